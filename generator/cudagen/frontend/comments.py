@@ -1,0 +1,174 @@
+"""Ties Doxygen comments to the declarations that they describe.
+
+It reads the header files themselves. Asking the preprocessor to keep comments would let them change
+what it does, and exactness must never depend on a comment.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from .. import ir
+from ..diagnostics import Location, read_source
+
+_COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){1,4}'""", re.S)
+_OPENER = re.compile(r"(?:/\*[*!](?![*/])|//[/!](?!/))(<?)")
+_MARGIN = re.compile(r"^[ \t]*(?:\*+|//[/!]<?) ?", re.MULTILINE)
+_GROUP_COMMAND = re.compile(r"[\\@](?:(defgroup|addtogroup)[ \t]+(\w+)[ \t]*(.*)|([{}]))")
+_ABOUT_NO_ITEM = re.compile(r"[\\@](?:file|mainpage|page|name)\b")
+_IN_GROUP = re.compile(r"[\\@]ingroup[ \t]+(\w+)")
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_FARTHEST = 4000  # characters of code between a comment and its declaration
+_Declared = TypeVar("_Declared", bound=ir.Declaration)
+
+
+class Comment(NamedTuple):
+    start: int
+    end: int
+    text: str
+    trailing: bool
+
+
+def scan(source: str) -> tuple[list[Comment], str]:
+    """The documentation comments, and the source with every comment and string blanked out."""
+    found: list[tuple[int, int, bool]] = []
+    code, done = [], 0
+    for match in _COMMENT_OR_STRING.finditer(source):
+        start, end = match.span()
+        code += [source[done:start], " " * (end - start)]
+        if opener := _OPENER.match(source, start):
+            gap = source[done:start]
+            continues = found and found[-1][1] == done and gap.isspace() and gap.count("\n") == 1
+            if continues and source[start + 1] == source[found[-1][0] + 1] == "/" and found[-1][2] == bool(opener[1]):
+                start = found.pop()[0]
+            found.append((start, end, bool(opener[1])))
+        done = end
+    comments = [Comment(start, end, _text(source[start:end], trailing), trailing) for start, end, trailing in found]
+    return comments, "".join(code) + source[done:]
+
+
+def _text(comment: str, trailing: bool) -> str:
+    body = comment[3 + trailing :]
+    first, newline, rest = (body.removesuffix("*/").rstrip("*") if comment[1] == "*" else body).partition("\n")
+    return (first + newline + _MARGIN.sub("", rest)).strip()
+
+
+class _File:
+    """The docs of one file's declarations, by location and name."""
+
+    def __init__(self, source: str, declarations: Iterable[ir.Declaration], topics: dict[str, ir.Topic]) -> None:
+        comments, self._code = scan(source)
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+        placed = sorted(((self._position(entry), entry) for entry in declarations), key=lambda pair: pair[0])
+        self._positions = [position for position, _ in placed]
+        self._declarations = [entry for _, entry in placed]
+        self._leading: dict[int, str] = {}
+        self._trailing: dict[int, str] = {}
+        self._topics = topics
+        self._open_topics: list[str] = []
+        self._pending_topic = ""  # named, and waiting for its `@{`
+        self._topic_changes = [(-1, "")]
+        for comment in comments:
+            if comment.trailing:
+                for index in self._owners_before(comment):
+                    self._trailing[index] = f"{self._trailing.get(index, '')}\n{comment.text}".strip()
+            elif not self._follow_groups(comment) and not _ABOUT_NO_ITEM.search(comment.text):
+                self._leading.update(dict.fromkeys(self._owners_after(comment), comment.text))
+
+    def docs(self) -> Iterator[tuple[tuple[Location, str], ir.Doc]]:
+        for index, (position, entry) in enumerate(zip(self._positions, self._declarations, strict=True)):
+            leading = self._leading.get(index, "")
+            named = _IN_GROUP.search(leading)
+            topic = named[1] if named else self._topic_changes[bisect_right(self._topic_changes, (position,)) - 1][1]
+            yield (entry.location, entry.name), ir.Doc(leading, self._trailing.get(index, ""), topic)
+
+    def _position(self, entry: ir.Declaration) -> int:
+        """Where its name stands; the start of its line if a macro or a missing tag hides that."""
+        line = max(min(entry.location.line, len(self._line_starts) - 1), 1)
+        start, end = self._line_starts[line - 1 : line + 1]
+        at = self._code.find(entry.name, start, end)
+        while at >= 0 and re.search(r"\w", self._code[at - 1 : at] + self._code[at + len(entry.name) : end][:1]):
+            at = self._code.find(entry.name, at + 1, end)
+        return at if at >= 0 else max(start, end - 1 - len(self._code[start : end - 1].lstrip()))
+
+    def _siblings(self, index: int, step: int) -> Iterator[int]:
+        """This declaration and, for `int left, right;`, the other fields of its statement."""
+        yield index
+        while 0 <= index + step < len(self._positions):
+            pair = self._declarations[index], self._declarations[index + step]
+            start, end = sorted((self._positions[index], self._positions[index + step]))
+            if not all(isinstance(entry, ir.Field) for entry in pair) or re.search("[;{}]", self._code[start:end]):
+                return
+            index += step
+            yield index
+
+    def _owners_before(self, comment: Comment) -> Iterable[int]:
+        index = bisect_right(self._positions, comment.start) - 1
+        if index < 0 or comment.start - self._positions[index] > _FARTHEST:
+            return ()
+        between = self._code[self._positions[index] : comment.start].rstrip()
+        if isinstance(self._declarations[index], ir.Enumerator) and "," in between.rstrip(",") and "(" not in between:
+            return ()
+        return () if ";" in between.rstrip(";") or "#" in between else self._siblings(index, -1)
+
+    def _owners_after(self, comment: Comment) -> Iterable[int]:
+        index = bisect_right(self._positions, comment.end - 1)
+        if index == len(self._positions) or self._positions[index] - comment.end > _FARTHEST:
+            return ()
+        between = self._code[comment.end : self._positions[index]]
+        # A comment above `#if A ... #else` describes both branches.
+        reachable = re.sub(r"(?s)#\s*if.*#\s*(?:else|elif)", "#", between) if "#" in between else between
+        return () if re.search(r"[;}]", _DIRECTIVE.sub("", reachable)) else self._siblings(index, 1)
+
+    def _follow_groups(self, comment: Comment) -> bool:
+        """Whether the comment is about a group rather than about a declaration."""
+        commands = _GROUP_COMMAND.findall(comment.text)
+        for command, group, title, brace in commands:
+            if command:
+                known = self._topics.get(group)
+                if not known or (command == "defgroup" and not known.text):
+                    text = _GROUP_COMMAND.sub("", comment.text).strip() if command == "defgroup" else ""
+                    self._topics[group] = ir.Topic(group, title.replace("@{", "").strip() or group, text)
+                self._pending_topic = group
+            if brace == "{" or "@{" in title:
+                self._open_topics.append(self._pending_topic or self._topic_changes[-1][1])
+                self._pending_topic = ""
+            elif brace == "}" and self._open_topics:
+                self._open_topics.pop()
+            self._topic_changes.append((comment.end, self._open_topics[-1] if self._open_topics else ""))
+        return bool(commands)
+
+
+def _parts(item: ir.Item) -> Sequence[ir.Declaration]:
+    if isinstance(item, ir.Record):
+        return [member for member in item.fields or () if not member.anonymous]
+    return item.enumerators if isinstance(item, ir.Enum) else ()
+
+
+def attach_comments(module: ir.Module) -> ir.Module:
+    by_file = defaultdict(list)
+    for item in module.items.values():
+        for entry in (item, *_parts(item)):
+            by_file[entry.location.file].append(entry)
+    topics: dict[str, ir.Topic] = {}
+    docs: dict[tuple[Location, str], ir.Doc] = {}
+    for file, declarations in by_file.items():
+        if Path(file).is_file():
+            docs.update(_File(read_source(file), declarations, topics).docs())
+
+    def documented(entry: _Declared) -> _Declared:
+        return replace(entry, doc=docs.get((entry.location, entry.name), ir.Doc()))
+
+    items: dict[str, ir.Item] = {}
+    for name, item in module.items.items():
+        if isinstance(item, ir.Record) and item.fields:
+            item = replace(item, fields=tuple(map(documented, item.fields)))
+        elif isinstance(item, ir.Enum):
+            item = replace(item, enumerators=tuple(map(documented, item.enumerators)))
+        items[name] = documented(item)
+    return replace(module, items=items, topics=tuple(topics.values()))

@@ -1,0 +1,130 @@
+"""pycparser, fed one statement at a time from words that are already split.
+
+One statement that it cannot read then costs only that declaration, and its lexer, the slower half
+of it, is not needed. A node's column is the index of its word in the statement.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from pycparser import c_ast, c_lexer, c_parser
+
+from ..diagnostics import Unbindable
+
+_Result = TypeVar("_Result")
+_SPELLINGS = {
+    **{
+        spelling.format(word): word
+        for word in ("const", "inline", "restrict", "signed", "volatile")
+        for spelling in ("__{}", "__{}__")
+    },
+    "__alignof": "_Alignof",
+    "__alignof__": "_Alignof",
+    "__builtin_offsetof": "offsetof",
+    "__thread": "_Thread_local",
+}
+KEYWORDS = frozenset(c_lexer._keyword_map) | frozenset(_SPELLINGS)
+_TOKEN_TYPES = {
+    **c_lexer._keyword_map,
+    **{token.literal: token.tok_type for token in c_lexer._fixed_tokens},
+    **{spelling: c_lexer._keyword_map[word] for spelling, word in _SPELLINGS.items()},
+}
+
+
+def _token_type(word: str) -> str:
+    # literals.py reads the value, so any type of constant will do.
+    if word[-1] == '"' and len(word) > 1:
+        return "STRING_LITERAL"
+    if word[0] in "0123456789." or (word[-1] == "'" and len(word) > 1):
+        return "CHAR_CONST"
+    return "ID" if word.replace("$", "_").isidentifier() else "INVALID"
+
+
+class Parser(c_parser.CParser):
+    def __init__(self, type_names: Sequence[str]) -> None:
+        super().__init__()
+        self._types = dict(_TOKEN_TYPES)
+        self._stream: list[c_lexer.Token | None] = []
+        self._position = 0
+        # Typedefs, functions, variables and enumerators: the names that a tag can collide with.
+        self.ordinary_names: set[str] = set()
+        for name in type_names:
+            self.add_type_name(name)
+
+    def add_type_name(self, name: str) -> None:
+        self._types[name] = "TYPEID"
+
+    def is_type_name(self, name: str) -> bool:
+        return self._types.get(name) == "TYPEID"
+
+    def statement(self, words: Sequence[str]) -> list[c_ast.Node]:
+        return self._run(words, self._parse_external_declaration)
+
+    def expression(self, words: Sequence[str]) -> c_ast.Node:
+        if "{" in words:  # an initialiser, or a type that would leak into the header's scope
+            raise Unbindable("it is not an expression")
+        return self._run(words, self._parse_constant_expression)
+
+    def _run(self, words: Sequence[str], rule: Callable[[], _Result]) -> _Result:
+        types, token = self._types, c_lexer.Token
+        for word in words:
+            if word not in types:
+                types[word] = _token_type(word)
+        self._stream = [token(types[word], _SPELLINGS.get(word, word), 0, at, "") for at, word in enumerate(words)]
+        self._stream += [None, None]
+        self._position = 0
+        try:
+            result = rule()
+            if self._peek() is None:
+                return result
+        except (c_parser.ParseError, AssertionError, AttributeError, TypeError):
+            pass  # pycparser signals some malformed input with the last three
+        except RecursionError:
+            raise Unbindable("it is past the limit on nesting") from None
+        near = " ".join(words[max(self._position - 2, 0) : self._position + 1])
+        raise Unbindable(f"its syntax is not supported, near '{near[:60]}'")
+
+    # The rest replaces pycparser's token stream and scopes. A header has only the file scope.
+
+    def _peek(self, k: int = 1) -> c_lexer.Token | None:
+        return self._stream[self._position + k - 1]
+
+    def _peek_type(self, k: int = 1) -> str | None:
+        token = self._stream[self._position + k - 1]
+        return None if token is None else token.type
+
+    def _advance(self) -> c_lexer.Token:
+        token = self._stream[self._position]
+        if token is None:
+            raise c_parser.ParseError
+        self._position += 1
+        return token
+
+    def _accept(self, token_type: str) -> c_lexer.Token | None:
+        token = self._stream[self._position]
+        if token is None or token.type != token_type:
+            return None
+        self._position += 1
+        return token
+
+    def _mark(self) -> int:
+        return self._position
+
+    def _reset(self, mark: int) -> None:
+        self._position = mark
+
+    def _is_type_in_scope(self, name: str) -> bool:
+        return self.is_type_name(name)
+
+    def _add_typedef_name(self, name: str, coord: c_parser.Coord | None) -> None:
+        self.add_type_name(name)
+        self.ordinary_names.add(name)
+
+    def _add_identifier(self, name: str, coord: c_parser.Coord | None) -> None:
+        self.ordinary_names.add(name)
+
+    def _parse_attribute_specifier_sequence(self) -> list[c_ast.AttributeSpecifier]:
+        return []  # attributes.py has lifted them out
+
+    def _parse_pppragma_directive_list(self) -> list[c_ast.Node]:
+        return []  # preprocess.py has read them

@@ -1,0 +1,165 @@
+"""Preprocessed text, cut into top-level declarations and the names of macros."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from .. import limits
+from ..diagnostics import InputError, Location
+from .attributes import ATTRIBUTE_WORDS, Attribute, take_attributes
+from .literals import string_bytes
+from .words import split_words
+
+_LINE_MARKER = re.compile(r'# (\d+) ("(?:[^"\\]|\\.)*")(.*)')
+_DEFINE = re.compile(r"#define ([\w$]+)(\(?)(.*)")
+_PRAGMA_PACK = re.compile(r"#\s*pragma\s+pack\s*\((.*)\)")
+_UNSAFE_PRAGMA = re.compile(r"#\s*pragma\s+(scalar_storage_order|ms_struct|redefine_extname|options\s+align)")
+_SPECIAL = frozenset("{}()[];") | ATTRIBUTE_WORDS
+
+# Given a file, whether the compiler marks it as a system header: is it part of the library being bound?
+IsOwn = Callable[[str, bool], bool]
+
+
+@dataclass(slots=True)
+class Statement:
+    """One top-level declaration. A function's body is left out."""
+
+    words: list[str] = field(default_factory=list)
+    locations: list[Location] = field(default_factory=list)
+    # By the index of the word that follows them.
+    attributes: dict[int, list[Attribute]] = field(default_factory=dict)
+    own: bool = True
+    pack: int | None = 0  # None if it changes inside the declaration
+    has_body: bool = False
+
+
+@dataclass(slots=True)
+class Macro:
+    location: Location
+    function_like: bool
+    body: str
+    own: bool
+
+
+@dataclass(slots=True)
+class _Run:
+    """Consecutive words under one `#pragma pack`, from files that are all ours or all foreign."""
+
+    own: bool
+    pack: int
+    words: list[str] = field(default_factory=list)
+    locations: list[Location] = field(default_factory=list)
+
+
+class Preprocessed:
+    """Reads the output of `cc -E -dD`."""
+
+    def __init__(self, text: str, is_own: IsOwn) -> None:
+        self.macros: dict[str, Macro] = {}
+        self._is_own = is_own
+        self._owned = [True]  # the stack of includes
+        self._pack = 0
+        self._pushed_packs: list[tuple[str, int]] = []
+        self._runs = [_Run(True, 0)]
+        self._read(text)
+
+    def _read(self, text: str) -> None:
+        file, number, run = "", 0, self._runs[-1]
+        for line in text.split("\n"):
+            number += 1
+            if not line:
+                continue
+            if line[0] != "#":
+                words = split_words(line)
+                run.words += words
+                run.locations += [Location(file, number)] * len(words)
+                continue
+            if define := _DEFINE.match(line):
+                own = self._owned[-1] and not file.startswith("<")
+                self.macros[define[1]] = Macro(Location(file, number), bool(define[2]), define[3], own)
+                continue
+            if marker := _LINE_MARKER.match(line):
+                file, number = self._follow(marker[2], marker[3]), int(marker[1]) - 1
+            else:
+                self._pragma(line, Location(file, number))
+            if (self._owned[-1], self._pack) != (run.own, run.pack):
+                self._runs.append(run := _Run(self._owned[-1], self._pack))
+
+    def _follow(self, quoted: str, flags: str) -> str:
+        file = os.fsdecode(string_bytes(quoted)) if "\\" in quoted else quoted[1:-1]
+        if "1" in flags:
+            pseudo = file.startswith("<")
+            self._owned.append(self._owned[-1] and (pseudo or self._is_own(file, "3" in flags)))
+        elif "2" in flags and len(self._owned) > 1:
+            self._owned.pop()
+        return file
+
+    def _pragma(self, line: str, location: Location) -> None:
+        if unsafe := _UNSAFE_PRAGMA.match(line):
+            raise InputError(f"#pragma {unsafe[1]} changes the ABI and is not supported", location)
+        if not (pack := _PRAGMA_PACK.match(line)):
+            return
+        arguments = [argument.strip() for argument in pack[1].split(",")]
+        action = arguments.pop(0) if arguments[0] in ("push", "pop") else ""
+        label = arguments.pop(0) if action and arguments and arguments[0].isidentifier() else ""
+        # gcc takes a macro here for a label and clang expands it, so they would disagree.
+        if label in self.macros or arguments not in ([], [""], ["0"], ["1"], ["2"], ["4"], ["8"], ["16"]):
+            raise InputError("#pragma pack needs a literal 1, 2, 4, 8 or 16", location)
+        if action == "push":
+            self._pushed_packs.append((label, self._pack))
+        while action == "pop" and self._pushed_packs:
+            popped, self._pack = self._pushed_packs.pop()
+            if label in ("", popped):
+                break
+        if arguments:
+            self._pack = int(arguments[0] or 0)
+
+    def statements(self) -> Iterator[Statement]:
+        words = [word for run in self._runs for word in run.words]
+        locations = [location for run in self._runs for location in run.locations]
+        runs = [run for run in self._runs for _ in run.words]
+        for statement, first, last in _cut(words, locations):
+            statement.own = runs[first].own
+            unchanged = runs[first] is runs[last] or len({run.pack for run in runs[first:last]}) == 1
+            statement.pack = runs[first].pack if unchanged else None
+            yield statement
+
+
+def _cut(words: list[str], locations: list[Location]) -> Iterator[tuple[Statement, int, int]]:
+    """Each statement, with the indexes of its first and last words."""
+    statement, depth = Statement(), 0
+    first = copied = 0  # the words before `copied` have been dealt with
+
+    def copy_up_to(end: int) -> None:
+        if not statement.has_body:
+            statement.words += words[copied:end]
+            statement.locations += locations[copied:end]
+
+    for index in [index for index, word in enumerate(words) if word in _SPECIAL]:
+        word = words[index]
+        if index < copied:
+            continue
+        if word in ATTRIBUTE_WORDS or (word == "[" and words[index + 1 : index + 2] == ["["]):
+            copy_up_to(index)
+            found, copied = take_attributes(words, index)
+            if not statement.has_body:
+                statement.attributes.setdefault(len(statement.words), []).extend(found)
+        elif word in "([{":
+            if word == "{" and not depth:
+                copy_up_to(index)
+                copied = index
+                statement.has_body = statement.words[-1:] == [")"] and "=" not in statement.words
+            depth += 1
+            if depth > limits.NESTING_DEPTH:
+                message = f"past the limit: brackets nest more than {limits.NESTING_DEPTH} deep"
+                raise InputError(message, locations[index])
+        elif word != ";":
+            depth -= 1
+        if not depth and (word == ";" or (word == "}" and statement.has_body)):
+            copy_up_to(index)
+            statement.words.append(";")
+            statement.locations.append(locations[index])
+            if len(statement.words) > 1:
+                yield statement, first, index
+            statement, first, copied = Statement(), index + 1, index + 1
