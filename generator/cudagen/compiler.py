@@ -42,9 +42,8 @@ class Job:
     def __init__(self, command: Sequence[str], source: str, subject: Path) -> None:
         self._subject = subject
         self._files = contextlib.ExitStack()
-        stdin, self._output, self._errors = (
-            self._files.enter_context(tempfile.TemporaryFile()) for _ in range(3)  # noqa: SIM115
-        )
+        temporary = (tempfile.TemporaryFile() for _ in range(3))  # noqa: SIM115
+        stdin, self._output, self._errors = map(self._files.enter_context, temporary)
         stdin.write(source.encode(errors="surrogateescape"))
         stdin.seek(0)
         self._deadline = time.monotonic() + limits.COMPILER_SECONDS
@@ -113,6 +112,11 @@ class Compiler(NamedTuple):
     def run(self, *flags: str, source: str = "", language: str = "c") -> Outcome:
         with self.start(*flags, source=source, language=language) as job:
             return job.wait()
+
+
+def is_clang(command: Sequence[str]) -> bool:
+    with contextlib.closing(Job([*command, "-dM", "-E", "-x", "c", "-"], "", Path(command[0]))) as job:
+        return "__clang__" in job.wait().output
 
 
 def find_compiler() -> list[str]:

@@ -91,6 +91,7 @@ class Record(Declaration):
     align: int = 0
     parent: str = ""
     demanded: int = field(default=1, compare=False)  # see layout.Shape
+    unnamed_bits: bool = field(default=False, compare=False)  # here or in a member
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +203,8 @@ def resolve(type_: Type, items: Mapping[str, Item]) -> Type:
     while isinstance(type_, Named) and isinstance(item := items.get(type_.name), Typedef):
         const = const or type_.const
         type_ = item.type
+    if isinstance(type_, Named) and type_.name == "va_list":  # as a parameter, an address on every platform
+        return Pointer(VOID)
     if const and isinstance(type_, Named):
         return Named(type_.name, True)
     return type_

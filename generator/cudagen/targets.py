@@ -51,9 +51,7 @@ class Target(NamedTuple):
 
 LINUX_X86_64 = Target("linux-x86_64", SCALARS)
 LINUX_AARCH64 = Target(
-    "linux-aarch64",
-    SCALARS | {"char": Scalar(1, False), "wchar_t": Scalar(4, False)},
-    unnamed_bit_fields_align=True,
+    "linux-aarch64", SCALARS | {"char": Scalar(1, False), "wchar_t": Scalar(4, False)}, unnamed_bit_fields_align=True
 )
 WINDOWS_X64 = Target(
     "windows-x64",

@@ -114,7 +114,9 @@ class DeclarationReader:
         if isinstance(node, c_ast.Enum) and not node.name:
             for member in read_enumerators(node, False, scope)[1]:
                 type_, location = scope.evaluator.names[member.name].type, member.location
-                scope.add(ir.Constant(member.name, type_, member.value, location=location, deprecated=member.deprecated))
+                scope.add(
+                    ir.Constant(member.name, type_, member.value, location=location, deprecated=member.deprecated)
+                )
         elif isinstance(node, TAGGED) and (node.name or not has_body(node)):
             self.types.read(node)
 
@@ -175,4 +177,6 @@ class DeclarationReader:
 
     def _leave_out(self, declaration: ir.Declaration, kind: str) -> None:
         if self.scope.statement.own:
-            self.left_out[declaration.name] = ir.LeftOut(declaration.name, kind, "it has no symbol", declaration.location)
+            self.left_out[declaration.name] = ir.LeftOut(
+                declaration.name, kind, "it has no symbol", declaration.location
+            )

@@ -40,7 +40,7 @@ def _token_type(word: str) -> str:
     return "ID" if word.replace("$", "_").isidentifier() else "INVALID"
 
 
-class Parser(c_parser.CParser):
+class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type information
     def __init__(self, type_names: Sequence[str]) -> None:
         super().__init__()
         self._types = dict(_TOKEN_TYPES)
@@ -58,7 +58,7 @@ class Parser(c_parser.CParser):
         return self._types.get(name) == "TYPEID"
 
     def statement(self, words: Sequence[str]) -> list[c_ast.Node]:
-        return self._run(words, self._parse_external_declaration)
+        return list(self._run(words, self._parse_external_declaration))
 
     def expression(self, words: Sequence[str]) -> c_ast.Node:
         if "{" in words:  # an initialiser, or a type that would leak into the header's scope

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TypeAlias
 
 from pycparser import c_ast
 
@@ -21,7 +22,7 @@ VA_LISTS = ("va_list", "__builtin_va_list", "__gnuc_va_list")
 OPAQUE_STANDARD = ("FILE",)
 BUILTIN_TYPES = (*(name for name in SCALARS if name.endswith("_t")), *VA_LISTS, *OPAQUE_STANDARD)
 TAGGED = (c_ast.Struct, c_ast.Union, c_ast.Enum)
-Tagged = c_ast.Struct | c_ast.Union | c_ast.Enum
+Tagged: TypeAlias = c_ast.Struct | c_ast.Union | c_ast.Enum
 _MODE_BITS = {"QI": 8, "byte": 8, "HI": 16, "SI": 32, "DI": 64, "word": 64, "pointer": 64}
 _LARGEST_RECORD = 1 << 40
 
@@ -125,8 +126,6 @@ class TypeReader:
                 return ir.Pointer(element)
             case ir.Signature():
                 return ir.Pointer(type_)
-            case ir.Named("va_list"):  # passed as an address on all three platforms
-                return ir.Pointer(ir.VOID)
         return type_
 
     def _tagged(self, node: Tagged) -> str:
@@ -179,7 +178,10 @@ class TypeReader:
             anonymous += member.anonymous
             if label := f"__bindgen_anon_{anonymous}" if member.anonymous else member.name:
                 fields.append(replace(member, name=label, offset=position // 8, bit=position % 8))
-        return ir.Record(name, keyword_of(node), spelling, tuple(fields), shape.size, shape.align, "", shape.demanded)
+        inner = (scope.items.get(part) for member in fields for part in ir.names_in(member.type))
+        unnamed_bits = len(fields) < len(read) or any(getattr(item, "unnamed_bits", False) for item in inner)
+        record = ir.Record(name, keyword_of(node), spelling, tuple(fields), shape.size, shape.align)
+        return replace(record, demanded=shape.demanded, unnamed_bits=unnamed_bits)
 
     def _member(self, node: c_ast.Node, packed: bool) -> tuple[ir.Field, Member] | None:
         scope = self.scope
@@ -198,4 +200,6 @@ class TypeReader:
         packed = packed or any(attribute.name == "packed" for attribute in attributes)
         member = Member(shape, width, bool(node.name or anonymous), packed, scope.alignment(attributes, node.align))
         location, deprecated = scope.location(node), deprecation(attributes)
-        return ir.Field(node.name or "", type_, 0, 0, width, anonymous, location=location, deprecated=deprecated), member
+        return ir.Field(
+            node.name or "", type_, 0, 0, width, anonymous, location=location, deprecated=deprecated
+        ), member

@@ -1,0 +1,69 @@
+# make regen [CUDA=12.9 | TOOLKIT=dir] [ARGS="--docstrings"], make test, make bench. See docs/development.md.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+HEADERS := --header cuda.h --header cuda_runtime_api.h --header nvrtc.h
+RELEASES := 11.8 12.0 12.4 12.8 12.9 13.0 13.5
+LIBRARY_WHEELS := nvidia-nvjitlink nvidia-nvfatbin nvidia-nvvm nvidia-nvml-dev nvidia-cublas nvidia-cufft \
+	nvidia-curand nvidia-cusparse nvidia-cusolver nvidia-cudnn-cu13 nvidia-nccl-cu13 nvidia-cuda-cupti \
+	nvidia-cuda-profiler-api nvidia-cuda-cccl
+
+# The pinned wheels by default, whatever CUDA_HOME says. Only the command line sets these two.
+CUDA :=
+TOOLKIT :=
+FROM = $(or $(TOOLKIT),$(if $(CUDA),.toolkits/$(CUDA)),$(shell echo $(VENV)/lib/python*/site-packages/nvidia))
+
+# From CUDA 13 on the wheels have no suffix, and crt/ has a wheel of its own.
+major = $(firstword $(subst ., ,$1))
+wheels = $(if $(filter 11 12,$(call major,$1)),$(foreach part,runtime nvcc nvrtc,'nvidia-cuda-$(part)-cu$(call major,$1)==$1.*'),$(foreach part,runtime crt nvrtc,'nvidia-cuda-$(part)==$1.*'))
+
+.PHONY: regen test lint test-releases test-libraries test-python bench
+.PRECIOUS: .toolkits/%/.ready
+
+regen: $(VENV)/.ready $(if $(CUDA),.toolkits/$(CUDA)/.ready)
+	$(BIN)/cudagen $(HEADERS) --toolkit "$(FROM)" $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-releases: $(VENV)/.dev $(RELEASES:%=.toolkits/%/.ready)
+	$(BIN)/pytest -n auto -m releases $(ARGS)
+
+test-libraries: $(VENV)/.dev .toolkits/libraries/.ready
+	$(BIN)/pytest -n auto -m libraries $(ARGS)
+
+# The tests of generated code under another interpreter: make test-python WITH=python3.10
+test-python: $(VENV)/.ready
+	"$(WITH)" -m venv --clear .pythons/current
+	.pythons/current/bin/python -m pip install --quiet --disable-pip-version-check pytest pytest-xdist
+	CUDAGEN=$(abspath $(BIN)/cudagen) .pythons/current/bin/python -W error -m pytest -n auto tests/package $(ARGS)
+
+bench: $(VENV)/.bench .toolkits/bench/.ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(VENV)/.ready: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) -e '.[cuda13]'
+	touch $@
+
+$(VENV)/.%: $(VENV)/.ready
+	$(PIP) -e '.[$*]'
+	touch $@
+
+.toolkits/libraries/.ready: | $(VENV)/.ready
+	$(PIP) --no-deps --upgrade --target $(@D) $(call wheels,13.5) $(LIBRARY_WHEELS)
+	touch $@
+
+.toolkits/bench/.ready: | $(VENV)/.ready
+	$(PIP) --no-deps --upgrade --target $(@D) $(call wheels,13.5) nvidia-nvml-dev nvidia-cublas nvidia-cuda-cccl
+	touch $@
+
+.toolkits/%/.ready: | $(VENV)/.ready
+	$(PIP) --no-deps --upgrade --target $(@D) $(call wheels,$*)
+	touch $@

@@ -1,0 +1,106 @@
+"""One run of the generator: read, render, write, and say what happened."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from . import api_json, ir, output
+from .diagnostics import InputError
+from .pipeline import Say, read_units
+from .render.package import ModuleView, describe_api, render_package, view_of
+from .settings import Settings
+
+_MOST_NAMED = 12
+_SORTS = {
+    ir.Function: "function",
+    ir.Record: "record",
+    ir.Enum: "enum",
+    ir.Typedef: "typedef",
+    ir.Constant: "constant",
+    ir.Variable: "variable",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _some(names: Sequence[str], everything: bool) -> str:
+    shown = names if everything else names[:_MOST_NAMED]
+    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(shown) < len(names) else "")
+
+
+def _summary(module: ir.Module, view: ModuleView, list_left_out: bool) -> Iterator[str]:
+    sorts = Counter(type(item) for item in module.items.values())
+    counts = [counted(sorts[sort], noun) for sort, noun in _SORTS.items() if sorts[sort]]
+    counts += [counted(len(module.enumerators()), "enumerator")] * bool(sorts[ir.Enum])
+    yield f"{module.name} ({module.header}): {', '.join(counts) or 'nothing kept'}"
+    kinds = Counter(entry.kind for entry in module.left_out if entry.kind != "skipped")
+    if kinds:
+        hint = "" if list_left_out else " (--list-left-out names them)"
+        yield f"  left out, having no ABI: {', '.join(counted(count, kind) for kind, count in kinds.items())}{hint}"
+    if skipped := [entry.name for entry in module.left_out if entry.kind == "skipped"]:
+        yield f"  skipped: {_some(skipped, list_left_out)}"
+    for entry in module.left_out if list_left_out else ():
+        yield f"    {entry.location}: {entry.kind} {entry.name}: {entry.reason}"
+    if module.without_roles:
+        yield f"  no roles, so pointers pass as in C: {_some(module.without_roles, list_left_out)}"
+    if sorts[ir.Function] and not (view.unit.library or view.unit.profile.library):
+        yield f"  no library is named: pass --library, or set CUDAGEN_{module.name.upper()}_LIBRARY when it runs"
+
+
+def _plans(views: Sequence[ModuleView], api: ir.Api, settings: Settings, check: bool) -> list[output.Plan]:
+    package, site = settings.output / settings.package, settings.output / "html"
+    plans = []
+    if files := render_package(views, api, settings):
+        # Stubs alone refresh the stubs of a package that is there.
+        plans.append(
+            output.plan(package, files, lambda name: "python" not in settings.emit and not name.endswith(".pyi"))
+        )
+    # The pages are not committed, so a fresh checkout that lacks them is not out of date.
+    if "html" in settings.emit and (site.exists() or not (check and plans)):
+        from .render.site import render_site
+
+        plans.append(output.plan(site, render_site(views, settings.package)))
+    return plans
+
+
+def _changes(api: ir.Api, plans: Sequence[output.Plan]) -> list[str]:
+    """The upgrade summary, against the package that is about to be replaced."""
+    earlier = next((plan.folder for plan in plans if api_json.FILE_NAME in plan.changed), None)
+    if earlier is None or not (earlier / api_json.FILE_NAME).exists():
+        return []
+    from .diff import summarize
+
+    try:
+        return summarize(api_json.load(earlier), api)
+    except InputError as error:
+        return [f"Not compared with the earlier package: {str(error).splitlines()[0]}"]
+
+
+def generate(settings: Settings, say: Say, *, check: bool = False, list_left_out: bool = False) -> ir.Api:
+    views = [view_of(unit) for unit in read_units(settings, say)]
+    api = describe_api(views, settings)
+    for module, view in zip(api.modules, views, strict=True):
+        say("\n".join(_summary(module, view, list_left_out)))
+    if check:
+        plans = _plans(views, api, settings, check)
+        if stale := [str(plan.folder / name) for plan in plans for name in plan.differences]:
+            raise InputError(f"the output is out of date: {_some(stale, False)}", remedy="Run cudagen without --check.")
+        say(f"{settings.output} is up to date")
+        return api
+    with output.exclusive(settings.output):
+        for folder in (settings.package, "html"):
+            output.recover(settings.output / folder)
+        plans = _plans(views, api, settings, check)
+        changes = _changes(api, plans)
+        output.write(plans)
+    for plan in plans:
+        done = (
+            f"{counted(len(plan.changed), 'file')} written, {len(plan.stale)} removed"
+            if plan.differences
+            else "unchanged"
+        )
+        say(f"{plan.folder}: {done}")
+    for line in changes:
+        say(line)
+    return api

@@ -1,0 +1,214 @@
+"""The code for each input role. support/arguments.py does the work."""
+
+from collections.abc import Callable
+
+from .. import ir
+from ..profiles.roles import role_key
+from ..support.notation import CTYPES_NAMES
+from ..targets import SCALARS
+from .wrappers import DoesNotApply, Slot, Wrapper, safe_bits
+
+
+def plain(wrapper: Wrapper, slot: Slot) -> None:
+    """A parameter without a role. The usual value passes one inline test; any other is converted."""
+    spelling, name, type_ = wrapper.spelling, slot.name, slot.type
+    slot.annotation, slot.passed = wrapper.hints.input(type_), name
+    convert = f'{name} = _in.value({wrapper.kind(type_)}, {name}, "{name}")'
+    scalar, behind = wrapper.scalar(type_), ir.definition(type_, spelling.items)
+    if handle := spelling.handle(type_):
+        test = f"_type({name}) is not {handle} and {name} is not None"
+    elif behind:
+        test = f"_type({name}) is not {spelling.name(behind.name)}"
+        if scalar:
+            slot.passed = wrapper.integer(type_, name)
+        else:
+            slot.passed = f"{spelling.name(behind.name)}.from_param({name})"
+            slot.annotation += f" | {wrapper.hints.builtin('tuple')}[_typing.Any, ...]"
+    elif not scalar:
+        return raw(wrapper, slot)
+    elif SCALARS[scalar].floating:
+        slot.passed = f"_ctypes.{CTYPES_NAMES[scalar]}({name})"
+        return wrapper.values.append(convert)
+    else:
+        test = f"_type({name}) is not int or {name} >> {safe_bits(scalar)}"
+        slot.passed = wrapper.integer(type_, name)
+    wrapper.values += [f"if {test}:", f"    {convert}"]
+    return None
+
+
+def _convert(wrapper: Wrapper, slot: Slot, annotation: str, helper: str, *arguments: object, before: str = "") -> None:
+    """The common form: the parameter is replaced with what a helper makes of it."""
+    name = slot.passed = slot.name
+    slot.annotation = annotation
+    listed = ", ".join(map(str, (*filter(None, [before]), name, *arguments, f'"{name}"')))
+    line = f"{name} = _in.{helper}({listed})"
+    wrapper.pointers += [f"if {name} is not None:", f"    {line}"] if slot.optional else [line]
+
+
+def raw(wrapper: Wrapper, slot: Slot) -> None:
+    is_function = isinstance(ir.resolve(wrapper.target(slot), wrapper.spelling.items), ir.Signature)
+    annotation = wrapper.hints.raw_input(slot.type) if is_function else wrapper.hints.input(slot.type)
+    _convert(
+        wrapper, slot, annotation, "function_pointer" if is_function else "pointer", before=wrapper.kind(slot.type)
+    )
+
+
+def _holds_callback(type_: ir.Type, wrapper: Wrapper, seen: set[str]) -> bool:
+    items = wrapper.spelling.items
+    resolved = ir.resolve(type_, items)
+    if isinstance(resolved, ir.Pointer):
+        return isinstance(ir.resolve(resolved.target, items), ir.Signature)
+    record = ir.definition(resolved.element if isinstance(resolved, ir.Array) else resolved, items)
+    if not isinstance(record, ir.Record) or record.name in seen:
+        return False
+    seen.add(record.name)
+    return any(_holds_callback(member.type, wrapper, seen) for member in record.fields or ())
+
+
+def _by_address(wrapper: Wrapper, slot: Slot) -> None:
+    target, name = wrapper.target(slot), slot.name
+    record = ir.definition(target, wrapper.spelling.items)
+    if not (isinstance(record, ir.Record) or wrapper.spelling.handle(target)):
+        return _convert(wrapper, slot, wrapper.hints.input(target), "boxed", before=wrapper.kind(target))
+    _convert(wrapper, slot, wrapper.hints.output(target), "in_place", before=wrapper.kind(target))
+    if isinstance(record, ir.Record) and record.align <= 8 and not slot.optional:
+        wrapper.pointers[-1:] = [
+            f"if _type({name}) is not {wrapper.spelling.name(record.name)}:",
+            f"    {wrapper.pointers[-1]}",
+        ]
+    slot.passed = f"None if {name} is None else _byref({name})" if slot.optional else f"_byref({name})"
+    if _holds_callback(target, wrapper, set()):
+        wrapper.after.append(f"_keep.keep_callbacks({name})")
+    return None
+
+
+def _in_out(wrapper: Wrapper, slot: Slot) -> None:
+    target = wrapper.target(slot)
+    _convert(wrapper, slot, wrapper.hints.input(target), "boxed", before=wrapper.kind(target))
+    value, annotation = f"_out.items({wrapper.kind(target)}, {slot.name}, 1)[0]", wrapper.hints.result(target)
+    slot.result = (
+        (f"None if {slot.name} is None else {value}", f"{annotation} | None") if slot.optional else (value, annotation)
+    )
+
+
+def _size(wrapper: Wrapper, slot: Slot) -> str:
+    return wrapper.number(slot.role.arguments[0]) if slot.role.arguments else "0"
+
+
+def _array(wrapper: Wrapper, slot: Slot) -> None:
+    element, name, items = wrapper.target(slot), slot.name, wrapper.spelling.items
+    counter = next((other for other in wrapper.slots if other.role.parameter == slot.role.arguments[0]), None)
+    if counter and not counter.passed:
+        sharing = [other.name for other in wrapper.slots if other.role[1:3] == slot.role[1:3]]
+        supplied = (
+            f'_in.length({name}, "{name}")'
+            if len(sharing) == 1 and not slot.optional
+            else f"_in.longest({', '.join(f'{other}={other}' for other in sharing)})"
+        )
+        wrapper.counts.append(f"{counter.name} = {supplied}")
+        wrapper.supply(counter, counter.name)
+    slot.annotation, slot.passed = wrapper.hints.sequence(element), wrapper.local(slot, "array")
+    optional = ", optional=True" * slot.optional
+    wrapper.pointers.append(
+        f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{optional})'
+    )
+    if isinstance(ir.definition(element, items), ir.Record) and not getattr(ir.resolve(element, items), "const", True):
+        wrapper.always.append(f"_in.copy_back({wrapper.kind(element)}, {name}, {slot.passed})")
+    if _holds_callback(element, wrapper, set()):
+        wrapper.after.append(f"_keep.keep_callbacks({slot.passed})")
+
+
+def _data(wrapper: Wrapper, slot: Slot) -> None:
+    size = wrapper.slot(slot.role.arguments[0])
+    slot.annotation, slot.passed = f"_h.Buffer | {wrapper.hints.builtin('str')}", slot.name
+    wrapper.pointers.append(f'{slot.name}, {size.name} = _in.data({slot.name}, "{slot.name}")')
+    wrapper.supply(size, size.name)
+
+
+def table(wrapper: Wrapper, sort: str, name: str) -> str:
+    wrapper.tables.add((sort, name))
+    return table_name(sort, name)
+
+
+def table_name(sort: str, name: str) -> str:
+    return f"_{''.join(letter if letter.isalnum() else '_' for letter in name)}_{sort}".upper()
+
+
+def attribute_value(wrapper: Wrapper, slot: Slot) -> str:
+    """Makes room for a value that an attribute types, and returns the local that holds it."""
+    attribute, name, *sized = slot.role.arguments
+    size = wrapper.slot(sized[0]) if sized else None
+    is_open = any(spec.endswith("[]") for spec in wrapper.spelling.profile.tables["attributes"][name].values())
+    local, given = wrapper.local(slot, "room"), f", {size.name}" if size and is_open else ""
+    line = (
+        f"{local} = _typed.Value(_kinds, {table(wrapper, 'attributes', name)}, {wrapper.slot(attribute).name}{given})"
+    )
+    wrapper.pointers.append(line + f'.set({slot.name}, "{slot.name}")' * (slot.role.kind == "setting"))
+    if size and not is_open:
+        wrapper.supply(size, f"{local}.size")
+    slot.passed = f"{local}.pointer"
+    return local
+
+
+def _setting(wrapper: Wrapper, slot: Slot) -> None:
+    attribute_value(wrapper, slot)
+    slot.annotation = "_typing.Any"
+
+
+def _options(wrapper: Wrapper, slot: Slot) -> None:
+    values, count, name = slot.role.arguments
+    key, options = wrapper.target(slot), table(wrapper, "options", name)
+    slot.annotation, slot.passed = (f"_h.Mapping[{wrapper.hints.output(key)}, _typing.Any]", f"{slot.name}.keys")
+    wrapper.pointers.append(
+        f'{slot.name} = _typed.Options(_kinds, {wrapper.kind(key)}, {options}, {slot.name}, "{slot.name}")'
+    )
+    wrapper.slot(values).passed = f"{slot.name}.values"
+    wrapper.supply(wrapper.slot(count), f"{slot.name}.count")
+    wrapper.always.append(f"{slot.name}.write_back()")
+
+
+def _callback(wrapper: Wrapper, slot: Slot) -> None:
+    name, kind = slot.name, wrapper.kind(slot.type)
+    if not isinstance(ir.resolve(wrapper.target(slot), wrapper.spelling.items), ir.Signature):
+        raise wrapper.mistake(f"{slot.role.parameter} is not a function pointer")
+    slot.annotation, slot.passed = wrapper.hints.callable(wrapper.target(slot)), f"{name}.function"
+    if not slot.role.arguments:
+        wrapper.pointers.append(f'{name} = _keep.DuringCall({kind}, {name}, "{name}")')
+        wrapper.always.append(f"{name}.check()")
+        return
+    user, *stream = map(wrapper.slot, slot.role.arguments)
+    user.annotation, user.passed, user.optional = wrapper.hints.builtin("object"), f"{name}.user", True
+    once = str(slot.role.kind == "callback_once")
+    if stream:
+        if "capturing" not in wrapper.spelling.profile.status:
+            raise DoesNotApply(role_key(wrapper.function.name))
+        once = (
+            f"not _keep.may_capture({wrapper.called(wrapper.spelling.profile.status['capturing'])}, {stream[0].name})"
+        )
+    wrapper.pointers.append(f'{name} = _keep.Registration({kind}, {name}, {user.name}, {once}, "{name}")')
+    if not slot.role.until:
+        wrapper.after.append(f"{name}.keep()")
+
+
+def _fixed(wrapper: Wrapper, slot: Slot) -> None:
+    slot.passed = wrapper.integer(slot.type, _size(wrapper, slot))
+
+
+INPUTS: dict[str, Callable[[Wrapper, Slot], None]] = {
+    "raw": raw,
+    "in": _by_address,
+    "inout": _in_out,
+    "string": lambda wrapper, slot: _convert(wrapper, slot, "_h.String", "string"),
+    "image": lambda wrapper, slot: _convert(wrapper, slot, f"_h.Memory | {wrapper.hints.builtin('str')}", "image"),
+    "read": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), False),
+    "write": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), True),
+    "device": lambda wrapper, slot: _convert(wrapper, slot, "_h.DevicePointer", "device", _size(wrapper, slot)),
+    "arguments": lambda wrapper, slot: _convert(wrapper, slot, "_h.KernelArguments", "kernel"),
+    "array": _array,
+    "data": _data,
+    "setting": _setting,
+    "options": _options,
+    "callback": _callback,
+    "callback_once": _callback,
+    "fixed": _fixed,
+}

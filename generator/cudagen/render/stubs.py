@@ -1,0 +1,193 @@
+"""The type stubs of a raw module and of a checked one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import ir
+from ..pipeline import Unit
+from ..support.open_enum import member_names
+from .annotations import Annotations
+from .checked import CheckedFunction
+from .environment import render
+from .fields import use_of
+from .raw import is_bytes, is_realigned
+from .spelling import Spelling, doc_text, docstring, field_names, literal, parameter_names
+
+_WIDTH = 120
+
+
+class Definition(NamedTuple):
+    """A class or function with its decorators and body, or a single line."""
+
+    head: str
+    body: tuple[str, ...] = ()
+    decorators: tuple[str, ...] = ()
+
+
+class _Stubs:
+    def __init__(self, spelling: Spelling, hints: Annotations, docstrings: bool) -> None:
+        self._spelling, self._hints, self._docstrings = spelling, hints, docstrings
+
+    def doc(self, entry: ir.Declaration, indent: str = "    ") -> tuple[str, ...]:
+        return (docstring(doc_text(entry), indent),) if self._docstrings and doc_text(entry) else ()
+
+    def deprecation(self, item: ir.Item) -> tuple[str, ...]:
+        message = item.deprecated or f"{item.name} is deprecated"
+        return () if item.deprecated is None else (f"@_h.deprecated({literal(message)})",)
+
+    def function(self, item: ir.Function, parameters: list[str], returns: str, *decorators: str) -> Definition:
+        doc = self.doc(item)
+        head = _def(self._spelling.name(item.name), parameters, returns, "") + ("" if doc else " ...")
+        return Definition(head, doc, (*decorators, *self.deprecation(item)))
+
+    def definitions(self, item: ir.Item) -> Iterator[Definition]:
+        spelling, hints, name = self._spelling, self._hints, self._spelling.name(item.name)
+        match item:
+            case ir.Record(fields=None):
+                yield Definition(f"class {name}(_h.Opaque): ...")
+                stream = "[_h.ForeignStream]" if item.name in spelling.profile.types.get("streams", ()) else "[int]"
+                yield Definition(f"class {spelling.handles[item.name]}(_h.Handle{stream}): ...")
+            case ir.Record():
+                body = (*self.doc(item), *self._record_body(item))
+                yield Definition(f"class {name}(_h.{item.keyword.title()}):", body, self.deprecation(item))
+            case ir.Enum():
+                yield from self._enum(name, item)
+            case ir.Function():
+                named = zip(parameter_names(item.signature), item.signature.parameters, strict=True)
+                parameters = [f"{label}: {hints.raw_input(entry.type)}" for label, entry in named]
+                more = ["/"] * bool(parameters) + ["*arguments: _typing.Any"] if item.signature.variadic else []
+                yield self.function(item, parameters + more, hints.output(item.signature.result), "@_h.foreign")
+            case ir.Typedef() if is_realigned(item, spelling.items):
+                yield Definition(f"class {name}({hints.ctype(item.type)}): ...")
+            case ir.Typedef() if spelling.handle(item.type) == name:
+                pass  # the handle's class has this name
+            case _:
+                yield from map(Definition, (name + self._assignment(item), *self.doc(item, "")))
+
+    def _assignment(self, item: ir.Item) -> str:
+        spelling, hints = self._spelling, self._hints
+        match item:
+            case ir.Typedef(type=ir.Named(target)) if target in spelling.items:
+                return f" = {spelling.name(target)}"
+            case ir.Typedef():
+                return ": None" if hints.ctype(item.type) == "None" else f" = {hints.ctype(item.type)}"
+            case ir.Alias() if item.target in spelling.enumerators or isinstance(
+                spelling.items.get(item.target), ir.Constant
+            ):
+                return f": _typing.Final = {spelling.name(item.target)}"
+            case ir.Alias():
+                return f" = {spelling.name(item.target)}"
+            case ir.Variable():
+                return f": {hints.ctype(item.type)}"
+            case ir.Constant(value=str()):
+                return f": _typing.Final[{hints.builtin('bytes' if is_bytes(item) else 'str')}]"
+            case ir.Constant():
+                is_pointer = isinstance(ir.resolve(item.type, spelling.items), ir.Pointer)
+                annotation = (hints.ctype if is_pointer else hints.output)(item.type)
+                plain = hints.result(item.type) in ("int", "bool")
+                return f": _typing.Final[{'int' if plain else annotation}]"
+        return ": _typing.Any"
+
+    def _enum(self, name: str, enum: ir.Enum) -> Iterator[Definition]:
+        spelling = self._spelling
+        labels = [spelling.name(member.name) for member in enum.enumerators]
+        inside = member_names(labels)
+        body = [
+            *self.doc(enum),
+            f"ctype: _typing.ClassVar[{self._hints.builtin('type')}[{self._hints.ctype(ir.Named(enum.storage))}]]",
+        ]
+        for label, member in zip(inside, enum.enumerators, strict=True):
+            body += [f"{label} = {member.value}", *self.doc(member)]
+        base = "IntFlag" if spelling.is_flag_set(enum) else "IntEnum"
+        yield Definition(f"class {name}(_enum.{base}):", tuple(body), self.deprecation(enum))
+        for label, inner, member in zip(labels, inside, enum.enumerators, strict=True):
+            if member.name not in spelling.items:  # else a macro hides it
+                yield from map(Definition, (f"{label}: _typing.Final = {name}.{inner}", *self.doc(member, "")))
+
+    def _reachable(self, record: ir.Record) -> Iterator[tuple[str, ir.Field, ir.Record]]:
+        for label, member in zip(field_names(record), record.fields or (), strict=True):
+            yield label, member, record
+            if member.anonymous and isinstance(inner := ir.definition(member.type, self._spelling.items), ir.Record):
+                yield from (entry for entry in self._reachable(inner) if not entry[1].anonymous)
+
+    def _record_body(self, record: ir.Record) -> Iterator[str]:
+        fields = list(self._reachable(record))
+        labels = {label for label, _, _ in fields}
+        hides = labels & (self._spelling.taken | {"bytes", "bool", "str", "object"})
+        hints = Annotations(self._spelling, hides) if hides else self._hints
+        parameters = ["__self" if "self" in labels else "self", "/"]
+        for label, member, owner in fields:
+            given = hints.input(member.type)
+            if use_of(owner, member, self._spelling) == "arguments":
+                given = "_h.KernelArguments | int | None"
+            yield f"{label}: _h.Field[{hints.output(member.type)}, {given}]"
+            yield from self.doc(member)
+            if not label.startswith("__"):
+                parameters.append(f"{label}: {given} = ...")
+            elif "*" not in parameters:  # a checker would take this name for a positional parameter
+                parameters.append("*")
+        yield (_def("__init__", parameters[:-1] if parameters[-1] == "*" else parameters, "None", "    ") + " ...")
+
+
+def _def(name: str, parameters: list[str], returns: str, indent: str) -> str:
+    line = f"def {name}({', '.join(parameters)}) -> {returns}:"
+    if len(indent + line) + 4 <= _WIDTH:
+        return line
+    listed = "".join(f"{indent}    {parameter},\n" for parameter in parameters)
+    return f"def {name}(\n{listed}{indent}) -> {returns}:"
+
+
+def _exported(spelling: Spelling) -> list[str]:
+    return sorted(spelling.taken | set(spelling.handles.values()))
+
+
+def render_raw_stub(spelling: Spelling, hints: Annotations, heading: str, docstrings: bool) -> str:
+    module, stubs = spelling.module, _Stubs(spelling, hints, docstrings)
+    imports: dict[str, dict[str, None]] = {}
+    definitions: list[Definition] = []
+    for name, item in module.items.items():
+        if name not in module.shared:
+            definitions += stubs.definitions(item)
+            continue
+        parts = [member.name for member in item.enumerators] if isinstance(item, ir.Enum) else []
+        imports.setdefault(f".{module.shared[name]}", {}).update(dict.fromkeys(map(spelling.name, (name, *parts))))
+    return render(
+        "stubs/module.pyi",
+        heading=heading,
+        top=".",
+        module=module.name,
+        imports=imports,
+        definitions=definitions,
+        exported=_exported(spelling),
+    )
+
+
+def render_checked_stub(
+    unit: Unit, spelling: Spelling, hints: Annotations, functions: list[CheckedFunction], heading: str, docstrings: bool
+) -> str:
+    stubs = _Stubs(spelling, hints, docstrings)
+    definitions = [Definition("class Error(CudaError): ...")]
+    for checked in functions:
+        parameters = [
+            f"{name}: {annotation}{f' = {default}' if default else ''}"
+            for name, annotation, default in checked.arguments
+        ]
+        definitions.append(stubs.function(checked.function, parameters, checked.returns))
+    own = {checked.name for checked in functions}
+    for item in spelling.items.values():
+        if isinstance(item, ir.Alias) and isinstance(spelling.items.get(item.target), ir.Function):
+            definitions += stubs.definitions(item)
+            own.add(spelling.name(item.name))
+    definitions += [Definition(f"{extra}: _h.{extra.title().replace('_', '')}") for extra in unit.extras]
+    raw = [name for name in _exported(spelling) if name not in own and name not in ("CudaError", "Error")]
+    imports = {"..": ["CudaError"], f"..{unit.module.name}": raw}
+    exported = sorted([*raw, *own, *unit.extras, "CudaError", "Error"])
+    return render(
+        "stubs/module.pyi",
+        heading=heading,
+        top="..",
+        module=unit.module.name,
+        imports=imports,
+        definitions=definitions,
+        exported=exported,
+    )
