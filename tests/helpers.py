@@ -4,9 +4,12 @@ import importlib
 import itertools
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
@@ -14,6 +17,8 @@ GENERATED = ROOT / "generated" / "cuda_sys"
 CUDAGEN = Path(os.environ.get("CUDAGEN") or Path(sys.executable).with_name("cudagen"))
 CC = shlex.split(os.environ.get("CC") or "cc")
 PINNED_HEADERS = ("--header", "cuda.h", "--header", "cuda_runtime_api.h", "--header", "nvrtc.h")
+CROSS_TARGETS = ("aarch64-linux-gnu", "x86_64-pc-windows-msvc")
+needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
 _serial = itertools.count()
 
 

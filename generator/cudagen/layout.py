@@ -59,6 +59,13 @@ def shape_of(type_: ir.Type, items: Mapping[str, ir.Item], target: Target = PRIM
     raise Unbindable(f"the size of {type_.name} is not known")
 
 
+def member_shape(type_: ir.Type, items: Mapping[str, ir.Item], target: Target) -> Shape:
+    shape = shape_of(type_, items, target)
+    if target.microsoft_layout:  # there, a typedef cannot lower a member's alignment
+        return shape._replace(align=max(shape.align, shape_of(ir.resolve(type_, items), items, target).align))
+    return shape
+
+
 def lay_out(members: Sequence[Member], rules: Rules, target: Target) -> tuple[Shape, list[int]]:
     """The record's shape, and each member's position in bits."""
     if target.microsoft_layout:

@@ -124,7 +124,7 @@ class DeclarationReader:
         scope = self.scope
         type_ = self.types.with_mode(self.types.read(node.type), attributes)
         refuse_unknown(attributes)
-        align, deprecated = scope.alignment(attributes), deprecation(attributes)
+        align, deprecated = scope.type_alignment(attributes), deprecation(attributes)
         if node.name in SCALARS:
             if scope.evaluator.scalar(type_)[1] != SCALARS[node.name] and not scope.target.microsoft_layout:
                 raise Unbindable("it differs from the standard type of this name")

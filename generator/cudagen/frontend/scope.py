@@ -66,6 +66,12 @@ class Scope:
     def attributes(self, declarator: c_ast.Node) -> list[Attribute]:
         return self.anchors.of_declarator(word_index(declarator)) if self.statement.attributes else []
 
+    def type_alignment(self, attributes: Sequence[Attribute]) -> int:
+        """On a type, gcc takes the last alignment that is asked for and clang the largest."""
+        if len({self.alignment([attribute]) for attribute in attributes} - {0}) > 1:
+            raise Unbindable("it is given two alignments, which gcc and clang read differently")
+        return self.alignment(attributes)
+
     def alignment(self, attributes: Sequence[Attribute], specifiers: Sequence[c_ast.Alignas] = ()) -> int:
         """The largest that `aligned` and `_Alignas` ask for, or 0."""
         asked = [0]

@@ -10,7 +10,7 @@ from pycparser import c_ast
 
 from .. import ir
 from ..diagnostics import Unbindable
-from ..layout import Member, Rules, lay_out, shape_of
+from ..layout import Member, Rules, lay_out, member_shape
 from ..targets import SCALARS, Target
 from .attributes import Attribute, deprecation, refuse_unknown
 from .enums import read_enumerators
@@ -160,7 +160,7 @@ class TypeReader:
         scope = self.scope
         refuse_unknown(attributes)
         packed = any(attribute.name == "packed" for attribute in attributes)
-        aligned = scope.alignment(attributes)
+        aligned = scope.type_alignment(attributes)
         if isinstance(node, c_ast.Enum):
             if aligned or any(attribute.name == "mode" for attribute in attributes):
                 raise Unbindable("an alignment or mode on an enum is not supported")
@@ -194,7 +194,7 @@ class TypeReader:
         if not (node.name or node.bitsize or anonymous):
             return None  # declares a type, and no member
         width = node.bitsize and scope.evaluator.integer(node.bitsize)
-        shape = shape_of(type_, scope.items, scope.target)
+        shape = member_shape(type_, scope.items, scope.target)
         if width is not None and (width > 8 * shape.size or shape.align != shape.size):
             raise Unbindable(f"the type of the bit-field {node.name} is too narrow, or realigned")
         packed = packed or any(attribute.name == "packed" for attribute in attributes)
