@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from . import api_json, ir, output
 from .diagnostics import InputError
+from .diff import summarize
+from .diff.words import counted, some
 from .pipeline import Say, read_units
 from .render.package import ModuleView, describe_api, render_package, view_of
 from .settings import Settings
@@ -20,13 +22,8 @@ _SORTS = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def _some(names: Sequence[str], everything: bool) -> str:
-    shown = names if everything else names[:_MOST_NAMED]
-    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(shown) < len(names) else "")
+    return some(names, None if everything else _MOST_NAMED)
 
 
 def _summary(module: ir.Module, view: ModuleView, list_left_out: bool) -> Iterator[str]:
@@ -69,8 +66,6 @@ def _changes(api: ir.Api, plans: Sequence[output.Plan]) -> list[str]:
     earlier = next((plan.folder for plan in plans if api_json.FILE_NAME in plan.changed), None)
     if earlier is None or not (earlier / api_json.FILE_NAME).exists():
         return []
-    from .diff import summarize
-
     try:
         return summarize(api_json.load(earlier), api)
     except InputError as error:

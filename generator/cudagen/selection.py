@@ -11,7 +11,7 @@ _MOST_SHOWN = 20
 Needs = Callable[[ir.Item], Iterable[str]]
 
 
-def _reachable(start: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:
+def reachable(start: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:
     reached, waiting = set(), list(start)
     while waiting:
         if (name := waiting.pop()) not in reached:
@@ -55,7 +55,7 @@ def closure(module: ir.Module, wanted: Iterable[str], also_needs: Needs = lambda
             return [item.needs]
         return [*ir.references(item), *synonyms[name], *also_needs(item)]
 
-    return _only(module, _reachable(wanted, successors))
+    return _only(module, reachable(wanted, successors))
 
 
 def without_foreign(module: ir.Module) -> ir.Module:
@@ -87,7 +87,7 @@ def skip(module: ir.Module, names: Collection[str]) -> ir.Module:
                 needed_by[containers.get(name, "")].append(item.name)
     needed_by.pop("", None)
     blamed = {
-        name: cause for cause in sorted(skipped, reverse=True) for name in _reachable([cause], needed_by.__getitem__)
+        name: cause for cause in sorted(skipped, reverse=True) for name in reachable([cause], needed_by.__getitem__)
     }
     items: dict[str, ir.Item] = {}
     left_out = list(module.left_out)

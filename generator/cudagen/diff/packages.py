@@ -1,0 +1,59 @@
+"""Compares two packages: every module on every platform, with each change told once."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import ir
+from ..selection import all_names
+from ..targets import OTHERS, PRIMARY
+from .changes import Change, Kind
+from .modules import Comparison
+
+
+def _on_all_platforms(old: ir.Module, new: ir.Module) -> list[Change]:
+    changes = {(change.kind, change.name): change for change in Comparison(old, new, PRIMARY.name)}
+    for platform in (target.name for target in OTHERS):
+        for change in (
+            Comparison(old, new, platform) if old.variants.get(platform) or new.variants.get(platform) else ()
+        ):
+            key = change.kind, change.name
+            if (known := changes.get(key)) is None:
+                changes[key] = replace(change, platforms=(platform,))
+            elif own := [detail for detail in change.details if detail not in known.details]:
+                changes[key] = replace(known, details=(*known.details, f"on {platform}: {', '.join(own)}"))
+            elif known.platforms:
+                changes[key] = replace(known, platforms=(*known.platforms, platform))
+    return [replace(change, module=new.name) for change in changes.values()]
+
+
+def _whole(kind: Kind, module: ir.Module) -> Change:
+    own = frozenset(all_names(module)) - module.shared.keys()
+    return Change(kind, module.name, (module.name,), (module.header,), module=module.name, reached_by=own)
+
+
+def _changes(old: ir.Api, new: ir.Api) -> Iterator[Change]:
+    before, after = ({module.name: module for module in api.modules} for api in (old, new))
+    yield from (_whole(Kind.MODULE_REMOVED, module) for name, module in before.items() if name not in after)
+    yield from (_whole(Kind.MODULE_ADDED, module) for name, module in after.items() if name not in before)
+    found = {
+        (name, change.kind, change.name): change
+        for name, module in after.items()
+        if name in before and before[name] != module
+        for change in _on_all_platforms(before[name], module)
+    }
+    # A shared type is told in the module that defines it, with the users that it has in the others.
+    for key, change in list(found.items()):
+        owner = after[change.module].shared.get(change.name) or before[change.module].shared.get(change.name, "")
+        if twin := found.get((owner, *key[1:])):
+            del found[key]
+            found[owner, *key[1:]] = replace(twin, reached_by=twin.reached_by | change.reached_by | {*change.names})
+    yield from found.values()
+
+
+def compare_packages(old: ir.Api, new: ir.Api) -> list[Change]:
+    """Breaking changes first, then by module and kind."""
+    order = list(Kind)
+    return sorted(
+        _changes(old, new),
+        key=lambda change: (not change.kind.breaking, change.module, order.index(change.kind), change.name),
+    )

@@ -1,0 +1,158 @@
+"""The changes as text, Markdown, JSON, or a few lines."""
+
+import itertools
+import json
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from .. import ir
+from .changes import Change, Kind
+from .words import counted, some
+
+_WIDTH = 110
+_MOST_NEW, _MOST_USES, _MOST_IN_SUMMARY = 6, 5, 3
+_NEW = (Kind.NEW_FUNCTION, Kind.NEW_TYPE, Kind.NEW_VALUE)
+
+
+class Report(NamedTuple):
+    old: ir.Api
+    new: ir.Api
+    changes: Sequence[Change]
+    untouched: int | None = None  # with --used-in, how many are not shown
+
+    @property
+    def heading(self) -> str:
+        breaking = sum(change.kind.breaking for change in self.changes)
+        others = len(self.changes) - breaking
+        verdict = counted(breaking, "breaking change") if breaking else "no breaking change"
+        verdict = f"{verdict}, {counted(others, 'other')}" if others else verdict if breaking else "no change"
+        if self.untouched is not None:
+            verdict += f" in what this code uses ({self.untouched} elsewhere)"
+        if self.old.cuda and self.new.cuda and self.old.cuda != self.new.cuda:
+            return f"CUDA {self.old.cuda} to {self.new.cuda}: {verdict}"
+        return verdict[0].upper() + verdict[1:]
+
+    @property
+    def notes(self) -> list[str]:
+        old, new = self.old.options, self.new.options
+        differing = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
+        return [f"The packages were made with different options: {', '.join(differing)}."] * bool(differing)
+
+    def parts(self) -> Iterator[tuple[str, list["_Section"]]]:
+        for breaking, changes in itertools.groupby(self.changes, lambda change: change.kind.breaking):
+            groups = itertools.groupby(changes, lambda change: (change.module, change.kind))
+            yield "Breaking" if breaking else "Not breaking", [_Section(*key, list(group)) for key, group in groups]
+
+
+class _Section(NamedTuple):
+    module: str
+    kind: Kind
+    changes: list[Change]
+
+    @property
+    def count(self) -> str:
+        return f"{counted(len(self.changes), self.kind.noun)} {self.kind.predicate}"
+
+    @property
+    def names(self) -> list[str]:
+        return [change.name for change in self.changes]
+
+    @property
+    def names_suffice(self) -> bool:
+        return not any(_details(change) or change.uses for change in self.changes)
+
+
+def _details(change: Change) -> str:
+    return "; ".join([f"only on {' and '.join(change.platforms)}"] * bool(change.platforms) + list(change.details))
+
+
+def _uses(change: Change, most: int | None) -> list[str]:
+    lines = [f"{place}: {name}" for place, name in change.uses[:most]]
+    return lines + [f"and {len(change.uses) - len(lines)} more"] * (len(lines) < len(change.uses))
+
+
+def _wrapped(text: str, indent: int, hanging: int = 0) -> list[str]:
+    first, later = " " * indent, " " * (indent + hanging)
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=first, subsequent_indent=later, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _text(report: Report) -> str:
+    lines = [report.heading, *report.notes]
+    for title, sections in report.parts():
+        lines += ["", title.upper()]
+        for section in sections:
+            heading = f"{section.module}: {section.count}"
+            if section.names_suffice and not section.kind.breaking:
+                lines += _wrapped(
+                    f"{heading}: {some(section.names, _MOST_NEW if section.kind in _NEW else None)}", 0, 4
+                )
+                continue
+            lines += [""] * section.kind.breaking + [heading]
+            if section.names_suffice:
+                lines += _wrapped(", ".join(section.names), 2)
+                continue
+            for change in section.changes:
+                lines += _wrapped(": ".join(filter(None, (change.name, _details(change)))), 2, 4)
+                lines += [f"      {use}" for use in _uses(change, _MOST_USES)]
+    return "\n".join(lines)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|~]", r"\\\g<0>", " ".join(text.split()).replace("->", "→"))
+
+
+def _markdown(report: Report) -> str:
+    lines = [f"## {report.heading}", *(f"\n{_escaped(note)}" for note in report.notes)]
+    for title, sections in report.parts():
+        lines += ["", f"### {title}"]
+        for section in sections:
+            body = []
+            for change in () if section.names_suffice else section.changes:
+                body.append(": ".join(filter(None, (f"- `{change.name}`", _escaped(_details(change))))))
+                body += [f"  - {_escaped(use)}" for use in _uses(change, None)]
+            body = body or [", ".join(f"`{name}`" for name in section.names)]
+            heading = f"{section.module}: {section.count}"
+            if section.kind in _NEW:
+                lines += ["", f"<details><summary>{heading}</summary>", "", *body, "", "</details>"]
+            else:
+                lines += ["", f"**{_escaped(heading)}**", "", *body]
+    return "\n".join(lines)
+
+
+def _json(report: Report) -> str:
+    changes = [
+        {
+            "module": change.module,
+            "kind": change.kind.name.lower(),
+            "breaking": change.kind.breaking,
+            "name": change.name,
+            "names": change.names,
+            "platforms": change.platforms,
+            "details": change.details,
+            **change.facts,
+            "uses": [{"file": place.file, "line": place.line, "name": name} for place, name in change.uses],
+        }
+        for change in report.changes
+    ]
+    old, new = ({"cuda": api.cuda, "cudagen": api.cudagen, "options": api.options} for api in (report.old, report.new))
+    breaking = any(change.kind.breaking for change in report.changes)
+    return json.dumps({"old": old, "new": new, "breaking": breaking, "changes": changes}, indent=1)
+
+
+FORMS: dict[str, Callable[[Report], str]] = {"text": _text, "markdown": _markdown, "json": _json}
+
+
+def summary_lines(report: Report) -> list[str]:
+    lines = [report.heading]
+    for _, sections in report.parts():
+        for module, group in itertools.groupby(sections, lambda section: section.module):
+            listed = list(group)
+            if not listed[0].kind.breaking:
+                lines += _wrapped(f"{module}: {', '.join(section.count for section in listed)}", 2, 4)
+                continue
+            lines += [f"  {module}: {entry.count}: {some(entry.names, _MOST_IN_SUMMARY)}" for entry in listed]
+    return [*lines, *report.notes, "For the details, run cudagen diff on the earlier package and this one."]
