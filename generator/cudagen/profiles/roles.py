@@ -11,9 +11,9 @@ from . import Profile
 # For each role, its arguments: n is a number expression, p a parameter, a and o an attribute or option
 # table, f a function, k a list of keywords. A capital may be left out.
 _ARGUMENTS = {
-    **dict.fromkeys(("", "in", "inout", "string", "image", "arguments", "raw", "report"), ""),
-    **dict.fromkeys(("array", "bytes", "fixed"), "n"),
-    **dict.fromkeys(("read", "write", "device"), "N"),
+    **dict.fromkeys(("", "in", "inout", "string", "image", "arguments", "raw", "report", "address"), ""),
+    **dict.fromkeys(("bytes", "fixed"), "n"),
+    **dict.fromkeys(("read", "write", "device", "device_write"), "N"),
     **dict.fromkeys(("data", "query", "query_text", "query_bytes", "borrowed", "borrowed_bytes"), "p"),
     **dict.fromkeys(("sized_text", "sized_bytes", "sized_list"), "f"),
     **dict.fromkeys(("setting", "attribute", "attributes"), "paP"),
@@ -23,6 +23,7 @@ _ARGUMENTS = {
     "out": "K",
     "text": "nN",
     "list": "nP",
+    "array": "nP",
 }
 _ROLE = re.compile(r"(?!until|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
 _MODIFIERS = re.compile(r"(?:\s*\buntil\((\w+)\))?(\s*\brelease)?$")

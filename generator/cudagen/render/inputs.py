@@ -46,8 +46,11 @@ def _convert(wrapper: Wrapper, slot: Slot, annotation: str, helper: str, *argume
 
 
 def raw(wrapper: Wrapper, slot: Slot) -> None:
-    is_function = isinstance(ir.resolve(wrapper.target(slot), wrapper.spelling.items), ir.Signature)
+    target = ir.resolve(wrapper.target(slot), wrapper.spelling.items)
+    is_function = isinstance(target, ir.Signature)
     annotation = wrapper.hints.raw_input(slot.type) if is_function else wrapper.hints.input(slot.type)
+    if not getattr(target, "const", True) and "_h.Sequence" in annotation:  # a list would not show what is written
+        annotation = annotation.replace(f" | _h.Sequence[{wrapper.hints.input(wrapper.target(slot))}]", "")
     _convert(
         wrapper, slot, annotation, "function_pointer" if is_function else "pointer", before=wrapper.kind(slot.type)
     )
@@ -95,11 +98,26 @@ def _size(wrapper: Wrapper, slot: Slot) -> str:
     return wrapper.number(slot.role.arguments[0]) if slot.role.arguments else "0"
 
 
+def _device(wrapper: Wrapper, slot: Slot) -> None:
+    name, needs = slot.name, f"{_size(wrapper, slot)}, {slot.role.kind == 'device_write'}"
+    if not wrapper.scalar(slot.type):
+        return _convert(wrapper, slot, "_h.DevicePointer", "device", needs)
+    slot.annotation, slot.passed = "_h.DevicePointer", wrapper.integer(slot.type, name)
+    wrapper.pointers += [
+        f"if _type({name}) is not int or {name} >> {safe_bits(wrapper.scalar(slot.type))}:",
+        f'    {name} = _in.device_number({wrapper.kind(slot.type)}, {name}, {needs}, "{name}")',
+    ]
+    return None
+
+
 def _array(wrapper: Wrapper, slot: Slot) -> None:
     element, name, items = wrapper.target(slot), slot.name, wrapper.spelling.items
     counter = next((other for other in wrapper.slots if other.role.parameter == slot.role.arguments[0]), None)
+    count, *sizes = slot.role.arguments
+    sharing = [
+        other.name for other in wrapper.slots if (other.role.kind, *other.role.arguments[:1]) == ("array", count)
+    ]
     if counter and not counter.passed:
-        sharing = [other.name for other in wrapper.slots if other.role[1:3] == slot.role[1:3]]
         supplied = (
             f'_in.length({name}, "{name}")'
             if len(sharing) == 1 and not slot.optional
@@ -108,9 +126,11 @@ def _array(wrapper: Wrapper, slot: Slot) -> None:
         wrapper.counts.append(f"{counter.name} = {supplied}")
         wrapper.supply(counter, counter.name)
     slot.annotation, slot.passed = wrapper.hints.sequence(element), wrapper.local(slot, "array")
-    optional = ", optional=True" * slot.optional
+    # Later arrays add detail to the items of the first, so they cannot come without it.
+    more = ", optional=True" * slot.optional + ", leading=True" * (slot.optional and sharing[:-1][:1] == [name])
+    more += "".join(f", sizes={wrapper.slot(parameter).name}" for parameter in sizes)
     wrapper.pointers.append(
-        f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{optional})'
+        f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{more})'
     )
     if isinstance(ir.definition(element, items), ir.Record) and not getattr(ir.resolve(element, items), "const", True):
         wrapper.always.append(f"_in.copy_back({wrapper.kind(element)}, {name}, {slot.passed})")
@@ -172,8 +192,9 @@ def _callback(wrapper: Wrapper, slot: Slot) -> None:
     if not isinstance(ir.resolve(wrapper.target(slot), wrapper.spelling.items), ir.Signature):
         raise wrapper.mistake(f"{slot.role.parameter} is not a function pointer")
     slot.annotation, slot.passed = wrapper.hints.callable(wrapper.target(slot)), f"{name}.function"
+    named = f'"{name}"' + ", optional=True" * slot.optional
     if not slot.role.arguments:
-        wrapper.pointers.append(f'{name} = _keep.DuringCall({kind}, {name}, "{name}")')
+        wrapper.pointers.append(f"{name} = _keep.DuringCall({kind}, {name}, {named})")
         wrapper.always.append(f"{name}.check()")
         return
     user, *stream = map(wrapper.slot, slot.role.arguments)
@@ -185,7 +206,7 @@ def _callback(wrapper: Wrapper, slot: Slot) -> None:
         once = (
             f"not _keep.may_capture({wrapper.called(wrapper.spelling.profile.status['capturing'])}, {stream[0].name})"
         )
-    wrapper.pointers.append(f'{name} = _keep.Registration({kind}, {name}, {user.name}, {once}, "{name}")')
+    wrapper.pointers.append(f"{name} = _keep.Registration({kind}, {name}, {user.name}, {once}, {named})")
     if not slot.role.until:
         wrapper.after.append(f"{name}.keep()")
 
@@ -202,7 +223,8 @@ INPUTS: dict[str, Callable[[Wrapper, Slot], None]] = {
     "image": lambda wrapper, slot: _convert(wrapper, slot, f"_h.Memory | {wrapper.hints.builtin('str')}", "image"),
     "read": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), False),
     "write": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), True),
-    "device": lambda wrapper, slot: _convert(wrapper, slot, "_h.DevicePointer", "device", _size(wrapper, slot)),
+    "device": _device,
+    "device_write": _device,
     "arguments": lambda wrapper, slot: _convert(wrapper, slot, "_h.KernelArguments", "kernel"),
     "array": _array,
     "data": _data,

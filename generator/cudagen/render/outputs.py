@@ -31,6 +31,11 @@ def _single(wrapper: Wrapper, slot: Slot) -> None:
     slot.result = value, wrapper.hints.result(target)
 
 
+def _address(wrapper: Wrapper, slot: Slot) -> None:
+    wrapper.pointers.append(f"{slot.name} = _one_c_uint64()")
+    slot.passed, slot.result = slot.name, (f"{slot.name}[0]", wrapper.hints.builtin("int"))
+
+
 def _room(wrapper: Wrapper, slot: Slot, sort: str, capacity: str, lines: list[str], filled: str = "") -> None:
     """Room for a list, text or bytes. `filled` is how much the call has written, if it says so."""
     name, hints = slot.name, wrapper.hints
@@ -118,6 +123,7 @@ def _attributes(wrapper: Wrapper, slot: Slot) -> None:
 OUTPUTS: dict[str, Callable[[Wrapper, Slot], None]] = {
     "out": _single,
     "report": _single,
+    "address": _address,
     "text": _text,
     "bytes": _listed,
     "list": _listed,

@@ -1,5 +1,6 @@
 """One checked function in the making: its signature, and the lines before and after the C call."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from ..profiles.roles import IDENTIFIER, Role, role_key
 from ..targets import SCALARS, WINDOWS_X64
 from .annotations import Annotations
 from .spelling import Spelling, parameter_names
+
+_DIVISOR = re.compile(r"// *([A-Za-z]\w*)")
 
 
 class DoesNotApply(Exception):
@@ -104,7 +107,7 @@ class Wrapper:
                 compile(text, "", "eval")
             except SyntaxError:
                 raise self.mistake(f"cannot read '{expression}'") from None
-        return text
+        return _DIVISOR.sub(r'// _in.divisor(\1, "\1")', text)
 
     def called(self, name: str) -> str:
         """The declared name of another checked function."""

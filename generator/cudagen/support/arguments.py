@@ -9,7 +9,7 @@ from ctypes import addressof, sizeof
 from . import buffers
 from .arrays import array_of, room_for
 from .buffers import writable_view
-from .kinds import Integer, Kind, renamed
+from .kinds import Integer, Kind, Simple, renamed
 from .pointers import HandleKind, kernel_arguments
 from .records import RecordKind
 
@@ -125,13 +125,28 @@ def _sized(converted: buffers.Address, size: int, name: str) -> buffers.Address:
     return converted
 
 
-def device(given: Any, size: int, name: str) -> Any:
+def device(given: Any, size: int, writable: bool, name: str) -> Any:
     if type(given) is int and not given >> 64:
         return ctypes.c_void_p(given)
-    converted = _address(given, False, name)
+    converted = _address(given, writable, name)
     if isinstance(converted.owner, memoryview):
         raise TypeError(f"{name}: expected an address or a device array, not a host {type(given).__name__}")
     return _sized(converted, size, name)
+
+
+def device_number(kind: Kind, given: Any, size: int, writable: bool, name: str) -> Any:
+    """The same for an address that C takes as an integer."""
+    try:
+        on_device = buffers.device_address(given, writable)
+    except Exception as error:
+        raise renamed(error, name) from None
+    return value(kind, given, name) if on_device is None else _sized(on_device, size, name).value or 0
+
+
+def divisor(given: int, name: str) -> int:
+    if not given:
+        raise ValueError(f"{name}: must not be 0")
+    return given
 
 
 def length(given: Any, name: str) -> int:
@@ -144,11 +159,18 @@ def longest(**arrays: Any) -> int:
     return max(0 if given is None else length(given, name) for name, given in arrays.items())
 
 
-def array(kind: Kind, given: Any, count: int, name: str, optional: bool = False) -> Any:
-    if optional and (given is None or not length(given, name)):
+def array(
+    kind: Kind, given: Any, count: int, name: str, optional: bool = False, leading: bool = False, sizes: Any = None
+) -> Any:
+    """A `leading` array is needed by the others that share its count. `sizes` are the bytes behind each item."""
+    if optional and given is None:
+        if leading and count:
+            raise ValueError(f"{name}: expected {count} items, not None")
         return None
     if length(given, name) != max(count, 0):
         raise ValueError(f"{name}: expected {max(count, 0)} items, not {len(given)}")
+    if optional and not count:
+        return None
     if isinstance(given, ctypes.Array) and given._type_ is kind.ctype:
         _check_alignment(kind, given, name)
         return given
@@ -157,10 +179,21 @@ def array(kind: Kind, given: Any, count: int, name: str, optional: bool = False)
         return _pointer_to(struct.pack(f"{count}{kind.ctype._type_}", *given))
     if isinstance(kind, HandleKind) and types == {kind.ctype}:
         return _pointer_to(b"".join(given))
+    if kind.ctype is ctypes.c_char_p:  # a field would also take None, or a buffer that no zero byte ends
+        given = [string(item, f"{name}: item {position}") for position, item in enumerate(given)]
+    if sizes is not None:
+        _check_sizes(given, sizes, name)
     try:
         return array_of(kind, given)
     except Exception as error:
         raise renamed(error, name) from None
+
+
+def _check_sizes(given: Any, sizes: Any, name: str) -> None:
+    for position, (item, size) in enumerate(zip(given, sizes, strict=False)):  # `sizes` has its own turn
+        if not isinstance(item, (int, Simple)):
+            where = f"{name}: item {position}"
+            _sized(_address(item, False, where), getattr(size, "value", size), where)
 
 
 def _pointer_to(packed: bytes) -> Any:

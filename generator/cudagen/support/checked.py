@@ -21,6 +21,17 @@ _STICKY = (
     "An earlier asynchronous call, often a kernel, may be the cause."
 )
 _FORKED = "This process was forked. CUDA does not work in a child of a process that had used it: use 'spawn'."
+_FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
+
+
+def _is_fork() -> bool:
+    """The kernel also knows of a fork that came before this package was imported."""
+    try:
+        with open("/proc/self/stat", "rb") as stat:
+            flags = int(stat.read().rpartition(b")")[2].split()[6])
+    except (OSError, ValueError, IndexError):
+        flags = 0
+    return os.getpid() != FIRST_PROCESS or bool(flags & _FORKED_WITHOUT_EXEC)
 
 
 class Checked:
@@ -84,11 +95,14 @@ class Checked:
         return function
 
     def bare(self, name: str, typed: bool = False) -> Any:
+        while (entry := self._table.entries[name])[0] == "alias":  # such as a per-thread form
+            name = entry[1]
+
         def find() -> Any:
             symbol, library = self._table.locate(name)
             function = library[symbol]
             if typed:
-                function.restype = self.kinds[split_signature(self._table.entries[name][1])[2]].restype
+                function.restype = self.kinds[split_signature(entry[1])[2]].restype
             return function
 
         return or_unavailable(name, find)
@@ -105,7 +119,7 @@ class Checked:
         ]
         if name in self._status.get("sticky", ()):
             lines.append(_STICKY)
-        if name in self._status.get("after_fork", ()) and os.getpid() != FIRST_PROCESS:
+        if name in self._status.get("after_fork", ()) and _is_fork():
             lines.append(_FORKED)
         if log:
             lines.append(self._quietly(*log))

@@ -84,7 +84,7 @@ class _Parameter:
         elif issubclass(ctype, (c_void_p, ctypes._Pointer)):
             self.code, self.convert = (
                 "Q",
-                lambda value: value is not None and arguments.device(value, 0, name).value or 0,
+                lambda value: value is not None and arguments.device(value, 0, False, name).value or 0,
             )
         elif issubclass(ctype, Simple) and ctype._type_ in "fd":
             self.code, self.ready, self.convert = (ctype._type_, float, self._checked(Float(ctype.__name__, ctype)))
