@@ -1,6 +1,7 @@
 """api.json: the IR on disk, one item to a line. docs/format.md describes it."""
 
 import dataclasses
+import graphlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, get_args
 
 from . import ir, notation
 from .diagnostics import InputError
+from .targets import SCALARS
 
 FILE_NAME = "api.json"
 FORMAT = 1
@@ -94,33 +96,49 @@ def _build(cls: type, name: str, plain: Any) -> Any:
 
 
 def _read_items(plain: Any) -> dict[str, ir.Item]:
-    items = {name: _build(_CLASSES[item["is"]], name, item) for name, item in plain.items()}
-    for name in items:
-        seen = set()
-        while isinstance(item := items.get(name), ir.Typedef) and isinstance(item.type, ir.Named):
-            if name in seen:
-                raise ValueError(f"{name} is defined by itself")
-            seen.add(name)
-            name = item.type.name
-    return items
+    return {name: _build(_CLASSES[item["is"]], name, item) for name, item in plain.items()}
+
+
+def _check_links(items: Mapping[str, ir.Item]) -> None:
+    """Readers follow aliases, typedefs and unnamed types without looking back."""
+    followed: dict[str, list[str]] = {}
+    for name, item in items.items():
+        if isinstance(item, ir.Alias | ir.Typedef):
+            followed[name] = ir.references(item)
+        elif isinstance(item, ir.Record):
+            anonymous = (part for member in item.fields or () if member.anonymous for part in ir.names_in(member.type))
+            unnamed = (part for part in ir.references(item) if getattr(items.get(part), "spelling", None) == "")
+            followed[name] = [*anonymous, *unnamed]
+        elif isinstance(item, ir.Enum) and item.storage not in SCALARS:
+            raise ValueError(f"{name} has a wrong storage")
+    try:
+        graphlib.TopologicalSorter(followed).prepare()
+    except graphlib.CycleError as error:
+        raise ValueError(f"{error.args[1][0]} is defined by itself") from None
 
 
 def _read_module(name: str, plain: Any) -> ir.Module:
     variants = {platform: _read_items(items) for platform, items in plain["variants"].items()}
     shared, checked = ({key: str(text) for key, text in plain[table].items()} for table in ("shared", "checked"))
     header, version, items = str(plain["header"]), str(plain["version"]), _read_items(plain["items"])
-    return ir.Module(name, header, items, variants, version, shared, checked, tuple(plain["without_roles"]))
+    for differing in ({}, *filter(None, variants.values())):
+        _check_links(items | differing)
+    return ir.Module(name, header, items, variants, version, shared, checked, tuple(map(str, plain["without_roles"])))
 
 
 def load(package: Path) -> ir.Api:
-    """From a generated package's folder, or from the file itself."""
-    path = package if package.suffix == ".json" else package / FILE_NAME
-    if not path.is_file():
+    """From a generated package's folder, or from the file itself, which may be a pipe."""
+    path = package / FILE_NAME if package.is_dir() else package
+    if not package.exists():
+        raise InputError(f"{package} is not a generated package: there is no such folder")
+    if not path.exists():
         raise InputError(f"{package} is not a generated package: there is no {FILE_NAME}", remedy=_nearby(package))
     try:
         plain = json.loads(path.read_bytes())
-        if plain["format"] != FORMAT:
-            message = f"{path} has format {plain['format']!r}, and this cudagen reads format {FORMAT}"
+        if not isinstance(plain, dict) or not isinstance(plain["format"], int) or plain["format"] < 1:
+            raise ValueError("it has no format number")
+        if plain["format"] > FORMAT:
+            message = f"{path} has format {plain['format']}, and this cudagen reads up to format {FORMAT}"
             raise InputError(message, remedy="Upgrade cudagen.")
         modules = tuple(_read_module(name, module) for name, module in plain["modules"].items())
         return ir.Api(modules, str(plain["cudagen"]), str(plain["cuda"]), dict(plain["options"]))

@@ -32,12 +32,14 @@ def read_config() -> dict[str, Any]:
     if path is None:
         return {}
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {}).get("cudagen")
-        if table is None:
+        tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool")
+        if not isinstance(tools, dict) or (table := tools.get("cudagen")) is None:
             return {}
+        if not isinstance(table, dict):
+            raise ValueError("tool.cudagen: expected a table")
         root = Path(os.path.relpath(path.parent))
         return {"output": root / "generated"} | dict(_setting(key, value, root) for key, value in table.items())
-    except (ValueError, AttributeError) as error:
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 
@@ -51,6 +53,8 @@ def _setting(key: str, value: Any, root: Path) -> tuple[str, Any]:
         raise ValueError(f"tool.cudagen.{key}: expected {expected}")
     if type_ is Path:
         values = [root / entry for entry in values]
-    elif key in ("headers", "library"):  # a path, or a bare name to look up
+    elif key == "library":  # a path, or a soname
+        values = [os.path.abspath(root / entry) if os.path.dirname(entry) else entry for entry in values]
+    elif key == "headers":  # a path, or a name to look up
         values = [os.path.abspath(root / entry) if (root / entry).exists() else entry for entry in values]
     return name, tuple(values) if is_list else values[0]

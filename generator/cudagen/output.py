@@ -43,7 +43,8 @@ def _entries(folder: Path, prefix: str = "") -> Iterator[str]:
             yield prefix + entry.name
 
 
-def _ours(folder: Path) -> set[str]:
+def written_in(folder: Path) -> set[str]:
+    """The files that cudagen wrote there, by the manifest."""
     path = folder / MANIFEST
     lines = path.read_text(encoding="utf-8", errors="replace").splitlines() if path.is_file() else []
     return {MANIFEST, *lines[1:]} if lines[:1] == [_MANIFEST_HEADING] else set()
@@ -55,7 +56,7 @@ def plan(folder: Path, files: Mapping[str, str], retains: Callable[[str], bool] 
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where a folder is to be written", remedy="Choose another --output.")
     present = set(_entries(folder)) if folder.exists() else set()
-    ours = _ours(folder) & present
+    ours = written_in(folder) & present
     retained = {name for name in ours - files.keys() - {MANIFEST} if retains(name)}
     manifest = "\n".join([_MANIFEST_HEADING, *sorted(files.keys() | retained), ""])
     wanted = {name: text.encode(errors="replace") for name, text in {**files, MANIFEST: manifest}.items()}
@@ -86,13 +87,16 @@ def _beside(folder: Path, purpose: str) -> Path:
 
 
 def recover(folder: Path) -> None:
-    """Where folders cannot be swapped in one step, a kill between the two leaves the old one aside."""
-    old = _beside(folder.resolve(), "old")
-    if old.is_dir() and not folder.exists():
-        old.rename(folder.resolve())
+    """Clears up after a run. Where folders cannot be swapped in one step, a kill may have left the old one aside."""
+    folder = folder.resolve()
+    if (old := _beside(folder, "old")).is_dir() and not folder.exists():
+        old.rename(folder)
+    for purpose in ("new", "old"):
+        shutil.rmtree(_beside(folder, purpose), ignore_errors=True)
 
 
 def write(plans: Sequence[Plan]) -> None:
+    """The plans are made under `exclusive`, and after `recover`."""
     plans = [plan for plan in plans if plan.differences]
     try:
         for plan in plans:
@@ -107,16 +111,9 @@ def write(plans: Sequence[Plan]) -> None:
     finally:
         for plan in plans:
             recover(plan.folder)
-            _clear(plan.folder)
-
-
-def _clear(folder: Path) -> None:
-    for purpose in ("new", "old"):
-        shutil.rmtree(_beside(folder, purpose), ignore_errors=True)
 
 
 def _stage(plan: Plan) -> None:
-    _clear(plan.folder)
     staging = _beside(plan.folder, "new")
     for parent in sorted({os.path.dirname(name) for name in (*plan.changed, *plan.carried)} | {""}):
         (staging / parent).mkdir(parents=True, exist_ok=True)

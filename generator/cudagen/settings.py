@@ -53,8 +53,8 @@ class Settings:
             "profiles": [path.name for path in self.profiles],
             "library": Path(self.library).name,
             "docstrings": self.docstrings,
-            "skip": sorted(self.skip),
-            "allow": sorted(self.allow),
+            "skip": sorted(set(self.skip)),
+            "allow": sorted(set(self.allow)),
             "used_in": bool(self.used_in),
         }
         return {name: value for name, value in options.items() if value}

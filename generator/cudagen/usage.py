@@ -5,27 +5,30 @@ in vain costs less than one that is missing.
 """
 
 import ast
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .api_json import FILE_NAME
 from .diagnostics import InputError, Location
-from .output import MANIFEST
+from .output import written_in
 
 _NOT_SOURCE = ("__pycache__", "node_modules", "site-packages")
+# A name for getattr, or an annotation in quotes. Prose has words with only a space between them.
+_CODE = re.compile(r"(?!.*\w \w)[\w.\[\],| ]+")
 
 
-def _python_files(path: Path) -> Iterator[Path]:
-    """Generated packages, virtual environments and hidden folders are passed over."""
+def _python_files(path: Path, generated: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Generated files, virtual environments and hidden folders are passed over."""
     if not path.is_dir():
         yield path
-    elif not ((path / FILE_NAME).exists() and (path / MANIFEST).exists() or (path / "pyvenv.cfg").exists()):
-        for entry in sorted(path.iterdir()):
+    elif not ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()):
+        generated |= {path / name for name in written_in(path)}
+        for entry in sorted(set(path.iterdir()) - generated):
             is_folder = entry.is_dir() and not entry.is_symlink() and entry.name not in _NOT_SOURCE
             if not entry.name.startswith(".") and (is_folder or (entry.suffix in (".py", ".pyi") and entry.is_file())):
-                yield from _python_files(entry)
+                yield from _python_files(entry, generated)
 
 
 def _mentions(tree: ast.AST) -> Iterator[tuple[str, int]]:
@@ -35,10 +38,12 @@ def _mentions(tree: ast.AST) -> Iterator[tuple[str, int]]:
                 yield node.attr, node.end_lineno or node.lineno
             case ast.Name():
                 yield node.id, node.lineno
-            case ast.alias():
-                yield node.name, node.lineno
-            case ast.Constant(str(text)) if text.replace(".", "_").isidentifier():  # getattr, or an annotation
+            case ast.keyword(arg=str(name)):
+                yield name, node.lineno
+            case ast.alias(name=text) | ast.ImportFrom(module=str(text)):
                 yield from ((part, node.lineno) for part in text.split("."))
+            case ast.Constant(str(text)) if _CODE.fullmatch(text):
+                yield from ((part, node.lineno) for part in re.findall(r"\w+", text))
 
 
 def names_used_in(paths: Sequence[Path]) -> dict[str, list[Location]]:

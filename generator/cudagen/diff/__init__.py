@@ -23,6 +23,6 @@ def run_diff(old: Path, new: Path, used_in: Sequence[Path], form: str) -> tuple[
 
 
 def summarize(old: ir.Api, new: ir.Api) -> list[str]:
-    """The few lines that a regeneration prints. None if no declaration changed."""
+    """The few lines that a regeneration prints. Empty if no declaration changed."""
     changes = compare_packages(old, new)
     return summary_lines(Report(old, new, changes)) if changes else []

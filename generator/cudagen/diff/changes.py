@@ -24,7 +24,7 @@ class Kind(enum.Enum):
     VALUE = "value", "changed", True
     DEPRECATED = "name", "newly deprecated", False
     EXTENDED = "record", "extended in place", False
-    RESPELLED = "function", "with parameters renamed", False
+    COMPATIBLE = "function", "changed compatibly", False
     MODULE_ADDED = "module", "added", False
     NEW_FUNCTION = "function", "added", False
     NEW_TYPE = "type", "added", False

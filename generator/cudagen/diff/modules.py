@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import c_syntax, ir
+from .. import ir
 from ..targets import SCALARS
 from ..toolkit import release
 from .changes import Change, Kind
+from .functions import function_change, successor
 from .names import Names
 from .records import Records
 from .types import Types
@@ -57,7 +58,16 @@ class Comparison:
                 parts = [member.name for member in entry.enumerators if member.name not in new.meanings]
             elif isinstance(entry, ir.Record) and entry.name in names:
                 parts = sorted(self._records.nested_names(entry))
-            yield Change(Kind.REMOVED, old.written(names), (*names, *parts))
+            heir = self._heir(names[0], entry)
+            yield Change(Kind.REMOVED, old.written(names), (*names, *parts), (f"use {heir}",) * bool(heir))
+
+    def _heir(self, name: str, entry: ir.Declaration) -> str:
+        """What a removed function or enum is called now, if it lives on."""
+        if isinstance(entry, ir.Function):
+            return successor(name, entry, self._types)
+        homes = {self._new.enum_of.get(member.name) for member in getattr(entry, "enumerators", ())}
+        names = [name for name, meaning in self._new.meanings.items() if {meaning.name} == homes]
+        return self._new.written(names) if names else ""
 
     def _added(self) -> Iterator[Change]:
         old, new = self._old, self._new
@@ -90,7 +100,7 @@ class Comparison:
     def _difference(self, before: ir.Declaration, after: ir.Declaration) -> Change | None:
         match before, after:
             case ir.Function() as old, ir.Function() as new:
-                return self._function(old, new)
+                return function_change(old, new, self._types)
             case ir.Record() as old_record, ir.Record() as new_record:
                 return self._records.layout_change(old_record, new_record)
             case ir.Enum(storage=was), ir.Enum(storage=now):
@@ -113,33 +123,6 @@ class Comparison:
         if repr(old) == repr(new) or (is_release and versions[0] != versions[1]):
             return None
         return _change(Kind.VALUE, f"{old!r} -> {new!r}")
-
-    def _function(self, old: ir.Function, new: ir.Function) -> Change | None:
-        checked = [self._old.module.checked.get(old.name), self._new.module.checked.get(new.name)]
-        same = self._types.same(old.signature, new.signature)
-        if same and old == new and checked[0] == checked[1]:
-            return None
-        details = list(self._types.signature_changes(old.signature, new.signature))
-        checked_differs = checked[0] not in (None, checked[1])
-        if same and checked_differs:
-            details = [f"checked {checked[0]} becomes {checked[1]}" if checked[1] else "has no checked form"]
-        if old.symbol != new.symbol:
-            kind = Kind.MOVED
-            stem = max(old.symbol, new.symbol, key=len).rpartition("_")[0]
-            move = " -> ".join(_suffix(symbol, stem) for symbol in (old.symbol, new.symbol))
-            details.insert(0, move + (f" (since {new.since})" if new.since else ""))
-        elif not same:
-            kind = Kind.PARAMETERS
-        elif details:
-            kind = Kind.CHECKED if checked_differs else Kind.RESPELLED
-        else:
-            return None
-        raw = [c_syntax.declaration(entry.signature, entry.name) for entry in (old, new)]
-        return _change(kind, *details, symbol=[old.symbol, new.symbol], raw=raw, checked=checked)
-
-
-def _suffix(symbol: str, stem: str) -> str:
-    return symbol.removeprefix(stem) if stem and symbol.startswith(f"{stem}_") else symbol
 
 
 def _change(kind: Kind, *details: str, **facts: object) -> Change:

@@ -36,8 +36,15 @@ class Names:
         return self.meanings[name].deprecated if own is None else own
 
     def written(self, names: Iterable[str]) -> str:
-        """Of several names for one thing, the one that users write: not the tag or symbol, and then the shortest."""
-        return min(names, key=lambda name: (self._declared[name] is self.meanings[name], len(name), name))
+        """Of several names for one thing, the one that users write: `X` rather than `X_v2`, `X_st` or a synonym."""
+
+        def rank(name: str) -> tuple[bool, bool, bool, int, str]:
+            own, meaning = self._declared[name], self.meanings[name]
+            is_stem = own is not meaning and meaning.name.startswith(name)
+            is_type_macro = isinstance(own, ir.Alias) and not isinstance(meaning, ir.Function | ir.Variable)
+            return not is_stem, is_type_macro, own is meaning, len(name), name
+
+        return min(names, key=rank)
 
     @cached_property
     def _users(self) -> defaultdict[str, list[str]]:

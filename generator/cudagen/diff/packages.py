@@ -1,5 +1,6 @@
 """Compares two packages: every module on every platform, with each change told once."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -35,19 +36,15 @@ def _changes(old: ir.Api, new: ir.Api) -> Iterator[Change]:
     before, after = ({module.name: module for module in api.modules} for api in (old, new))
     yield from (_whole(Kind.MODULE_REMOVED, module) for name, module in before.items() if name not in after)
     yield from (_whole(Kind.MODULE_ADDED, module) for name, module in after.items() if name not in before)
-    found = {
-        (name, change.kind, change.name): change
-        for name, module in after.items()
-        if name in before and before[name] != module
-        for change in _on_all_platforms(before[name], module)
-    }
+    shared = {name for module in (*old.modules, *new.modules) for name in module.shared}
+    alike = defaultdict(list)
+    for name, module in after.items():
+        for change in _on_all_platforms(before[name], module) if before.get(name, module) != module else ():
+            alike["" if change.name in shared else name, change.kind, change.name, change.details].append(change)
     # A shared type is told in the module that defines it, with the users that it has in the others.
-    for key, change in list(found.items()):
-        owner = after[change.module].shared.get(change.name) or before[change.module].shared.get(change.name, "")
-        if twin := found.get((owner, *key[1:])):
-            del found[key]
-            found[owner, *key[1:]] = replace(twin, reached_by=twin.reached_by | change.reached_by | {*change.names})
-    yield from found.values()
+    for twins in alike.values():
+        told = min(twins, key=lambda change: change.name in after[change.module].shared)
+        yield replace(told, reached_by=frozenset(name for twin in twins for name in (*twin.names, *twin.reached_by)))
 
 
 def compare_packages(old: ir.Api, new: ir.Api) -> list[Change]:

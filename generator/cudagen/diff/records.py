@@ -64,11 +64,10 @@ class Records:
         if (old.fields is None) != (new.fields is None):
             return Change(Kind.RETYPED, old.name, (), ("is now opaque" if old.fields else "is no longer opaque",))
         before, after = self._both(old, new)
-        kept = {path: (before[path], after[path]) for path in before if path in after}
-        used = {path: pair for path, pair in kept.items() if not _is_spare(path)}
+        used = {path: (before[path], after[path]) for path in before if path in after and not _is_spare(path)}
         moved = {
             path: [a.offset, b.offset]
-            for path, (a, b) in kept.items()
+            for path, (a, b) in used.items()
             if (a.offset, a.field.bit) != (b.offset, b.field.bit)
         }
         removed = _outermost([path for path in before if path not in after and not _is_spare(path)])
@@ -78,7 +77,7 @@ class Records:
         gravest = {
             Kind.RESIZED: old.size != new.size,
             Kind.REALIGNED: old.align != new.align,
-            Kind.MEMBERS: moved.keys() & used or removed or retyped or old.keyword != new.keyword,
+            Kind.MEMBERS: moved or removed or retyped or old.keyword != new.keyword,
             Kind.HOLDS: holds,
             Kind.EXTENDED: added,
         }
@@ -87,7 +86,7 @@ class Records:
         details = [f"{old.size} -> {new.size} bytes"] * (old.size != new.size)
         details += [f"alignment {old.align} -> {new.align}"] * (old.align != new.align)
         details += [f"is now a {new.keyword}"] * (old.keyword != new.keyword)
-        if moved.keys() & used:
+        if moved:
             details.append(f"moves {counted(len(moved), 'member')}, from {next(iter(moved))} on")
         details += [f"drops {some(removed, _MOST_NAMED)}"] * bool(removed)
         details += retyped.values()

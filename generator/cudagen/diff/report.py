@@ -12,7 +12,7 @@ from .changes import Change, Kind
 from .words import counted, some
 
 _WIDTH = 110
-_MOST_NEW, _MOST_USES, _MOST_IN_SUMMARY = 6, 5, 3
+_MOST_NEW, _MOST_USES = 3, 5
 _NEW = (Kind.NEW_FUNCTION, Kind.NEW_TYPE, Kind.NEW_VALUE)
 
 
@@ -52,7 +52,7 @@ class _Section(NamedTuple):
     changes: list[Change]
 
     @property
-    def count(self) -> str:
+    def tally(self) -> str:
         return f"{counted(len(self.changes), self.kind.noun)} {self.kind.predicate}"
 
     @property
@@ -60,8 +60,13 @@ class _Section(NamedTuple):
         return [change.name for change in self.changes]
 
     @property
-    def names_suffice(self) -> bool:
-        return not any(_details(change) or change.uses for change in self.changes)
+    def explained(self) -> list[Change]:
+        """Those that need a line of their own."""
+        return [change for change in self.changes if _details(change) or change.uses]
+
+    @property
+    def bare(self) -> list[str]:
+        return [change.name for change in self.changes if not (_details(change) or change.uses)]
 
 
 def _details(change: Change) -> str:
@@ -85,17 +90,14 @@ def _text(report: Report) -> str:
     for title, sections in report.parts():
         lines += ["", title.upper()]
         for section in sections:
-            heading = f"{section.module}: {section.count}"
-            if section.names_suffice and not section.kind.breaking:
+            heading = f"{section.module}: {section.tally}"
+            if not (section.explained or section.kind.breaking):
                 lines += _wrapped(
                     f"{heading}: {some(section.names, _MOST_NEW if section.kind in _NEW else None)}", 0, 4
                 )
                 continue
-            lines += [""] * section.kind.breaking + [heading]
-            if section.names_suffice:
-                lines += _wrapped(", ".join(section.names), 2)
-                continue
-            for change in section.changes:
+            lines += [*[""] * section.kind.breaking, heading, *_wrapped(", ".join(section.bare), 2)]
+            for change in section.explained:
                 lines += _wrapped(": ".join(filter(None, (change.name, _details(change)))), 2, 4)
                 lines += [f"      {use}" for use in _uses(change, _MOST_USES)]
     return "\n".join(lines)
@@ -110,12 +112,11 @@ def _markdown(report: Report) -> str:
     for title, sections in report.parts():
         lines += ["", f"### {title}"]
         for section in sections:
-            body = []
-            for change in () if section.names_suffice else section.changes:
+            body = ["- " + ", ".join(f"`{name}`" for name in section.bare)] * bool(section.bare)
+            for change in section.explained:
                 body.append(": ".join(filter(None, (f"- `{change.name}`", _escaped(_details(change))))))
                 body += [f"  - {_escaped(use)}" for use in _uses(change, None)]
-            body = body or [", ".join(f"`{name}`" for name in section.names)]
-            heading = f"{section.module}: {section.count}"
+            heading = f"{section.module}: {section.tally}"
             if section.kind in _NEW:
                 lines += ["", f"<details><summary>{heading}</summary>", "", *body, "", "</details>"]
             else:
@@ -148,11 +149,7 @@ FORMS: dict[str, Callable[[Report], str]] = {"text": _text, "markdown": _markdow
 
 def summary_lines(report: Report) -> list[str]:
     lines = [report.heading]
-    for _, sections in report.parts():
+    for title, sections in report.parts():
         for module, group in itertools.groupby(sections, lambda section: section.module):
-            listed = list(group)
-            if not listed[0].kind.breaking:
-                lines += _wrapped(f"{module}: {', '.join(section.count for section in listed)}", 2, 4)
-                continue
-            lines += [f"  {module}: {entry.count}: {some(entry.names, _MOST_IN_SUMMARY)}" for entry in listed]
-    return [*lines, *report.notes, "For the details, run cudagen diff on the earlier package and this one."]
+            lines += _wrapped(f"{title}, in {module}: {'; '.join(section.tally for section in group)}", 2, 4)
+    return [*lines, *report.notes, "cudagen diff OLD NEW names them. OLD can be the earlier api.json alone."]
