@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pycparser import c_ast
 
 from .. import ir, limits
-from ..diagnostics import InputError, Location
+from ..diagnostics import InputError, Location, Unbindable
 from ..targets import Target
 from .attributes import Anchors, Attribute
 from .constants import Evaluator

@@ -1,4 +1,4 @@
-"""Type annotations for C types, in each place where they appear. `_h` is the package's _hints.pyi."""
+"""Type annotations for C types, in each place where they appear. `_h` is `_Hints` of the package's stub."""
 
 from collections.abc import Collection
 from functools import cache
@@ -60,10 +60,10 @@ class Annotations:
             return "_ctypes.c_void_p" if sort == "void" else "_h.Callback"
         if sort:
             name = "c_char" if sort == "char" else "c_wchar"
-            return f"_ctypes.{name}_p" if getattr(resolved, "const", False) else f"_h.Pointer[_ctypes.{name}]"
+            return f"_ctypes.{name}_p" if getattr(resolved, "const", False) else f"_ctypes._Pointer[_ctypes.{name}]"
         if isinstance(resolved, ir.Pointer) and self._pointee(resolved.target) == "char":
-            return "_h.Pointer[_ctypes.c_char_p]"
-        return f"_h.Pointer[{self.ctype(target)}]"
+            return "_ctypes._Pointer[_ctypes.c_char_p]"
+        return f"_ctypes._Pointer[{self.ctype(target)}]"
 
     def _output(self, type_: ir.Type, string: str = "bytes") -> str:
         """What a raw function returns and a field reads as."""
@@ -107,7 +107,7 @@ class Annotations:
         sort = self._pointee(resolved.target)
         if sort:
             return {"void": "_h.AnyRef", "char": "_h.CharRef", "wchar_t": "_h.WideRef"}.get(sort, "_h.Callback | None")
-        return f"_h.Ref{self._pointer_ctype(resolved.target).removeprefix('_h.Pointer')}"
+        return f"_h.Ref{self._pointer_ctype(resolved.target).removeprefix('_ctypes._Pointer')}"
 
     def _input(self, type_: ir.Type) -> str:
         """What a field or a checked function takes."""
@@ -128,14 +128,14 @@ class Annotations:
         if sort:
             return "_h.Memory | None" if sort == "void" else f"_h.Memory | {self.builtin('str')} | None"
         numbers = " | _h.Memory" * (self.output(resolved.target) in ("int", "float"))
-        return f"{self.raw_input(type_)} | _h.Sequence[{self.input(resolved.target)}] | int{numbers}"
+        return f"{self.raw_input(type_)} | _typing.Sequence[{self.input(resolved.target)}] | int{numbers}"
 
     def sequence(self, element: ir.Type) -> str:
-        return f"_h.Sequence[{self.input(element)}] | _ctypes.Array[{self.ctype(element)}]"
+        return f"_typing.Sequence[{self.input(element)}] | _ctypes.Array[{self.ctype(element)}]"
 
     def callable(self, type_: ir.Type) -> str:
         signature = ir.resolve(type_, self._items)
         assert isinstance(signature, ir.Signature)
         taken = (self.output(entry.type).replace("int | None", "_typing.Any") for entry in signature.parameters)
         result = self.builtin("object") if is_void(signature.result, self._items) else self.input(signature.result)
-        return f"_h.Callable[[{', '.join(taken)}], {result}] | _h.Callback"
+        return f"_typing.Callable[[{', '.join(taken)}], {result}] | _h.Callback"

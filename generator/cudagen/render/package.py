@@ -94,12 +94,11 @@ def _python_files(views: Sequence[ModuleView], api: ir.Api, settings: Settings) 
 
 
 def _stub_files(views: Sequence[ModuleView], settings: Settings) -> dict[str, str]:
-    files = {"py.typed": ""}
-    for name in ("__init__.pyi", "_hints.pyi"):
-        files[name] = (TEMPLATES / "stubs" / f"{name}.j2").read_text()
+    files = {"py.typed": "", "__init__.pyi": (TEMPLATES / "stubs/__init__.pyi.j2").read_text()}
+    spellings = {view.unit.module.name: view.spelling for view in views}
     for unit, spelling, hints, checked in views:
         heading = _heading(ModuleView(unit, spelling, hints, checked), settings.docstrings)
-        files[f"{unit.module.name}.pyi"] = render_raw_stub(spelling, hints, heading, settings.docstrings)
+        files[f"{unit.module.name}.pyi"] = render_raw_stub(spelling, hints, spellings, heading, settings.docstrings)
         if checked:
             files[f"checked/{unit.module.name}.pyi"] = render_checked_stub(
                 unit, spelling, hints, checked, heading, settings.docstrings

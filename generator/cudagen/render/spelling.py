@@ -12,7 +12,7 @@ from ..profiles import Profile
 
 # Besides keywords: what Python gives a meaning in a module, and what our modules and stubs import.
 _MODULE_RESERVED = frozenset(
-    {"_Table", "_builtins", "_ctypes", "_enum", "_h", "_module", "_typing"}
+    {"_Table", "_builtins", "_ctypes", "_deprecated", "_enum", "_h", "_module", "_typing"}
     | {f"__{name}__" for name in ("all", "debug", "dict", "dir", "doc", "file", "getattr", "name", "path", "table")}
     | {f"__{name}__" for name in ("builtins", "cached", "class", "loader", "package", "spec")}
 )

@@ -1,6 +1,6 @@
 """The type stubs of a raw module and of a checked one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .. import ir
@@ -33,7 +33,7 @@ class _Stubs:
 
     def deprecation(self, item: ir.Item) -> tuple[str, ...]:
         message = item.deprecated or f"{item.name} is deprecated"
-        return () if item.deprecated is None else (f"@_h.deprecated({literal(message)})",)
+        return () if item.deprecated is None else (f"@_deprecated({literal(message)})",)
 
     def function(self, item: ir.Function, parameters: list[str], returns: str, *decorators: str) -> Definition:
         doc = self.doc(item)
@@ -55,7 +55,7 @@ class _Stubs:
             case ir.Function():
                 named = zip(parameter_names(item.signature), item.signature.parameters, strict=True)
                 parameters = [f"{label}: {hints.raw_input(entry.type)}" for label, entry in named]
-                more = ["/"] * bool(parameters) + ["*arguments: _typing.Any"] if item.signature.variadic else []
+                more = ["*arguments: _typing.Any"] * item.signature.variadic
                 yield self.function(item, parameters + more, hints.output(item.signature.result), "@_h.foreign")
             case ir.Typedef() if is_realigned(item, spelling.items):
                 yield Definition(f"class {name}({hints.ctype(item.type)}): ...")
@@ -92,10 +92,9 @@ class _Stubs:
         spelling = self._spelling
         labels = [spelling.name(member.name) for member in enum.enumerators]
         inside = member_names(labels)
-        body = [
-            *self.doc(enum),
-            f"ctype: _typing.ClassVar[{self._hints.builtin('type')}[{self._hints.ctype(ir.Named(enum.storage))}]]",
-        ]
+        # Which 64-bit class it is depends on the platform.
+        storage = "_ctypes._SimpleCData[int]" if "long" in enum.storage else self._hints.ctype(ir.Named(enum.storage))
+        body = [*self.doc(enum), f"ctype: {self._hints.builtin('type')}[{storage}]"]
         for label, member in zip(inside, enum.enumerators, strict=True):
             body += [f"{label} = {member.value}", *self.doc(member)]
         base = "IntFlag" if spelling.is_flag_set(enum) else "IntEnum"
@@ -125,7 +124,9 @@ class _Stubs:
             if not label.startswith("__"):
                 parameters.append(f"{label}: {given} = ...")
             elif "*" not in parameters:  # a checker would take this name for a positional parameter
-                parameters.append("*")
+                parameters[-1:] = (
+                    [f"anonymous: {given} = ...", "/", "*"] if parameters[-1] == "/" else [parameters[-1], "*"]
+                )
         yield (_def("__init__", parameters[:-1] if parameters[-1] == "*" else parameters, "None", "    ") + " ...")
 
 
@@ -141,16 +142,26 @@ def _exported(spelling: Spelling) -> list[str]:
     return sorted(spelling.taken | set(spelling.handles.values()))
 
 
-def render_raw_stub(spelling: Spelling, hints: Annotations, heading: str, docstrings: bool) -> str:
+def render_raw_stub(
+    spelling: Spelling, hints: Annotations, others: Mapping[str, Spelling], heading: str, docstrings: bool
+) -> str:
     module, stubs = spelling.module, _Stubs(spelling, hints, docstrings)
-    imports: dict[str, dict[str, None]] = {}
+    imports: dict[str, list[str]] = {}
+    seen: set[str] = set()
     definitions: list[Definition] = []
     for name, item in module.items.items():
         if name not in module.shared:
             definitions += stubs.definitions(item)
             continue
+        owner = others[module.shared[name]]
         parts = [member.name for member in item.enumerators] if isinstance(item, ir.Enum) else []
-        imports.setdefault(f".{module.shared[name]}", {}).update(dict.fromkeys(map(spelling.name, (name, *parts))))
+        names = {spelling.name(part): owner.name(part) for part in (name, *parts)}
+        names |= {spelling.handles[name]: owner.handles[name]} if name in spelling.handles else {}
+        imported = (
+            here if here == there else f"{there} as {here}" for here, there in names.items() if here not in seen
+        )
+        imports.setdefault(f".{owner.module.name}", []).extend(imported)
+        seen.update(names)
     return render(
         "stubs/module.pyi",
         heading=heading,

@@ -65,6 +65,11 @@ class Kind:
     def show(self, address: int) -> str:
         return repr(self.snapshot(address))
 
+    def for_subclass(self, ctype: Any) -> Kind:
+        kind = object.__new__(type(self))
+        kind.__dict__ = {**self.__dict__, "ctype": ctype}
+        return kind
+
     def refuse(self, value: object, expected: str = "") -> TypeError:
         return TypeError(f"expected {expected or self.name}, not {type(value).__name__}")
 
@@ -83,11 +88,12 @@ class Integer(Number):
         self.high = self.low + (1 << bits) - 1
 
     def convert(self, value: Any) -> int:
+        given = value
         if isinstance(value, Simple) and value._type_ in "bBhHiIlLqQ?":
-            value = value.value
+            given = value.value
         elif self.name == "char" and isinstance(value, bytes) and len(value) == 1:
-            value = self.ctype(value[0]).value
-        number = index(value)
+            given = self.ctype(value[0]).value
+        number = index(given)
         if not self.low <= number <= self.high:
             raise OverflowError(f"{number} does not fit in {self.name} ({self.low} to {self.high})")
         return number

@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Entry = tuple[Any, ...]
+Entry = tuple["Any", ...]
 
 if sys.platform == "win32":
     PLATFORM = "windows-x64"

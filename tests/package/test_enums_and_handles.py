@@ -1,0 +1,85 @@
+import copy
+import ctypes
+import enum
+import pickle
+
+import pytest
+
+from cuda_sys import driver as cu
+from cuda_sys import runtime as rt
+
+
+def test_an_enumerator_is_a_member_of_an_int_enum():
+    assert issubclass(cu.CUresult, enum.IntEnum) and cu.CUresult is cu.cudaError_enum
+    assert cu.CUDA_ERROR_ILLEGAL_ADDRESS is cu.CUresult(700) is cu.CUresult.CUDA_ERROR_ILLEGAL_ADDRESS
+    assert (str(cu.CUDA_ERROR_NOT_READY), f"{cu.CUDA_ERROR_NOT_READY:#x}") == ("600", "0x258")
+
+
+def test_the_storage_type_is_at_hand():
+    assert (cu.CUresult.ctype, cu.CUshared_carveout.ctype) == (ctypes.c_uint, ctypes.c_int)
+
+
+def test_aliases():
+    assert cu.CU_CTX_BLOCKING_SYNC is cu.CU_CTX_SCHED_BLOCKING_SYNC
+    assert cu.CU_STREAM_ATTRIBUTE_PRIORITY is cu.CU_LAUNCH_ATTRIBUTE_PRIORITY
+    assert rt.cudaStreamAttrID is rt.cudaLaunchAttributeID
+
+
+@pytest.mark.parametrize("cls", [cu.CUresult, cu.CUevent_flags])
+def test_a_value_from_a_newer_driver_is_kept(cls):
+    unknown = cls(12344)
+    assert type(unknown) is cls and unknown == 12344 and "12344" in repr(unknown)
+    assert pickle.loads(pickle.dumps(unknown)) is copy.deepcopy(unknown) is unknown
+    assert 12344 not in list(cls)
+    with pytest.raises(OverflowError):
+        cls(2**32)
+
+
+def test_flag_sets_combine():
+    both = cu.CU_EVENT_DISABLE_TIMING | cu.CU_EVENT_INTERPROCESS
+    assert isinstance(both, enum.IntFlag) and both == 6 and cu.CU_EVENT_INTERPROCESS in both
+    assert not issubclass(cu.CUmemorytype, enum.IntFlag)
+
+
+def test_a_flag_in_the_sign_bit_keeps_its_c_value():
+    assert cu.CU_COREDUMP_LOG_ONLY == -(2**31) and cu.CU_COREDUMP_LOG_ONLY | cu.CU_COREDUMP_SKIP_ABORT < 0
+
+
+def test_handles_are_values():
+    assert int(cu.CUstream(2)) == 2 and cu.CUstream(2) == cu.CU_STREAM_PER_THREAD == rt.cudaStreamPerThread
+    assert len({cu.CUstream(2), cu.CUstream(2), cu.CUstream(3), cu.CUevent(2)}) == 3
+    assert not cu.CUstream() and not cu.CUstream(0) and cu.CUstream(1) and int(cu.CUstream()) == 0
+    assert repr(copy.deepcopy(cu.CUevent(255))) == "CUevent(0xff)"
+
+
+@pytest.mark.parametrize(("value", "error"), [(-1, OverflowError), (2**64, OverflowError), ("1", TypeError)])
+def test_a_handle_refuses_what_is_no_address(value, error):
+    with pytest.raises(error):
+        cu.CUstream(value)
+
+
+@pytest.mark.parametrize("wrong", [cu.CUevent(1), b"bytes", ctypes.byref(cu.CUstream()), 1.5])
+def test_a_raw_function_refuses_what_is_not_its_handle(wrong):
+    with pytest.raises(ctypes.ArgumentError, match="CUstream"):
+        rt.cudaStreamQuery(wrong)
+
+
+def test_a_handle_that_was_read_does_not_change_with_its_record():
+    config = cu.CUlaunchConfig(hStream=cu.CUstream(1))
+    before = config.hStream
+    config.hStream = None
+    assert before == cu.CUstream(1) and not config.hStream
+
+
+def test_an_opaque_struct_has_only_its_handle():
+    assert ctypes.POINTER(cu.CUstream_st) is cu.CUstream
+    with pytest.raises(TypeError, match="CUstream"):
+        cu.CUstream_st()
+
+
+def test_shared_types_are_one_class():
+    assert cu.CUstream is rt.cudaStream_t and cu.CUevent is rt.cudaEvent_t and cu.CUuuid is rt.cudaUUID_t
+
+
+def test_pointer_constants():
+    assert (cu.CU_LAUNCH_PARAM_END, cu.CU_LAUNCH_PARAM_BUFFER_SIZE, cu.CU_DEVICE_INVALID) == (0, 2, -2)
