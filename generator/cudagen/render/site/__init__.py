@@ -1,9 +1,42 @@
-"""The reference site."""
+"""The reference site: static pages that work from a file URL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from ..environment import TEMPLATES
 from ..package import ModuleView
+from .catalog import Scope, catalog
+from .items import ItemPages
+from .overview import groups_of, module_link, module_pages, neighbours, top_pages
+from .page import Link, Page, render_page
+from .paths import Paths
+from .progress import with_progress
+from .search import search_index
+from .sources import Sources
+
+_ASSETS = ("site.css", "code.css", "layout.css", "theme.js", "search.js")
+
+
+def _pages(scopes: Sequence[Scope], package: str, sources: Sources) -> Iterator[Page]:
+    groups = [groups_of(scope) for scope in scopes]
+    items = ItemPages(scopes, package, sources)
+    for scope, own in zip(scopes, groups, strict=True):
+        for group in own:
+            crumbs = [module_link(scope), *[Link(group.title, group.path)] * bool(group.path)]
+            for entry, nearby in neighbours(group):
+                if entry.scope is scope:
+                    yield items.page(entry, crumbs)._replace(nearby=nearby, nearby_title=group.title)
+        yield from module_pages(scope, own, package, sources)
+    yield from top_pages(scopes, groups, package)
+    yield from sources.pages()
 
 
 def render_site(views: Sequence[ModuleView], package: str) -> dict[str, str]:
-    return {".gitignore": "*\n", "index.html": f"<!doctype html><title>{package}</title>\n"}
+    """Each file's text, by its path in the site."""
+    paths = Paths()
+    scopes = catalog(views, paths)
+    modules = [module_link(scope) for scope in scopes]
+    pages = _pages(scopes, package, Sources(scopes, paths))
+    total = sum(len(scope.entries) for scope in scopes)
+    files = {page.path: render_page(page, package, modules) for page in with_progress(pages, total)}
+    files |= {name: (TEMPLATES / "html" / f"{name}.j2").read_text(encoding="utf-8") for name in _ASSETS}
+    return files | {"search-index.js": search_index(scopes), ".gitignore": "*\n"}

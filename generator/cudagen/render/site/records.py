@@ -1,0 +1,114 @@
+"""The sections of a struct's or a union's page."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from ... import ir
+from ...c_syntax import declaration
+from ..spelling import field_names
+from . import diagram
+from .catalog import Entry, Scope
+from .declarations import c_field, call, readable
+from .page import Link, Section, breakable, part, sections
+from .sources import Sources
+
+_MOST_KEYWORDS = 6
+
+
+class FieldView(NamedTuple):
+    name: str
+    label: Markup
+    offset: str
+    size: str
+    type: Markup
+    c: Markup
+    python: Markup
+    summary: Markup
+    texts: list[Markup]
+    deprecated: bool
+    through: str  # the anonymous member that holds it
+    source: Link | None
+
+
+def _contents(type_: ir.Type, items: Mapping[str, ir.Item], seen: set[str]) -> Iterator[str]:
+    """ "pointer" or "union", for each that a value of this type holds."""
+    resolved = ir.resolve(type_, items)
+    if isinstance(resolved, ir.Array):
+        yield from _contents(resolved.element, items, seen)
+    elif isinstance(resolved, ir.Pointer):
+        yield "pointer"
+    elif isinstance(record := ir.definition(resolved, items), ir.Record) and record.name not in seen:
+        seen.add(record.name)
+        yield record.keyword
+        for member in record.fields or ():
+            yield from _contents(member.type, items, seen)
+
+
+def _fields(record: ir.Record, scope: Scope, sources: Sources, base: int = 0, through: str = "") -> Iterator[FieldView]:
+    items = scope.items
+    for label, member in zip(field_names(record), record.fields or (), strict=True):
+        # Apart, and the leading one first: a trailing comment is sometimes about the next field.
+        comments = [scope.parse(text) for text in member.doc[:2] if text]
+        if not (through and member.anonymous):
+            yield FieldView(
+                member.name,
+                breakable(member.name),
+                f"{base + member.offset}" + ("" if member.width is None else f".{member.bit}"),
+                diagram.amount(diagram.bits_of(member, items)),
+                scope.c(declaration(member.type, "", items)),
+                scope.c(c_field(member, items)),
+                scope.python(readable(f"{label}: {scope.view.hints.output(member.type)}")),
+                comments[0].summary if comments else Markup(),
+                [comment.whole for comment in comments],
+                member.deprecated is not None,
+                through,
+                sources.link(member.location),
+            )
+        if member.anonymous and isinstance(inner := ir.definition(member.type, items), ir.Record):
+            yield from _fields(inner, scope, sources, base + member.offset, through or member.name)
+
+
+def _layout(record: ir.Record, scope: Scope) -> Markup:
+    items = scope.items
+    held = (ir.definition(member.type, items) for member in record.fields or ())
+    hrefs = {inner.name: scope.entries[inner.name].href for inner in held if inner}
+    padding = sum(span.end - span.start for span in diagram.spans(record, items) if not span.member)
+    return part(
+        "record.layout",
+        rows=diagram.rows(record, items) if record.keyword == "struct" else (),
+        columns=range(diagram.row_bytes(record)),
+        overlays=list(diagram.overlays(record, items, hrefs)),
+        padding=diagram.amount(padding) if padding else "",
+    )
+
+
+def record_sections(entry: Entry, record: ir.Record, sources: Sources) -> list[Section]:
+    """The same for each of the record's names."""
+    scope = entry.scope
+    fields = list(_fields(record, scope, sources))
+    nested = scope.children.get(record.name)
+    return sections(
+        ("Memory layout", _layout(record, scope) if record.size else Markup()),
+        ("Field summary", part("record.summary", fields=fields) if fields else Markup()),
+        ("Field details", part("record.details", fields=fields) if fields else Markup()),
+        ("Nested types", part("overview.listing", entries=nested) if nested else Markup()),
+    )
+
+
+def usage_sections(entry: Entry, record: ir.Record, package: str) -> list[Section]:
+    scope = entry.scope
+    name = scope.view.spelling.name(entry.name)
+    keywords = [f"{label}=…" for label in field_names(record) if not label.startswith("__")]
+    keywords = keywords[:1] if record.keyword == "union" else keywords
+    keywords = keywords[:_MOST_KEYWORDS] + ["…"] * (len(keywords) > _MOST_KEYWORDS)
+    defaults = scope.view.unit.profile.types.get("defaults", {}).get(record.name, {})
+    contents = set(_contents(ir.Named(record.name), scope.items, set()))
+    operations = {"package": package, "ordered": "union" not in contents, "pickles": "pointer" not in contents}
+    is_union = record.keyword == "union"
+    return sections(
+        ("Constructors", part("record.constructors", name=name, keywords=call(name, keywords), defaults=defaults)),
+        ("Operations", part("record.operations", union=is_union, **operations)),
+        ("Inherited members", part("record.inherited", base="Union" if is_union else "Structure")),
+    )
