@@ -8,6 +8,7 @@ from _thread import RLock
 from itertools import count
 
 from .buffers import POINTER_LIKE, ByRef, FunctionPointer, pointer_value
+from .enums import EnumKind
 from .errors import CudaError
 from .functions import CallbackKind
 from .memory import CData, kept_by
@@ -80,11 +81,6 @@ def _is_direct(function: Any, name: str, optional: bool) -> bool:
     return function is None or isinstance(function, FunctionPointer)
 
 
-def _report() -> int:
-    sys.excepthook(*sys.exc_info())
-    return 0
-
-
 class Registration:
     """A callable and its user data, as the two C arguments. It ends with this object, unless `keep` is called."""
 
@@ -126,7 +122,8 @@ def _trampoline(kind: CallbackKind) -> Any:
             returned = function(*arguments[:position], user, *arguments[position + 1 :])
             return result.convert(returned or 0) if result.ctype else None
         except BaseException:  # it cannot travel through C
-            return _report()
+            sys.excepthook(*sys.exc_info())
+            return int(max(result.public)) if isinstance(result, EnumKind) else 0  # a status must not say success
 
     return kind.ctype(dispatch)
 
