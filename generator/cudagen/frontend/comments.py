@@ -23,6 +23,10 @@ _GROUP_COMMAND = re.compile(r"[\\@](?:(defgroup|addtogroup)[ \t]+(\w+)[ \t]*(.*)
 _ABOUT_NO_ITEM = re.compile(r"[\\@](?:file|mainpage|page|name)\b")
 _IN_GROUP = re.compile(r"[\\@]ingroup[ \t]+(\w+)")
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_WORD = re.compile(r"[\w$]+")
+_FIRST_BRANCH = re.compile(r"#\s*+if")
+_UP_TO_LAST_BRANCH = re.compile(r".*#\s*+(?:else|elif)", re.S)
+_MOST_SIBLINGS = 64
 _FARTHEST = 4000  # characters of code between a comment and its declaration
 _Declared = TypeVar("_Declared", bound=ir.Declaration)
 
@@ -64,6 +68,7 @@ class _File:
     def __init__(self, source: str, declarations: Iterable[ir.Declaration], topics: dict[str, ir.Topic]) -> None:
         comments, self._code = scan(source)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+        self._words: dict[int, dict[str, int]] = {}
         placed = sorted(((self._position(entry), entry) for entry in declarations), key=lambda pair: pair[0])
         self._positions = [position for position, _ in placed]
         self._declarations = [entry for _, entry in placed]
@@ -91,18 +96,23 @@ class _File:
         """Where its name stands; the start of its line if a macro or a missing tag hides that."""
         line = max(min(entry.location.line, len(self._line_starts) - 1), 1)
         start, end = self._line_starts[line - 1 : line + 1]
-        at = self._code.find(entry.name, start, end)
-        while at >= 0 and re.search(r"\w", self._code[at - 1 : at] + self._code[at + len(entry.name) : end][:1]):
-            at = self._code.find(entry.name, at + 1, end)
-        return at if at >= 0 else max(start, end - 1 - len(self._code[start : end - 1].lstrip()))
+        if line not in self._words:  # once for each line, which may hold any number of declarations
+            found = reversed(list(_WORD.finditer(self._code, start, end)))
+            self._words[line] = {word[0]: word.start() for word in found}
+            self._words[line][""] = max(start, end - 1 - len(self._code[start : end - 1].lstrip()))
+        return self._words[line].get(entry.name, self._words[line][""])
 
     def _siblings(self, index: int, step: int) -> Iterator[int]:
         """This declaration and, for `int left, right;`, the other fields of its statement."""
         yield index
-        while 0 <= index + step < len(self._positions):
+        for _ in range(_MOST_SIBLINGS):
+            if not 0 <= index + step < len(self._positions):
+                return
             pair = self._declarations[index], self._declarations[index + step]
             start, end = sorted((self._positions[index], self._positions[index + step]))
-            if not all(isinstance(entry, ir.Field) for entry in pair) or re.search("[;{}]", self._code[start:end]):
+            if end - start > _FARTHEST or not all(isinstance(entry, ir.Field) for entry in pair):
+                return
+            if re.search("[;{}]", self._code[start:end]):
                 return
             index += step
             yield index
@@ -122,17 +132,19 @@ class _File:
             return ()
         between = self._code[comment.end : self._positions[index]]
         # A comment above `#if A ... #else` describes both branches.
-        reachable = re.sub(r"(?s)#\s*if.*#\s*(?:else|elif)", "#", between) if "#" in between else between
-        return () if re.search(r"[;}]", _DIRECTIVE.sub("", reachable)) else self._siblings(index, 1)
+        if (first := _FIRST_BRANCH.search(between)) and (last := _UP_TO_LAST_BRANCH.match(between, first.end())):
+            between = f"{between[: first.start()]}#{between[last.end() :]}"
+        return () if re.search(r"[;}]", _DIRECTIVE.sub("", between)) else self._siblings(index, 1)
 
     def _follow_groups(self, comment: Comment) -> bool:
         """Whether the comment is about a group rather than about a declaration."""
         commands = _GROUP_COMMAND.findall(comment.text)
+        prose = _GROUP_COMMAND.sub("", comment.text).strip() if commands else ""
         for command, group, title, brace in commands:
             if command:
                 known = self._topics.get(group)
                 if not known or (command == "defgroup" and not known.text):
-                    text = _GROUP_COMMAND.sub("", comment.text).strip() if command == "defgroup" else ""
+                    text = prose if command == "defgroup" else ""
                     self._topics[group] = ir.Topic(group, title.replace("@{", "").strip() or group, text)
                 self._pending_topic = group
             if brace == "{" or "@{" in title:

@@ -13,7 +13,7 @@ from .progress import with_progress
 from .search import search_index
 from .sources import Sources
 
-_ASSETS = ("site.css", "code.css", "layout.css", "theme.js", "search.js")
+_ASSETS = {"site.css": ("site.css", "code.css", "layout.css"), "theme.js": ("theme.js",), "search.js": ("search.js",)}
 
 
 def _pages(scopes: Sequence[Scope], package: str, sources: Sources) -> Iterator[Page]:
@@ -38,5 +38,6 @@ def render_site(views: Sequence[ModuleView], package: str) -> dict[str, str]:
     pages = _pages(scopes, package, Sources(scopes, paths))
     total = sum(len(scope.entries) for scope in scopes)
     files = {page.path: render_page(page, package, modules) for page in with_progress(pages, total)}
-    files |= {name: (TEMPLATES / "html" / f"{name}.j2").read_text(encoding="utf-8") for name in _ASSETS}
+    for name, parts in _ASSETS.items():
+        files[name] = "\n".join((TEMPLATES / "html" / f"{part}.j2").read_text(encoding="utf-8") for part in parts)
     return files | {"search-index.js": search_index(scopes), ".gitignore": "*\n"}

@@ -68,7 +68,7 @@ class Entry:
             return False
         others = [other for other in self.root.family if other not in (self, self.root) and other.scope is self.scope]
         if self is self.root and isinstance(self.item, ir.Record | ir.Enum):
-            return not others
+            return not any(isinstance(other.item, ir.Typedef) for other in others)
         return not any(self.name.startswith(other.name) for other in others)
 
 

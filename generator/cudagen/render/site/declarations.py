@@ -11,7 +11,7 @@ from ..package import ModuleView
 from ..raw import is_bytes
 from ..spelling import field_names, literal, parameter_names
 
-_STUB_PREFIX = re.compile(r"\b_(?:h|typing|ctypes|builtins|module)\.")
+_STUB_PREFIX = re.compile(r"\b_(?:ctypes\._?|(?:h|typing|builtins|module)\.)")
 _WIDTH = 72
 _MOST_LISTED = 16  # enumerators in a declaration; the page lists them all below
 

@@ -64,7 +64,7 @@ class Comment:
 
 
 def plain_text(html: str) -> str:
-    return " ".join(unescape(_TAG.sub("", html)).split())
+    return " ".join(unescape(_TAG.sub("", str(html))).split())
 
 
 def _callout(label: str, html: str) -> str:
@@ -160,7 +160,7 @@ class _Reader:
                 comment.notes.append(Markup(self._html(ALIASES["notes"].get(command, fallback))))
         returns += [f"<dl>{''.join(values)}</dl>"] * bool(values)
         comment.body, comment.returns, comment.see = (Markup("".join(parts)) for parts in (body, returns, see))
-        comment.summary = _summary(brief or first or comment.deprecated or "")
+        comment.summary = _summary(brief or first or str(comment.deprecated or ""))
         return comment
 
 

@@ -33,7 +33,7 @@ def checked_signature(checked: CheckedFunction, name: str) -> str:
 
 def _chips(html: Markup) -> Markup:
     """A mere list of names reads better without its commas."""
-    if html and _ONLY_SEPARATORS.fullmatch(_REFERENCE.sub("", html)):
+    if html and _ONLY_SEPARATORS.fullmatch(_REFERENCE.sub("", str(html))):
         return part("item.chips", links=map(Markup, dict.fromkeys(_REFERENCE.findall(html))))
     return html and part("item.prose", html=html)
 

@@ -90,8 +90,7 @@ class Inline:
                     return match[0]
                 return self._linked(name, f"<code>{name}{match['call'] or ''}</code>")
             case "bare":
-                href = self._resolve(match[0].removesuffix("()"))
-                return f'<a href="{href}"><code>{match[0]}</code></a>' if href else match[0]
+                return self._bare(match[0])
             case "word":
                 return self._styled(_STYLES[match["style"]], match["word"].replace("\\", ""))
             case "ref" | "label":
@@ -122,6 +121,12 @@ class Inline:
             return ""
         is_text = match[0][0] == "@" or len(command) == 1
         return match[0] if is_text else escape(ALIASES["phrases"].get(command, command))
+
+    def _bare(self, text: str) -> str:
+        if href := self._resolve(text.removesuffix("()")):
+            return f'<a href="{href}"><code>{text}</code></a>'
+        word, _, rest = text.partition("::")  # `See::name` lacks its space
+        return f"{word} {self._bare(rest)}" if rest and self._resolve(rest.removesuffix("()")) else text
 
     def _styled(self, tag: str, word: str) -> str:
         """The sentence's own punctuation is not part of the word."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import groupby
 
 from markupsafe import Markup, escape
 
@@ -82,8 +83,8 @@ class ItemPages:
             yield "Nested in", scope.entries[root.parent].link
         if others := [other.link for other in entry.root.family if other is not entry]:
             yield "Other names", Markup(", ").join(others)
-        for twin in self._relations.twins(entry):
-            yield f"Twin in {twin.scope.name}", twin.link
+        for module, twins in groupby(self._relations.twins(entry), lambda twin: twin.scope.name):
+            yield f"Twin in {module}", Markup(", ").join(twin.link for twin in twins)
         for platform, variants in scope.module.variants.items():
             if variant := variants.get(root.name):
                 yield f"On {platform}", escape(_difference(root, variant, scope))

@@ -11,7 +11,7 @@ from .catalog import KINDS, Entry, Scope
 from .page import Link, Page, Section, part, sections
 from .sources import Sources
 
-_NEARBY = 13
+_NEARBY = 11
 
 
 class Group(NamedTuple):
@@ -59,7 +59,7 @@ def module_link(scope: Scope) -> Link:
 def neighbours(group: Group) -> Iterator[tuple[Entry, list[Markup]]]:
     """Each entry, with the few around it that its sidebar shows."""
     for entries in _by_kind(group.entries).values():
-        links = [entry.link for entry in entries if entry.principal]
+        links = [part("overview.neighbour", entry=entry) for entry in entries if entry.principal]
         at = 0
         for entry in entries:
             start = max(0, min(at - _NEARBY // 2, len(links) - _NEARBY))

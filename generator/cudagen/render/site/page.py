@@ -57,6 +57,14 @@ def breakable(name: str) -> Markup:
     return Markup(_JOINT.sub("<wbr>", escape(name))) if len(name) > 20 else escape(name)
 
 
+@cache
+def _link_into(folder: str) -> re.Pattern[str]:
+    return re.compile(rf'(<a (?:class="\w+" )?href=")\.\./{re.escape(folder)}/')
+
+
 def render_page(page: Page, package: str, modules: Sequence[Link]) -> str:
-    top = "../" * page.path.count("/")
-    return str(part("page.page", page=page, heading=breakable(page.name), top=top, package=package, modules=modules))
+    folder = page.path.rpartition("/")[0]
+    top = "../" * bool(folder)
+    html = part("page.page", page=page, heading=breakable(page.name), top=top, package=package, modules=modules)
+    # Most links stay in the page's folder. Text cannot match, because its `<` is escaped.
+    return _link_into(folder).sub(lambda link: link[1], str(html))

@@ -57,8 +57,9 @@ def _twins(entries: list[Entry]) -> dict[Entry, dict[Entry, None]]:
     for group in alike.values():
         for entry, other in permutations(group, 2):
             if (entry.scope, other.scope) in related and entry.root is not other.root:
-                twins[entry.root][other] = None
-    return {root: dict.fromkeys(map(_public, others)) for root, others in mutual.items()} | twins
+                twins[entry][other] = None
+    named = {entry.root for entry in twins}
+    return twins | {root: dict.fromkeys(map(_public, others)) for root, others in mutual.items() if root not in named}
 
 
 class Relations:
@@ -77,4 +78,5 @@ class Relations:
         return {use: sorted(users, key=lambda user: user.name.lower()) for use, users in found if users}
 
     def twins(self, entry: Entry) -> list[Entry]:
-        return list(self._twins.get(entry.root, ()))
+        kin = (entry, *entry.root.family)
+        return next((list(self._twins[other]) for other in kin if self._twins.get(other)), [])

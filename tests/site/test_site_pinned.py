@@ -1,0 +1,127 @@
+"""The site for NVIDIA's headers. Their prose may not be quoted here, so text is checked against the headers."""
+
+import ctypes
+import pickle
+import re
+
+import pytest
+from site_reading import broken_links, facts, links, page, read, section, text_of
+
+from cuda_sys import driver, runtime
+from helpers import ROOT, pinned_include
+
+NESTED = "CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3"
+
+
+def test_no_link_or_anchor_is_dead(pinned):
+    assert broken_links(pinned) == []
+
+
+def test_no_doxygen_command_or_tag_shows(pinned):
+    command = r"[\\@](?:[a-z]{2,}|[pcbae]\s|[{}])|___[A-Z]+___|&lt;/?(?:b|i|a|br|tt|li|ul|t[dhr]|table|small)(?:&gt;| )"
+    leaks = set()
+    for path in pinned.glob("*/*.html"):
+        if path.parent.name != "header-files":
+            prose = re.sub(r"<pre.*?</pre>", "", read(path), flags=re.S)
+            leaks.update((path.name, leak) for leak in re.findall(rf"{command}| ::\w+", prose))
+    assert not leaks
+
+
+def test_files_are_distinct_without_case_and_hold_no_local_path(pinned):
+    files = [path for path in pinned.rglob("*") if path.is_file()]
+    assert len({str(path).lower() for path in files}) == len(files) > 2000
+    assert not [path for path in files if re.search(f"{re.escape(str(ROOT))}|site-packages", read(path))]
+    assert read(pinned / ".gitignore") == "*\n"
+
+
+@pytest.mark.parametrize("module", [driver, runtime], ids=["driver", "runtime"])
+def test_every_name_of_the_module_has_a_page_or_an_anchor(pinned, module):
+    listed = set(links(read(pinned / "all.html")))
+    for path in pinned.glob("*/enum.*.html"):
+        listed.update(re.findall(r'id="variant\.(\w+)"', read(path)))
+    assert {name for name in module.__all__ if not name.endswith("_ptr")} <= listed
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "members"),
+    [
+        ("driver", "CUmemAllocationType_enum", ["variant.CU_MEM_ALLOCATION_TYPE_PINNED"]),
+        ("driver", "CUpointer_attribute_enum", ["variant.CU_POINTER_ATTRIBUTE_IS_MANAGED"]),
+        ("driver", NESTED, ["field.key", "field.timeoutMs"]),
+        ("driver", "CUmemcpyAttributes_v1", ["field.srcAccessOrder", "field.dstLocHint", "constructors"]),
+        ("runtime", "cudaMemAllocNodeParamsV2", ["field.poolProps", "field.dptr", "field-summary"]),
+    ],
+)
+def test_reference_types(pinned, module, name, members):
+    ids = re.findall(r'id="([^"]+)"', page(pinned, module, name))
+    assert {*members, "declaration", "operations", "inherited-members", "used-by"} <= set(ids)
+
+
+def test_nested_type_and_parent_lead_to_each_other(pinned):
+    parent = NESTED.removesuffix("__bindgen_ty_3")
+    assert facts(page(pinned, "driver", NESTED))["Nested in"] == parent
+    assert NESTED in links(section(page(pinned, "driver", parent), "nested-types"))
+
+
+def test_both_comments_of_pool_props_show_in_the_headers_order(pinned):
+    header = read(pinned_include() / "driver_types.h").partition("cudaMemAllocNodeParamsV2 {")[2]
+    leading, trailing = re.search(r"\* (\w+:[\w ]+).*?poolProps;\s*/\*\*< ([\w: ]+)", header, re.S).groups()
+    html = page(pinned, "runtime", "cudaMemAllocNodeParamsV2")
+    details, summary = text_of(section(html, "field-details")), text_of(section(html, "field-summary"))
+    assert details.index(leading.strip()) < details.index(trailing)
+    assert leading.strip() in summary and trailing not in summary
+
+
+def test_renamed_function(pinned):
+    html = page(pinned, "driver", "cuMemAlloc")
+    assert facts(html) == {
+        "Symbol": "cuMemAlloc_v2",
+        "Since": "CUDA 3.2",
+        "Other names": "cuMemAlloc_v2",
+        "Twin in runtime": "cudaMalloc",
+    }
+    assert "def cuMemAlloc(bytesize: int) -> int" in text_of(section(html, "declaration"))
+    assert links(section(html, "returns"))["CUDA_ERROR_OUT_OF_MEMORY"].endswith("#variant.CUDA_ERROR_OUT_OF_MEMORY")
+    assert links(section(html, "see-also"))["cudaMalloc"] == "../runtime/function.cudaMalloc.html"
+    line = int(re.search(r'class="source" href="[^"]*#L(\d+)"', html)[1])
+    assert " cuMemAlloc(" in read(pinned_include() / "cuda.h").split("\n")[line - 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "twin"),
+    [("cuLaunchKernel", "cudaLaunchKernel"), ("CUlaunchAttributeValue", "cudaLaunchAttributeValue")],
+)
+def test_twins(pinned, name, twin):
+    assert facts(page(pinned, "driver", name))["Twin in runtime"] == twin
+    assert facts(page(pinned, "runtime", twin))["Twin in driver"] == name
+
+
+def test_a_shared_handle_leads_to_its_users_in_both_modules(pinned):
+    assert {"cuLaunchKernel", "cudaStreamSynchronize"} <= set(
+        links(section(page(pinned, "driver", "CUstream"), "used-by"))
+    )
+
+
+def test_the_notice_goes_with_the_text(pinned):
+    copyright_line = re.search(r"Copyright.*", read(pinned_include() / "cuda.h"))[0]
+    assert " ".join(copyright_line.split()) in text_of(page(pinned, "driver", "cuInit"))
+    assert copyright_line in section(read(pinned / "driver" / "index.html"), "notice")
+
+
+def _works(operation, value):
+    try:
+        operation(value)
+    except TypeError:
+        return False
+    return True
+
+
+def test_pages_say_of_each_record_what_the_package_does(pinned):
+    paths = [path for kind in ("struct", "union") for path in pinned.glob(f"driver/{kind}.*.html")]
+    sized = [(path.name.split(".")[1].partition("-")[0], html) for path in paths if "<dt>Size" in (html := read(path))]
+    assert len(sized) > 200
+    for name, html in sized:
+        record, operations = getattr(driver, name), text_of(section(html, "operations"))
+        assert int(facts(html)["Size"].split()[0]) == ctypes.sizeof(record), name
+        assert ("a < b Not supported" not in operations) == _works(lambda value: value < value, record()), name
+        assert ("dumps(a) Not supported" not in operations) == _works(pickle.dumps, record()), name
