@@ -10,7 +10,6 @@ from helpers import cudagen, python, write
 COMMON = """
 typedef enum gear_status { GEAR_OK, GEAR_JAMMED } gear_status;
 typedef struct steady_st { int a; } steady;
-#define NOT_A_NUMBER (0.0 / 0.0)
 """
 OLD = """
 typedef enum gone_enum { GONE_A, GONE_B } gone;
