@@ -1,0 +1,221 @@
+"""Checks and converts the inputs of checked functions. `name` is the parameter, for messages."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from ctypes import addressof, sizeof
+
+from . import buffers
+from .arrays import array_of, room_for
+from .buffers import writable_view
+from .kinds import Integer, Kind, Simple, renamed
+from .pointers import HandleKind, kernel_arguments
+from .records import RecordKind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_JUST_INT = {int}
+
+
+def value(kind: Kind, given: Any, name: str) -> Any:
+    try:
+        return kind.convert(given)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def pointer(kind: Any, given: Any, name: str) -> Any:
+    """A pointer that has no role."""
+    if isinstance(given, (list, tuple)) and not kind.const:
+        raise TypeError(f"{name}: the call may write here, which a list would not show; pass a ctypes array")
+    return value(kind, given, name)
+
+
+def function_pointer(kind: Any, given: Any, name: str) -> Any:
+    try:
+        return kind.ctype.from_param(given)
+    except TypeError as error:
+        raise renamed(error, name) from None
+
+
+def boxed(kind: Kind, given: Any, name: str) -> Any:
+    """One value, as an array of one."""
+    box = room_for(kind, 1)
+    try:
+        kind.store(box, addressof(box), given)
+    except Exception as error:
+        raise renamed(error, name) from None
+    return box
+
+
+def in_place(kind: Kind, given: Any, name: str) -> Any:
+    """A record or a handle whose own address is passed."""
+    if isinstance(given, buffers.ByRef):
+        given = given._obj
+    converted = value(kind, given, name)
+    _check_alignment(kind, converted, name)
+    return converted
+
+
+def _check_alignment(kind: Kind, given: Any, name: str) -> None:
+    if addressof(given) % kind.align:
+        raise ValueError(f"{name}: {kind.name} must lie at a multiple of {kind.align} bytes; pass a copy.copy() of it")
+
+
+def string(given: Any, name: str) -> bytes:
+    try:
+        return buffers.encode(given)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def image(given: Any, name: str) -> Any:
+    """Python ends every `bytes` with a zero byte, which PTX needs."""
+    if isinstance(given, bytes):
+        return given
+    if isinstance(given, str):
+        return string(given, name)
+    converted = _address(given, False, name)
+    return converted.owner.tobytes() if isinstance(converted.owner, memoryview) else converted
+
+
+def data(given: Any, name: str) -> tuple[bytes, int]:
+    """A whole buffer and its size. Linkers read PTX up to a zero byte, even one behind the size."""
+    if isinstance(given, str):
+        given = string(given, name) + b"\0"
+    if not isinstance(given, bytes):
+        view = _address(given, False, name).owner
+        if not isinstance(view, memoryview):
+            raise TypeError(f"{name}: expected a buffer, whose size is known, not {type(given).__name__}")
+        given = view.tobytes()
+    return given, len(given)
+
+
+def _address(given: Any, writable: bool, name: str) -> buffers.Address:
+    try:
+        if given is None:
+            raise TypeError("expected a buffer or an address, not None")
+        return buffers.any_address(given, writable)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def memory(given: Any, size: int, writable: bool, name: str) -> Any:
+    """At least `size` bytes."""
+    if type(given) is int and not given >> 64:
+        return ctypes.c_void_p(given)
+    if type(given) is bytes and not writable and len(given) >= size:
+        return given
+    if hasattr(given, "__len__"):  # an array, not a pointer or a number whose bytes Python also shows
+        try:
+            view = memoryview(given)
+            if view.nbytes >= size and view.format != "O":
+                return writable_view(view)
+        except (TypeError, ValueError, BufferError):
+            pass  # the long way either finds its address or says why not
+    return _sized(_address(given, writable, name), size, name)
+
+
+def _sized(converted: buffers.Address, size: int, name: str) -> buffers.Address:
+    if converted.size is not None and converted.size < size:
+        raise ValueError(f"{name}: the buffer has {converted.size} bytes, but the call needs {size}")
+    return converted
+
+
+def device(given: Any, size: int, writable: bool, name: str) -> Any:
+    if type(given) is int and not given >> 64:
+        return ctypes.c_void_p(given)
+    converted = _address(given, writable, name)
+    if isinstance(converted.owner, memoryview):
+        raise TypeError(f"{name}: expected an address or a device array, not a host {type(given).__name__}")
+    return _sized(converted, size, name)
+
+
+def device_number(kind: Kind, given: Any, size: int, writable: bool, name: str) -> Any:
+    """The same for an address that C takes as an integer."""
+    try:
+        on_device = buffers.device_address(given, writable)
+    except Exception as error:
+        raise renamed(error, name) from None
+    return value(kind, given, name) if on_device is None else _sized(on_device, size, name).value or 0
+
+
+def divisor(given: int, name: str) -> int:
+    if not given:
+        raise ValueError(f"{name}: must not be 0")
+    return given
+
+
+def length(given: Any, name: str) -> int:
+    if isinstance(given, (str, bytes)) or not hasattr(given, "__len__"):
+        raise TypeError(f"{name}: expected a sequence of items, not {type(given).__name__}")
+    return len(given)
+
+
+def longest(**arrays: Any) -> int:
+    return max(0 if given is None else length(given, name) for name, given in arrays.items())
+
+
+def array(
+    kind: Kind, given: Any, count: int, name: str, optional: bool = False, leading: bool = False, sizes: Any = None
+) -> Any:
+    """A `leading` array is needed by the others that share its count. `sizes` are the bytes behind each item."""
+    if optional and given is None:
+        if leading and count:
+            raise ValueError(f"{name}: expected {count} items, not None")
+        return None
+    if length(given, name) != max(count, 0):
+        raise ValueError(f"{name}: expected {max(count, 0)} items, not {len(given)}")
+    if optional and not count:
+        return None
+    if isinstance(given, ctypes.Array) and given._type_ is kind.ctype:
+        _check_alignment(kind, given, name)
+        return given
+    types = set(map(type, given))
+    if isinstance(kind, Integer) and types == _JUST_INT and kind.low <= min(given) and max(given) <= kind.high:
+        return _pointer_to(struct.pack(f"{count}{kind.ctype._type_}", *given))
+    if isinstance(kind, HandleKind) and types == {kind.ctype}:
+        return _pointer_to(b"".join(given))
+    if kind.ctype is ctypes.c_char_p:  # a field would also take None, or a buffer that no zero byte ends
+        given = [string(item, f"{name}: item {position}") for position, item in enumerate(given)]
+    if sizes is not None:
+        _check_sizes(given, sizes, name)
+    try:
+        return array_of(kind, given)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def _check_sizes(given: Any, sizes: Any, name: str) -> None:
+    for position, (item, size) in enumerate(zip(given, sizes, strict=False)):  # `sizes` has its own turn
+        if not isinstance(item, (int, Simple)):
+            where = f"{name}: item {position}"
+            _sized(_address(item, False, where), getattr(size, "value", size), where)
+
+
+def _pointer_to(packed: bytes) -> Any:
+    return writable_view(bytearray(packed))
+
+
+def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
+    """Shows, in a list of records, what the call wrote to their copies."""
+    if converted is not None and converted is not given:
+        for position, record in enumerate(given):
+            if isinstance(record, kind.ctype):
+                ctypes.memmove(addressof(record), addressof(converted) + position * sizeof(record), sizeof(record))
+
+
+def kernel(given: Any, name: str) -> Any:
+    """A ctypes array of addresses passes as it is."""
+    if isinstance(given, (ctypes.Array, ctypes._Pointer)) and given._type_ is ctypes.c_void_p:
+        return given
+    length(given, name)
+    try:
+        pointers, owners = kernel_arguments(given)
+    except Exception as error:
+        raise renamed(error, name) from None
+    pointers.owners = owners
+    return pointers

@@ -1,0 +1,194 @@
+"""Pointers, and the handles that point to opaque structs."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from ctypes import c_char, c_char_p, c_uint64, c_void_p, sizeof
+
+from . import buffers
+from .arrays import array_of
+from .buffers import Address, checked_address, pointer_value
+from .kinds import Integer, Kind, Number, Simple
+from .memory import CData, keep, kept_by, subclass
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class AddressKind(Kind):
+    """Whatever is stored as an address."""
+
+    align = sizeof(c_void_p)
+    has_pointers = True
+
+    def store(self, view: Any, address: int, value: Any) -> None:
+        converted = self.convert(value)
+        c_uint64.from_address(address).value = 0 if converted is None else pointer_value(converted)
+        # A pointer that was read from another record is a view of it, and may be given a new target.
+        is_view = isinstance(value, buffers.POINTER_LIKE) and value._b_base_ is not None
+        keep(view, address, [target for _, target in kept_by(value)] if is_view else converted)
+
+    def snapshot(self, address: int) -> int:
+        return c_uint64.from_address(address).value
+
+    def show(self, address: int) -> str:
+        return hex(self.snapshot(address)) if self.snapshot(address) else "None"
+
+
+class Handle(c_void_p):
+    """A pointer to an opaque struct: a value that is compared, hashed and passed on."""
+
+    __slots__ = ()
+    _is_stream_ = False
+
+    def __init__(self, value: Any = None) -> None:
+        if type(value) is int and not value >> 64:
+            self.value = value
+        elif value is not None:
+            self.value = self.from_param(value.value if type(value) is c_void_p else value).value
+
+    @classmethod
+    def from_param(cls, value: Any) -> Any:
+        if isinstance(value, cls):
+            return value
+        if value is None:
+            return cls()
+        if cls._is_stream_ and not isinstance(value, int):
+            value = _foreign_stream(value)
+        if not hasattr(value, "__index__") or hasattr(value, "__len__"):
+            raise TypeError(f"expected {cls.__name__}, not {type(value).__name__}")
+        return cls(checked_address(value))
+
+    def __int__(self) -> int:
+        return self.value or 0
+
+    def __eq__(self, other: object) -> bool:
+        return self.value == other.value if isinstance(other, type(self)) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({int(self):#x})"
+
+    def __copy__(self, memo: object = None) -> Handle:
+        return type(self)(self.value)
+
+    __deepcopy__ = __copy__
+
+
+def _foreign_stream(value: Any) -> Any:
+    """The handle inside another library's stream object."""
+    if (protocol := getattr(value, "__cuda_stream__", None)) is not None:
+        pair: Any = protocol() if callable(protocol) else protocol
+        return pair[1]
+    if hasattr(value, "launch_host_func"):  # CuPy before 14; its events and memory have a `ptr` too
+        return value.ptr
+    return getattr(value, "cuda_stream", value)
+
+
+class HandleKind(AddressKind):
+    def __init__(self, name: str, module: str, stream: bool) -> None:
+        super().__init__(name)
+        self.ctype = subclass(Handle, name, {"__slots__": (), "__module__": module, "_is_stream_": stream})
+        self.load = self.ctype.from_buffer_copy  # a view would change with its record
+
+    def convert(self, value: Any) -> Any:
+        return self.ctype.from_param(value)
+
+    def store(self, view: Any, address: int, value: Any) -> None:
+        c_void_p.from_address(address).value = self.convert(value).value
+
+    def show(self, address: int) -> str:
+        return repr(self.ctype(self.snapshot(address)))
+
+
+class OpaqueKind(Kind):
+    def __init__(self, name: str, module: str, handle: str, stream: bool) -> None:
+        super().__init__(name)
+
+        def refuse(cls: type) -> None:
+            raise TypeError(f"{name} is opaque: only the library makes one. Use the handle type {handle}")
+
+        namespace = {"__slots__": (), "__module__": module, "__new__": refuse}
+        self.ctype = subclass(ctypes.Structure, name, namespace)
+        self.handle = HandleKind(handle, module, stream)
+        # So that POINTER(opaque), which people write for `T *`, is the handle too.
+        if sys.version_info >= (3, 14):
+            self.ctype.__pointer_type__ = self.handle.ctype
+        else:
+            ctypes._pointer_type_cache[self.ctype] = self.handle.ctype  # type: ignore[attr-defined]
+
+
+class PointerKind(AddressKind):
+    def __init__(self, name: str, target: Kind, const: bool) -> None:
+        super().__init__(name)
+        self.target, self.const = target, const
+        if target.ctype is None:
+            self.ctype = c_void_p
+            self.low, self.high = 0, (1 << 64) - 1
+        elif target.name == "char":
+            self.ctype = c_char_p if const else ctypes.POINTER(c_char)
+        elif target.name == "wchar_t":
+            self.ctype = ctypes.c_wchar_p if const else ctypes.POINTER(ctypes.c_wchar)
+        elif isinstance(target, PointerKind) and target.target.name == "char":
+            self.ctype = ctypes.POINTER(c_char_p)
+        else:
+            self.ctype = ctypes.POINTER(target.ctype)
+
+    def convert(self, value: Any) -> Address:
+        target = self.target
+        if self.ctype is c_char_p and (isinstance(value, str) or hasattr(value, "__fspath__")):
+            value = buffers.encode(value)
+        elif self.ctype is ctypes.c_wchar_p and isinstance(value, str):
+            value = ctypes.create_unicode_buffer(value)
+        elif isinstance(value, (list, tuple)) and target.ctype is not None:
+            value = array_of(target, value)
+        elif isinstance(value, (CData, buffers.ByRef)):
+            return self._from_ctypes(value)
+        converted = buffers.any_address(value, writable=not self.const)
+        if isinstance(view := converted.owner, memoryview) and not self._takes_items(view):
+            raise TypeError(f"expected items of type {target.name}, not a buffer of format {view.format!r}")
+        return converted
+
+    def _takes_items(self, view: memoryview) -> bool:
+        target = self.target
+        if target.ctype is None or view.itemsize == 1 and isinstance(target, Number) or target.name == "char":
+            return True
+        return view.itemsize == sizeof(target.ctype) and not (
+            isinstance(target, Number) and isinstance(target, Integer) == (view.format[-1] in "efdg")
+        )
+
+    def _from_ctypes(self, value: Any) -> Address:
+        target = self.target.ctype
+        if target is None and isinstance(value, Simple) and not isinstance(value, buffers.POINTER_LIKE):
+            raise TypeError(f"pass byref() of this {type(value).__name__} for its address, or its .value")
+        if target is not None and isinstance(value, target):
+            return buffers.address(ctypes.addressof(value), value)
+        if target is not None and type(value) is not c_void_p:
+            self.ctype.from_param(value)  # ctypes knows which arrays and pointers fit
+        return buffers.any_address(value, writable=False)
+
+
+class ArgumentsKind(PointerKind):
+    """A kernel's `void **`: each item of a list is a value whose address the kernel wants."""
+
+    def convert(self, value: Any) -> Address:
+        if not isinstance(value, (list, tuple)):
+            return super().convert(value)
+        pointers, owners = kernel_arguments(value)
+        return buffers.address(ctypes.addressof(pointers), (pointers, owners))
+
+
+def kernel_arguments(values: Any) -> tuple[Any, list[Any]]:
+    owners = []
+    for position, value in enumerate(values):
+        if not isinstance(value, CData):
+            on_device = buffers.device_address(value)
+            if on_device is None:
+                raise TypeError(f"item {position} needs a C type, as in c_int(1): its size is not known")
+            value = on_device
+        owners.append(value)
+    return (c_void_p * len(owners))(*map(ctypes.addressof, owners)), owners

@@ -1,0 +1,1 @@
+"""Functions that raise on failure, return their outputs and take Python objects."""
