@@ -36,6 +36,10 @@ class Outcome(NamedTuple):
         return [Complaint(Location(file, int(line)), message) for file, line, message in found]
 
 
+class PastLimit(InputError):
+    """The compiler was stopped, so it has named no line."""
+
+
 class Job:
     """One compiler process, running beside us. Files take its output, so it never waits for a reader."""
 
@@ -80,8 +84,8 @@ class Job:
             self._process.wait()
         self._files.close()
 
-    def _past_limit(self, what: str) -> InputError:
-        return InputError(
+    def _past_limit(self, what: str) -> PastLimit:
+        return PastLimit(
             f"{self._subject}: past the limit: the C compiler {what} for this header",
             remedy="Look for a macro that doubles at each step, or for files that include each other.",
         )
@@ -92,7 +96,9 @@ def _limited(command: Sequence[str]) -> Sequence[str]:
     if sys.platform != "linux":
         return command
     memory, blocks = limits.COMPILER_MEMORY_BYTES >> 10, limits.PREPROCESSED_BYTES >> 9
-    return ["sh", "-c", f'ulimit -c 0; ulimit -v {memory}; ulimit -f {blocks}; exec "$@"', "sh", *command]
+    # Not every kernel counts mappings as data. The address space also holds the compiler's libraries.
+    script = f'ulimit -c 0; ulimit -d {memory}; ulimit -v {2 * memory}; ulimit -f {blocks}; exec "$@"'
+    return ["sh", "-c", script, "sh", *command]
 
 
 class Compiler(NamedTuple):

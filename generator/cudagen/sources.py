@@ -1,13 +1,16 @@
 """From the headers asked for to the modules to make: their files, profiles and compiler flags."""
 
+import difflib
 import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from .compiler import Compiler, find_compiler
 from .diagnostics import InputError
+from .frontend.fitting import fit, needs_fitting
+from .frontend.reader import read
 from .profiles import Profile, load_profiles
 from .settings import Settings
 from .toolkit import Finder, Found
@@ -20,7 +23,7 @@ class Source(NamedTuple):
     profile: Profile
     found: Found
     compiler: Compiler
-    foreign_files: tuple[str, ...]
+    foreign_files: Mapping[str, str]
     requested: bool  # or only required by another
 
     @property
@@ -59,16 +62,33 @@ def find_sources(settings: Settings) -> list[Source]:
                 required = next((entry for entry in profiles if entry.module == module), None)
                 if required is None:
                     raise source.profile.mistake("requires", f"there is no profile for the module {module}")
-                if module not in sources:
+                if not any(other.profile.module == module for other in sources.values()):
                     add(required, finder.find(required.header, beside=source.found), requested=False)
     if settings.library and sum(source.requested for source in sources.values()) > 1:
         raise InputError("--library is for a single header", remedy="Give each header a profile with --profile.")
+    _refuse_misspelt_header(profiles, [source.profile for source in sources.values()])
     return sorted(
-        sources.values(), key=lambda source: (not source.profile.built_in, len(source.profile.requires), source.name)
+        map(_fitted, sources.values()),
+        key=lambda source: (not source.profile.built_in, len(source.profile.requires), source.name),
     )
 
 
-def _foreign_files(profile: Profile, profiles: Sequence[Profile]) -> tuple[str, ...]:
+def _fitted(source: Source) -> Source:
+    if not needs_fitting(source.profile):
+        return source
+    return source._replace(profile=fit(source.profile, read(source.name, source.compiler, source.foreign_files)))
+
+
+def _refuse_misspelt_header(profiles: Sequence[Profile], used: Sequence[Profile]) -> None:
+    """An unused profile is no mistake, unless a header of nearly its name goes without one."""
+    bare = [profile.header for profile in used if profile.path is None]
+    for profile in profiles if bare else ():
+        unused = not profile.built_in and profile not in used
+        if unused and (close := difflib.get_close_matches(Path(profile.header).name, bare, cutoff=0.8)):
+            raise profile.mistake("header", f"no header is named {profile.header}. Is {close[0]} meant?")
+
+
+def _foreign_files(profile: Profile, profiles: Sequence[Profile]) -> dict[str, str]:
     own = {profile.header, *profile.selected_by, *profile.files}
-    claimed = (name for other in profiles for name in (other.header, *other.selected_by, *other.files))
-    return tuple(name for name in claimed if name not in own)
+    claims = ((name, other) for other in profiles for name in (other.header, *other.selected_by, *other.files))
+    return {name: other.header for name, other in claims if name not in own}

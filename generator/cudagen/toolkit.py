@@ -13,7 +13,8 @@ from .diagnostics import InputError
 _INCLUDE_FOLDERS = ("include", "targets/*/include", "Library/include", "extras/CUPTI/include", "nvvm/include")
 _VERSION_FILES = ("cuda.h", "cuda_runtime_api.h")
 _VERSION = re.compile(rb"^\s*#\s*define\s+CUDA(?:RT)?_VERSION\s+(\d{4,6})\b", re.MULTILINE)
-_SYSTEM_INCLUDE = Path("/usr/include")
+# The compiler searches these anyway. Debian keeps headers that differ by machine in the first.
+_SYSTEM_INCLUDES = (Path("/usr/include", getattr(sys.implementation, "_multiarch", "")), Path("/usr/include"))
 
 
 def release(number: int) -> str:
@@ -40,13 +41,17 @@ class Toolkit(NamedTuple):
 
 def _wheel_toolkits(nvidia: Path, origin: str) -> Iterator[Toolkit]:
     """From CUDA 13 on, the wheels share a folder such as cu13. Before, each had its own."""
-    folders = sorted(nvidia.glob("*/include"), reverse=True)
+    folders = [*sorted(nvidia.glob("*/include"), reverse=True), *nvidia.glob("cuda_nvcc/nvvm/include")]
     shared = [folder for folder in folders if re.fullmatch(r"cu\d+", folder.parent.name)]
     separate = [folder for folder in folders if folder not in shared]
     for folder in shared:
-        yield Toolkit(origin, (folder, *(other for other in separate if not other.parent.name.startswith("cuda_"))))
+        yield Toolkit(origin, (folder, *(other for other in separate if not _is_of_older_toolkit(other, nvidia))))
     if separate:
         yield Toolkit(origin, tuple(separate))
+
+
+def _is_of_older_toolkit(folder: Path, nvidia: Path) -> bool:
+    return folder.relative_to(nvidia).parts[0].startswith("cuda_")
 
 
 def _at(root: Path, origin: str) -> Iterator[Toolkit]:
@@ -76,6 +81,7 @@ def _installed() -> Iterator[Toolkit]:
     numbered.sort(key=lambda path: [int(part) for part in re.findall(r"\d+", path.name)], reverse=True)
     for usual in (Path("/usr/local/cuda"), *numbered, Path("/opt/cuda"), Path("/usr/local"), Path("/usr")):
         yield from _at(usual, "a usual install folder")
+    yield Toolkit("a usual install folder", _SYSTEM_INCLUDES[:1])
 
 
 class Found(NamedTuple):
@@ -85,7 +91,7 @@ class Found(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        return [f"-I{folder}" for folder in self.folders if folder != _SYSTEM_INCLUDE]
+        return [f"-I{folder}" for folder in self.folders if folder not in _SYSTEM_INCLUDES]
 
 
 class Finder:
@@ -107,15 +113,18 @@ class Finder:
 
     def find(self, header: str, beside: Found | None = None) -> Found:
         """A path, or a bare name. `beside` is a header that needs this one, from the same toolkit."""
-        first = [beside.toolkit] if beside else []
+        first = [beside.toolkit, around(beside.path.parent, beside.toolkit.origin)] if beside else []
         if not beside and (os.path.dirname(header) and os.path.lexists(header) or os.path.exists(header)):
             path = Path(os.path.abspath(header))
             home = around(path.parent, "the given path")
         else:
             path, home = self._search(header, first)
         # The second wheel, and CUDA itself for a header from elsewhere, may lie in another place.
-        toolkit = next((found for found in self._toolkits([home]) if found.find(_VERSION_FILES[0])), home)
-        folders = [*self._includes, *home.folders[home.origin == "the given path" :], *toolkit.folders]
+        # Linux has a cuda.h of its own, which has no version.
+        candidates = (found for found in self._toolkits([home]) if found.find(_VERSION_FILES[0]))
+        cuda = next((found for found in candidates if path.name == _VERSION_FILES[0] or found.version()), None)
+        toolkit = cuda or home
+        folders = [*self._includes, *home.folders[home.origin == "the given path" :], *(cuda.folders if cuda else ())]
         if toolkit.find(_VERSION_FILES[1]) and not any((folder / "crt").is_dir() for folder in folders):
             folders += [found.parent for other in self._toolkits(()) if (found := other.find("crt"))][:1]
         folders += [folder / "cccl" for folder in folders if (folder / "cccl").is_dir()]

@@ -61,73 +61,78 @@ def _split(words: Sequence[str]) -> Iterator[Attribute]:
         index += 1
 
 
+class _Place(NamedTuple):
+    """Where a word stands. Declarations and declarators are known by the index of their first word."""
+
+    declaration: int
+    declarator: int
+    begun: bool  # whether a `*` or `(` of this declarator comes before it
+
+
+def _places(words: Sequence[str]) -> list[_Place]:
+    """Groups a statement's words into declarations, and those into comma-separated declarators.
+
+    The words of a nested body form groups of their own. Parameters count as part of their function.
+    """
+    places: list[_Place] = []
+    outer: list[tuple[_Place, int]] = []
+    place, depth = _Place(0, 0, False), 0
+    for following, word in enumerate(words, 1):
+        places.append(place)
+        if word == "{":
+            outer.append((place, depth))
+            place, depth = _Place(following, following, False), 0
+        elif word == "}" and outer:
+            place, depth = outer.pop()
+        elif word == ";":
+            place = _Place(following, following, False)
+        elif word == "," and not depth:
+            place = _Place(place.declaration, following, False)
+        else:
+            depth += (word in OPENING) - (word in CLOSING)
+            if word in ("*", "(") and not place.begun:
+                place = place._replace(begun=True)
+    return places
+
+
 class Anchors:
     """Which word of a statement each attribute belongs to."""
 
     def __init__(self, words: Sequence[str], attributes: Mapping[int, list[Attribute]]) -> None:
         self._words = words
+        self._places: list[_Place] = []
         self._of_types: dict[int, list[Attribute]] = {}
+        self._of_declarations: dict[int, list[Attribute]] = {}
         self._of_declarators: dict[int, list[Attribute]] = {}
-        declarators = None
         for index, found in attributes.items():
             if words and (found := [attribute for attribute in found if attribute.name not in _HARMLESS]):
-                declarators = declarators or _Declarators(words)
-                self._anchor(min(index, len(words) - 1), found, declarators)
+                self._anchor(min(index, len(words) - 1), found)
 
     def of_type(self, index: int) -> list[Attribute]:
         """Those of the struct, union or enum whose keyword, tag or opening brace is at this index."""
         return self._of_types.get(self._keyword(index), []) if self._of_types else []
 
     def of_declarator(self, index: int) -> list[Attribute]:
-        return self._of_declarators.get(index, [])
+        if index >= len(self._places):
+            return []
+        declaration, declarator, _ = self._places[index]
+        return self._of_declarations.get(declaration, []) + self._of_declarators.get(declarator, [])
 
     def _keyword(self, index: int) -> int:
         return next((at for at in range(index, max(index - 3, -1), -1) if self._words[at] in _TAG_KEYWORDS), -1)
 
-    def _anchor(self, index: int, found: list[Attribute], declarators: "_Declarators") -> None:
+    def _anchor(self, index: int, found: list[Attribute]) -> None:
         before = self._words[index - 1] if index else ""
         if before in _TAG_KEYWORDS or before == "}":
             keyword = self._keyword(partner(self._words, index - 1) if before == "}" else index - 1)
             self._of_types.setdefault(keyword, []).extend(found)
             return
-        for owner in declarators.around(index):
-            self._of_declarators.setdefault(owner, []).extend(found)
-
-
-class _Declarators:
-    """Groups a statement's words into declarations, and those into comma-separated declarators.
-
-    The words of a nested body form groups of their own. Parameters count as part of their function.
-    """
-
-    def __init__(self, words: Sequence[str]) -> None:
-        self._words = words
-        self._groups: list[tuple[list[list[int]], list[int]]] = []
-        outer: list[tuple[list[list[int]], int]] = []
-        declaration: list[list[int]] = [[]]
-        depth = 0
-        for index, word in enumerate(words):
-            declaration[-1].append(index)
-            self._groups.append((declaration, declaration[-1]))
-            if word == "{":
-                outer.append((declaration, depth))
-                declaration, depth = [[]], 0
-            elif word == "}" and outer:
-                declaration, depth = outer.pop()
-            elif word == ";":
-                declaration = [[]]
-            elif word == "," and not depth:
-                declaration.append([])
-            else:
-                depth += (word in OPENING) - (word in CLOSING)
-
-    def around(self, index: int) -> list[int]:
-        """The words of the declarator at this position; of all its siblings too, among the specifiers."""
-        declaration, declarator = self._groups[index]
-        begun = any(self._words[at] in ("*", "(") for at in declarator if at < index)
-        if begun or declarator is not declaration[0] or self._words[index] in (",", ";", "=", ":", "}"):
-            return declarator
-        return [at for sibling in declaration for at in sibling]
+        self._places = self._places or _places(self._words)
+        declaration, declarator, begun = self._places[index]
+        if begun or declarator != declaration or self._words[index] in (",", ";", "=", ":", "}"):
+            self._of_declarators.setdefault(declarator, []).extend(found)
+        else:  # among the specifiers, it counts for every declarator
+            self._of_declarations.setdefault(declaration, []).extend(found)
 
 
 def deprecation(attributes: Iterable[Attribute]) -> str | None:

@@ -55,6 +55,7 @@ class Evaluator:
     ) -> None:
         self._target, self._items, self._read_type = target, items, read_type
         self.names: dict[str, Value] = {}
+        self._members: dict[str, dict[str, tuple[ir.Field, int]]] = {}
 
     def integer(self, node: c_ast.Node) -> int:
         value = self.evaluate(node).value
@@ -237,10 +238,12 @@ class Evaluator:
         return Value(resolved.target, pointer.value)
 
     def _member(self, place: Value, name: str) -> Value:
-        if isinstance(record := ir.definition(place.type, self._items), ir.Record):
-            for member, offset in ir.members(record, self._items):
-                if member.name == name and member.width is None:
-                    return self._moved(place, member.type, offset)
+        if isinstance(record := ir.definition(place.type, self._items), ir.Record) and record.fields:
+            if record.name not in self._members:
+                placed = ir.members(record, self._items)
+                self._members[record.name] = {pair[0].name: pair for pair in placed if pair[0].width is None}
+            if found := self._members[record.name].get(name):
+                return self._moved(place, found[0].type, found[1])
         raise Unbindable(f"there is no member {name}")
 
     @staticmethod

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from .. import ir
+from .. import ir, limits
 from ..diagnostics import Unbindable
-from .preprocess import Macro
+from .preprocess import Macro, too_many_tokens
 from .scope import Scope
 from .words import split_words
 
 _MARK = "@cudagen@"
-_LINE_MARKER = re.compile(r"^\s*#.*", re.MULTILINE)
+_LINE_MARKER = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 # The first group would differ from run to run. The second gives the host's spelling of `long`.
 _REPLACED = {
     **dict.fromkeys(("__DATE__", "__TIME__", "__TIMESTAMP__", "__COUNTER__", "__LINE__"), ""),
@@ -42,9 +42,14 @@ def expansion_source(macros: Mapping[str, Macro]) -> str:
 
 def read_expansions(output: str, macros: Mapping[str, Macro]) -> dict[str, list[str]]:
     """The words of each macro that is still defined at the end."""
-    names = list(macros)
-    pieces = (split_words(piece) for piece in _LINE_MARKER.sub("", output).split(_MARK)[1:])
-    return {names[int(words[0])]: words[1:] for words in pieces}
+    names, expansions, tokens = list(macros), {}, 0
+    for piece in _LINE_MARKER.sub("", output).split(_MARK)[1:]:
+        index, *words = split_words(piece)
+        name = names[int(index)]
+        if (tokens := tokens + len(words)) > limits.TOKENS:
+            raise too_many_tokens(macros[name].location)
+        expansions[name] = words
+    return expansions
 
 
 def read_macros(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -23,17 +23,29 @@ _STANDARD_HEADER = re.compile(
 )
 
 
-def ownership(header: Path, foreign_patterns: Sequence[str]) -> IsOwn:
-    """`foreign_patterns` match the file names of other libraries that cudagen knows."""
+def ownership(header: Path, foreign_files: Mapping[str, str]) -> IsOwn:
+    """`foreign_files` maps patterns for the files of other known libraries to those libraries' headers."""
     folder = f"{header.parent}{os.sep}"
+    is_standard = _STANDARD_HEADER.fullmatch(str(header))
+
+    def is_claimed(path: Path) -> bool:
+        """A file of the user's that merely has such a name does not lie with that library's header."""
+        mains = (main for pattern, main in foreign_files.items() if fnmatchcase(path.name, pattern))
+        return any((place / main).exists() for main in mains for place in path.parents[:2])
+
+    def is_part(path: Path) -> bool:
+        """Among the system's headers. Debian keeps some of a library's files in a twin folder for the machine."""
+        if is_standard and ("bits" in path.parts or path.name == header.name):
+            return True
+        if str(path).startswith(folder):
+            return not _STANDARD_HEADER.fullmatch(str(path).removeprefix(folder))
+        return path.parent.name == header.parent.name not in ("include", "sys", "linux")
 
     def is_own(file: str, system: bool) -> bool:
         if file == str(header):
             return True
-        if system and (not file.startswith(folder) or _STANDARD_HEADER.fullmatch(file.removeprefix(folder))):
-            return False
-        name = os.path.basename(file)
-        return not any(fnmatchcase(name, pattern) for pattern in foreign_patterns)
+        path = Path(file)
+        return (not system or is_part(path)) and not is_claimed(path)
 
     return is_own
 

@@ -52,11 +52,20 @@ class _Run:
     locations: list[Location] = field(default_factory=list)
 
 
+def too_many_tokens(location: Location) -> InputError:
+    return InputError(
+        f"past the limit: more than {limits.TOKENS:,} tokens after preprocessing",
+        location,
+        "Look for a macro that doubles at each step, or split the header.",
+    )
+
+
 class Preprocessed:
     """Reads the output of `cc -E -dD`."""
 
     def __init__(self, text: str, is_own: IsOwn) -> None:
         self.macros: dict[str, Macro] = {}
+        self.own_files: dict[str, None] = {}  # in the order of inclusion
         self._is_own = is_own
         self._owned = [True]  # the stack of includes
         self._pack = 0
@@ -65,13 +74,15 @@ class Preprocessed:
         self._read(text)
 
     def _read(self, text: str) -> None:
-        file, number, run = "", 0, self._runs[-1]
+        file, number, run, tokens = "", 0, self._runs[-1], 0
         for line in text.split("\n"):
             number += 1
             if not line:
                 continue
             if line[0] != "#":
                 words = split_words(line)
+                if (tokens := tokens + len(words)) > limits.TOKENS:
+                    raise too_many_tokens(Location(file, number))
                 run.words += words
                 run.locations += [Location(file, number)] * len(words)
                 continue
@@ -91,6 +102,8 @@ class Preprocessed:
         if "1" in flags:
             pseudo = file.startswith("<")
             self._owned.append(self._owned[-1] and (pseudo or self._is_own(file, "3" in flags)))
+            if self._owned[-1] and not pseudo:
+                self.own_files[file] = None
         elif "2" in flags and len(self._owned) > 1:
             self._owned.pop()
         return file

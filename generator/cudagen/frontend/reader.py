@@ -2,30 +2,54 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from .. import ir
-from ..compiler import Compiler, Outcome
+from ..compiler import Compiler, Outcome, PastLimit
 from ..targets import OTHERS, PRIMARY, Target
+from .cplusplus import cplusplus_only
 from .declarations import DeclarationReader, Parsed, own_typedef_tags, parse
 from .macros import expansion_source, read_expansions, read_macros
 from .ownership import needed_statements, ownership
 from .parser import Parser
-from .preprocess import Macro, Preprocessed
-from .rejection import check_file, rejection
+from .preprocess import Macro, Preprocessed, Statement
+from .rejection import check_file, rejection, runaway_macro
+from .scope import Scope
 from .types import BUILTIN_TYPES
 
 
-def read_header(name: str, compiler: Compiler, foreign_patterns: Sequence[str]) -> ir.Module:
-    check_file(compiler.header)
+class Reading(NamedTuple):
+    """A module, with what it takes to evaluate its macros."""
+
+    module: ir.Module
+    scope: Scope
+    expansions: Mapping[str, list[str]]
+
+
+def read_header(name: str, compiler: Compiler, foreign_files: Mapping[str, str]) -> ir.Module:
+    return read(name, compiler, foreign_files).module
+
+
+def _preprocess(
+    compiler: Compiler, foreign_files: Mapping[str, str]
+) -> tuple[Preprocessed, list[Statement], dict[str, list[str]]]:
     # The compiler judges whether this is C, so that nothing after it has to.
     with compiler.start("-fsyntax-only") as syntax_check:
         text = _accepted(compiler.run("-E", "-dD"), compiler).output
-        source = Preprocessed(text, ownership(compiler.header, foreign_patterns))
+        source = Preprocessed(text, ownership(compiler.header, foreign_files))
         with compiler.start("-E", "-P", source=expansion_source(source.macros)) as expansion:
             statements = list(source.statements())
             _accepted(syntax_check.wait(), compiler)
             # A macro that cannot be expanded makes the compiler complain, and is then no constant.
-            expansions = read_expansions(expansion.wait().output, source.macros)
+            return source, statements, read_expansions(expansion.wait().output, source.macros)
+
+
+def read(name: str, compiler: Compiler, foreign_files: Mapping[str, str]) -> Reading:
+    check_file(compiler.header)
+    try:
+        source, statements, expansions = _preprocess(compiler, foreign_files)
+    except PastLimit as error:
+        raise runaway_macro(compiler.header) or error from None
     parser = Parser(BUILTIN_TYPES)
     mentioned = (word for words in expansions.values() for word in words)
     parsed = [parse(statement, parser) for statement in needed_statements(statements, mentioned)]
@@ -34,16 +58,19 @@ def read_header(name: str, compiler: Compiler, foreign_patterns: Sequence[str]) 
     )
     tags = own_typedef_tags(parsed)
 
-    def read_as(target: Target, statements: Sequence[Parsed]) -> ir.Module:
+    def read_as(target: Target, statements: Sequence[Parsed]) -> Reading:
         reader = DeclarationReader(target, parser, tags)
         for statement in statements:
             reader.read(statement)
-        return _with_macros(ir.Module(name, compiler.header.name, {}), reader, source.macros, expansions)
+        module = _with_macros(ir.Module(name, compiler.header.name, {}), reader, source.macros, expansions)
+        return Reading(module, reader.scope, expansions)
 
-    module = read_as(PRIMARY, parsed)
+    module, scope, _ = read_as(PRIMARY, parsed)
     types = [statement for statement in parsed if not statement.only_functions]
-    variants = {target.name: _differences(module.items, read_as(target, types).items) for target in OTHERS}
-    return replace(module, variants=variants)
+    variants = {target.name: _differences(module.items, read_as(target, types).module.items) for target in OTHERS}
+    seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *(entry.name for entry in module.left_out)}
+    hidden = cplusplus_only(source.own_files, seen, source.macros)
+    return Reading(replace(module, variants=variants, left_out=(*module.left_out, *hidden)), scope, expansions)
 
 
 def _accepted(outcome: Outcome, compiler: Compiler) -> Outcome:

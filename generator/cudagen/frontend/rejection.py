@@ -6,7 +6,9 @@ from pathlib import Path
 
 from .. import limits
 from ..compiler import Compiler, Outcome
-from ..diagnostics import InputError, Location, describe
+from ..diagnostics import InputError, Location, describe, read_source
+from .preprocess import too_many_tokens
+from .words import split_words
 
 _REMEDIES = {
     r"No such file or directory|file not found": "Add the folder that holds it with -I DIR.",
@@ -14,6 +16,7 @@ _REMEDIES = {
     r"nesting level exceeded": "Past the limit: brackets nest too deeply.",
     r"unknown type name": "Include the header that declares this type, or define it with -D.",
 }
+_DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(.*)")
 _CPLUSPLUS_INCLUDE = re.compile(r"#\s*include\s*<[a-z_]+>")
 
 
@@ -28,6 +31,17 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path}:1: the file is UTF-16, which C compilers do not read", remedy="Save it as UTF-8.")
     if start.count(0) > 1 + len(start) // 100:
         raise InputError(f"{path}:1: this is a binary file or UTF-16, not a C header", remedy="Name a UTF-8 text file.")
+
+
+def runaway_macro(header: Path) -> InputError | None:
+    """The likely cause when the compiler had to be stopped: the first macro that grows past the limit."""
+    sizes: dict[str, int] = {}
+    for number, line in enumerate(read_source(header).split("\n"), 1):
+        if define := _DEFINE.match(line):
+            sizes[define[1]] = sum(sizes.get(word, 1) for word in split_words(define[2])) or 1
+            if sizes[define[1]] > limits.TOKENS:
+                return too_many_tokens(Location(str(header), number))
+    return None
 
 
 def rejection(outcome: Outcome, compiler: Compiler) -> InputError:

@@ -33,6 +33,7 @@ class Scope:
         self.statement = Statement()
         self.anchors = Anchors([], {})
         self._depths: dict[str, int] = {}
+        self._members: dict[str, int] = {}
 
     def add(self, item: ir.Item) -> None:
         if not self.statement.own and item.name not in self.items:
@@ -42,6 +43,15 @@ class Scope:
         self._depths[item.name] = depth = 1 + max(map(self._depth, ir.types_of(item)), default=0)
         if depth > limits.NESTING_DEPTH:
             raise InputError(f"past the limit: types nest more than {limits.NESTING_DEPTH} deep", item.location)
+        # Records that each hold two of the last stay shallow and small, yet double any walk over their members.
+        self._members[item.name] = members = sum(map(self._member_count, ir.types_of(item))) or 1
+        if members > limits.MEMBERS:
+            raise InputError(f"past the limit: a record has more than {limits.MEMBERS:,} members in all", item.location)
+
+    def _member_count(self, type_: ir.Type) -> int:
+        while isinstance(type_, ir.Array):
+            type_ = type_.element
+        return self._members.get(type_.name, 1) if isinstance(type_, ir.Named) else 1
 
     def _depth(self, type_: ir.Type) -> int:
         if isinstance(type_, ir.Named):

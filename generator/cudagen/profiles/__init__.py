@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ _SCHEMA: dict[Any, Any] = {
     "library": _NAMES
     | {
         "cuda": {str: _NAMES},
+        "same_as": str,
         "system": bool,
         "version_function": str,
         "version_divisor": int,
@@ -39,6 +40,7 @@ _SCHEMA: dict[Any, Any] = {
         "binary_fields": [str],
         "argument_fields": [str],
         "defaults": {str: {str: int}},
+        "initializers": {str: str},
     },
     "status": {
         "type": str,
@@ -126,9 +128,33 @@ def read_profile(path: Path) -> Profile:
         raise InputError(f"{path}: header: this key is missing")
     tables = {name: values.pop(name) for name in _ROLE_TABLES if name in values}
     values.setdefault("module", path.stem)
-    return Profile(**values, path=path, inline_tables=tables)
+    profile = Profile(**values, path=path, inline_tables=tables)
+    if (profile.status or tables) and "type" not in profile.status:
+        raise profile.mistake("status.type", "this key is missing, and without it there are no checked functions")
+    if profile.since and len(profile.since) < len(_SCHEMA["since"]):
+        raise profile.mistake("since", "expected both file and pattern")
+    if profile.library.get("version_divisor", 1) < 1:
+        raise profile.mistake("library.version_divisor", "expected a number above 0")
+    for define in profile.defines:
+        if not define.partition("=")[0].partition("(")[0].isidentifier():
+            raise profile.mistake("defines", f"{define!r} is not NAME or NAME=VALUE")
+    for name, extra in profile.extras.items():
+        if not (_BUILT_IN.parent / "support" / f"{extra.get('support')}.py").is_file():
+            raise profile.mistake(f"extras.{name}.support", "expected one of cudagen's support modules")
+    return profile
+
+
+def _with_library(profile: Profile, profiles: Sequence[Profile]) -> Profile:
+    if "same_as" not in profile.library:
+        return profile
+    module = profile.library["same_as"]
+    model = next((other for other in profiles if other.module == module and "same_as" not in other.library), None)
+    if model is None:
+        raise profile.mistake("library.same_as", f"no profile names a library for the module {module}")
+    return replace(profile, library={**model.library, **profile.library})
 
 
 def load_profiles(own: Sequence[Path] = ()) -> list[Profile]:
     """The user's come first, and so win."""
-    return [read_profile(path) for path in (*own, *sorted(_BUILT_IN.glob("*.toml")))]
+    profiles = [read_profile(path) for path in (*own, *sorted(_BUILT_IN.glob("*.toml")))]
+    return [_with_library(profile, profiles) for profile in profiles]

@@ -28,14 +28,14 @@ def library_arguments(unit: Unit) -> dict[str, Any]:
 
 
 def _filled(name: str, key: str, unit: Unit, major: str) -> str:
-    """`{cuda}` is the toolkit's major version, and `{NAME}` a constant of the header."""
-    values = unit.constants | ({"cuda": major} if major else {})
+    """`{cuda}` is the toolkit's major version, `{release}` its whole one, and `{NAME}` a constant of the header."""
+    values = unit.constants | ({"cuda": major, "release": unit.module.version} if major else {})
     try:
         return name.format_map(values)
-    except (KeyError, ValueError, IndexError, AttributeError) as error:
+    except (KeyError, ValueError, IndexError, AttributeError, TypeError) as error:
         unknown = (
             "the CUDA version is not known: cuda.h is not beside this header"
-            if error.args == ("cuda",)
+            if error.args in (("cuda",), ("release",))
             else f"cannot fill in {error}"
         )
         raise unit.profile.mistake(f"library.{key}", f"{unknown}. Give the library with --library") from None

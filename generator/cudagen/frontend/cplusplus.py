@@ -1,0 +1,72 @@
+"""Functions that a header shows only to C++. The C compiler never reports them, so they are sought in the text."""
+
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from .. import ir
+from ..diagnostics import Location, read_source
+from .attributes import ATTRIBUTE_WORDS
+from .parser import KEYWORDS
+from .preprocess import Macro
+from .words import CLOSING, OPENING, split_words
+
+_CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|elif|endif)")
+_NOT_CODE = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|^[ \t]*#(?:\\\n|[^\n])*+""", re.S | re.M)
+_NOT_NAMES = KEYWORDS | ATTRIBUTE_WORDS | {"alignas", "decltype", "noexcept", "static_assert", "throw"}
+
+
+def _groups(text: str) -> Iterator[tuple[int, str]]:
+    """Each stretch from an `#if` that asks about C++ to its `#endif`, with the number of its first line."""
+    end, counted, number = 0, 0, 1
+    while (found := text.find("__cplusplus", end)) >= 0:
+        start = text.rfind("\n", 0, found) + 1
+        end = text.find("\n", found) + 1 or len(text)
+        if not (opening := _CONDITIONAL.match(text, start)) or opening[1] == "endif":
+            continue
+        depth = 1
+        while depth and end < len(text):
+            if directive := _CONDITIONAL.match(text, end):
+                depth += {"if": 1, "elif": 0, "endif": -1}[directive[1]]
+            end = text.find("\n", end) + 1 or len(text)
+        number, counted = number + text.count("\n", counted, start), start
+        yield number, text[start:end]
+
+
+def _functions(first_line: int, group: str, macros: Mapping[str, Macro]) -> Iterator[tuple[str, int]]:
+    """In each declaration outside of classes and bodies, the first name that stands before a parenthesis."""
+    code = _NOT_CODE.sub(lambda match: "\n" * match[0].count("\n"), group)
+    head: list[str] = []
+    depth, named = 0, False
+    for number, line in enumerate(code.split("\n"), first_line):
+        for word in split_words(line):
+            if depth:
+                depth += (word in OPENING) - (word in CLOSING)
+                if not depth and word == "}":
+                    head, named = [], False
+            elif word in (";", "}") or (word == "{" and ("namespace" in head or head[-1:] == ["extern"])):
+                head, named = [], False
+            elif word in OPENING:
+                depth = 1
+                if word == "(" and not named and len(head) > 1 and _may_be_function(head[-1], macros):
+                    named = True
+                    if head[-2] not in (":", "~") and not {"typedef", "operator", "="}.intersection(head[-3:]):
+                        yield head[-1], number
+            else:
+                head.append(word)
+
+
+def _may_be_function(name: str, macros: Mapping[str, Macro]) -> bool:
+    return name.isidentifier() and name not in _NOT_NAMES and not (name in macros and macros[name].function_like)
+
+
+def cplusplus_only(files: Iterable[str], seen: Container[str], macros: Mapping[str, Macro]) -> Iterator[ir.LeftOut]:
+    """`seen` holds the names that the C compiler has met."""
+    for file in files:
+        found: dict[str, int] = {}
+        for first_line, group in _groups(read_source(file)) if Path(file).is_file() else ():
+            for name, line in _functions(first_line, group, macros):
+                found.setdefault(name, line)
+        for name, line in found.items():
+            if name not in seen and not (name in macros and macros[name].body.strip() in seen):
+                yield ir.LeftOut(name, "C++-only function", "the header hides it from C", Location(file, line))
