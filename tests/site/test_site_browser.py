@@ -16,6 +16,7 @@ PHONE = {"width": 360, "height": 740}
 NESTED = "driver/struct.CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3.html"
 PAGES = [
     "index.html",
+    "driver/topic.CUDA_EXEC_DEPRECATED.html",
     "driver/function.cuArray3DCreate.html",
     "driver/struct.CUlaunchAttribute.html",
     "driver/enum.CUmemAllocationType_enum.html",

@@ -49,6 +49,11 @@ def test_layout_of_bit_fields_and_of_a_field_that_crosses_rows(tmp_path):
     ]
 
 
+def test_a_field_has_the_comment_above_its_nested_type(telescope):
+    summary = text_of(section(page(telescope, "telescope", "ScopeExposure"), "field-summary"))
+    assert "16 target ScopeExposure__bindgen_ty_1 What to look at." in summary
+
+
 def test_module_page_groups_by_topic(telescope):
     topic = text_of(section(read(telescope / "telescope" / "index.html"), "topic.EXPOSURES"))
     assert "scopeExpose Takes a picture." in topic and "Scope An open telescope." in topic
@@ -74,7 +79,8 @@ def test_names_borrow_each_others_comments(tmp_path):
         /** On the tag. */
         struct first_st { int a; };
         typedef struct first_st first;
-        enum second_enum { ONE, UNO = ONE };
+        enum second_enum { ONE /**< On the variant. */, UNO = ONE };
+        #define EINS ONE
         /** On the typedef. */
         typedef enum second_enum second;
         #define third third_v2
@@ -84,8 +90,9 @@ def test_names_borrow_each_others_comments(tmp_path):
     site = site_of(tmp_path, header)
     assert "On the tag." in page(site, "sample", "first")
     assert "On the typedef." in page(site, "sample", "second_enum")
+    assert "On the variant." in page(site, "sample", "EINS")
     assert "UNO = 0 alias of ONE" in text_of(page(site, "sample", "second"))
-    assert "On the function. Deprecateduse fourth" in text_of(page(site, "sample", "third"))
+    assert "Deprecateduse fourth On the function." in text_of(page(site, "sample", "third"))
 
 
 def test_names_that_differ_in_case_or_are_very_long_get_files_of_their_own(tmp_path):
@@ -121,6 +128,11 @@ def test_comments_reach_their_declarations(tmp_path):
     assert "gear_turn Separated from its function by a conditional." in text_of(topic)
     assert "GEAR_LIMIT Slash style for a macro." in text_of(topic)
     assert "gear_undocumented" not in topic
+
+
+def test_comments_on_consecutive_lines_are_one_text(tmp_path):
+    html = page(site_of(tmp_path, "/** Stray. */\n\n/** One. */\n/** Two. */\nint both(void);"), "sample", "both")
+    assert "One. Two." in text_of(html) and "Stray" not in html
 
 
 def test_awkward_comment(tmp_path):

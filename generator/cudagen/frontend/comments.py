@@ -23,6 +23,7 @@ _GROUP_COMMAND = re.compile(r"[\\@](?:(defgroup|addtogroup)[ \t]+(\w+)[ \t]*(.*)
 _ABOUT_NO_ITEM = re.compile(r"[\\@](?:file|mainpage|page|name)\b")
 _IN_GROUP = re.compile(r"[\\@]ingroup[ \t]+(\w+)")
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_NEXT_LINE = re.compile(r"[ \t]*+\n?[ \t]*+")
 _WORD = re.compile(r"[\w$]+")
 _FIRST_BRANCH = re.compile(r"#\s*+if")
 _UP_TO_LAST_BRANCH = re.compile(r".*#\s*+(?:else|elif)", re.S)
@@ -62,6 +63,21 @@ def _text(comment: str, trailing: bool) -> str:
     return (first + newline + _MARGIN.sub("", rest)).strip()
 
 
+def _joined(comments: Sequence[Comment], source: str) -> Iterator[Comment]:
+    """Leading comments on consecutive lines are one text, unless one is about a group or a page."""
+    runs: list[list[Comment]] = []
+    open_run = False
+    for comment in comments:
+        joins = not (comment.trailing or _GROUP_COMMAND.search(comment.text) or _ABOUT_NO_ITEM.search(comment.text))
+        if joins and open_run and _NEXT_LINE.fullmatch(source, runs[-1][-1].end, comment.start):
+            runs[-1].append(comment)
+        else:
+            runs.append([comment])
+        open_run = joins
+    for run in runs:
+        yield run[0]._replace(end=run[-1].end, text="\n\n".join(comment.text for comment in run))
+
+
 class _File:
     """The docs of one file's declarations, by location and name."""
 
@@ -78,7 +94,7 @@ class _File:
         self._open_topics: list[str] = []
         self._pending_topic = ""  # named, and waiting for its `@{`
         self._topic_changes = [(-1, "")]
-        for comment in comments:
+        for comment in _joined(comments, source):
             if comment.trailing:
                 for index in self._owners_before(comment):
                     self._trailing[index] = f"{self._trailing.get(index, '')}\n{comment.text}".strip()

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from ... import ir
 from ..package import ModuleView
 from . import doxygen
+from .declarations import signature_of
 from .highlight import Highlighter
 from .paths import Paths
 
@@ -92,17 +93,11 @@ def _kind(item: ir.Item, view: ModuleView) -> str:
         case ir.Alias() if item.target in items:
             return _kind(items[item.target], view)
         case ir.Typedef():
-            resolved = ir.resolve(item.type, items)
-            called = ir.resolve(resolved.target, items) if isinstance(resolved, ir.Pointer) else resolved
-            if behind := ir.definition(resolved, items):
+            if behind := ir.definition(item.type, items):
                 return _kind(behind, view)
-            return (
-                "handle"
-                if view.spelling.handle(resolved)
-                else "callback"
-                if isinstance(called, ir.Signature)
-                else "typedef"
-            )
+            if view.spelling.handle(item.type):
+                return "handle"
+            return "callback" if signature_of(item, items) else "typedef"
     return "constant"
 
 
@@ -123,6 +118,14 @@ class Scope:
 
     def comment(self, doc: ir.Doc) -> doxygen.Comment:
         return self.parse("\n\n".join(filter(None, doc[:2])))
+
+    def field_comments(self, member: ir.Field) -> list[doxygen.Comment]:
+        """Apart, and the leading one first: a trailing comment is sometimes about the next field."""
+        leading, trailing, _ = member.doc
+        inner = ir.definition(member.type, self.items) if isinstance(member.type, ir.Named) else None
+        if not leading and isinstance(inner, ir.Record | ir.Enum) and inner.parent:
+            leading = inner.doc.leading  # it stands above `struct { ... } name;`
+        return [self.parse(text) for text in (leading, trailing) if text]
 
     def own_entries(self) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.scope is self]
@@ -175,6 +178,8 @@ def _borrowed_doc(entry: Entry) -> ir.Doc:
     parent = entry.scope.items.get(entry.item.parent) if isinstance(entry.item, ir.Record | ir.Enum) else None
     if isinstance(parent, ir.Record):
         kin += [member for member in parent.fields or () if entry.name in ir.names_in(member.type)]
+    if isinstance(entry.item, ir.Alias) and (found := entry.scope.view.spelling.enumerators.get(entry.item.target)):
+        kin.append(found[1])
     doc = next((other.doc for other in kin if any(other.doc[:2])), ir.Doc())
     near = [entry.root.item, entry.item] if entry.kind == "function" else [entry.item]
     return doc._replace(topic=next((other.doc.topic for other in near if other.doc.topic), doc.topic))

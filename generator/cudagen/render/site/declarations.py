@@ -20,6 +20,15 @@ def readable(annotation: str) -> str:
     return _STUB_PREFIX.sub("", annotation)
 
 
+def signature_of(item: ir.Item, items: Mapping[str, ir.Item]) -> ir.Signature | None:
+    """Of a function, or of a typedef for a function or a pointer to one."""
+    if not isinstance(item, ir.Typedef):
+        return item.signature if isinstance(item, ir.Function) else None
+    resolved = ir.resolve(item.type, items)
+    called = ir.resolve(resolved.target, items) if isinstance(resolved, ir.Pointer) else resolved
+    return called if isinstance(called, ir.Signature) else None
+
+
 def call(start: str, arguments: Sequence[str], end: str = "") -> str:
     line = f"{start}({', '.join(arguments)}){end}"
     if len(line) <= _WIDTH or not arguments:
@@ -130,8 +139,7 @@ def in_python(item: ir.Item, view: ModuleView) -> str:
         case ir.Alias(target=target) | ir.Typedef(type=ir.Named(target)) if target in spelling.taken:
             return f"{name} = {spelling.name(target)}"
         case ir.Typedef():
-            called = ir.resolve(item.type.target if isinstance(item.type, ir.Pointer) else item.type, spelling.items)
-            if isinstance(called, ir.Signature):
+            if called := signature_of(item, spelling.items):
                 return readable(f"{name}: {hints.callable(called).removesuffix(' | _h.Callback')}")
             return readable(f"{name} = {hints.ctype(item.type)}")
         case ir.Variable():

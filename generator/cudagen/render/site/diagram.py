@@ -6,8 +6,11 @@ Positions and widths count bits, so that bit-fields need no case of their own.
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from ... import ir
 from ...layout import shape_of
+from .page import breakable
 
 _ROW = 64
 _COLOURS = 6
@@ -34,7 +37,7 @@ class Row(NamedTuple):
 
 
 class Lane(NamedTuple):
-    name: str
+    name: Markup
     href: str
     css: str
     percent: float
@@ -104,7 +107,6 @@ def overlays(record: ir.Record, items: Mapping[str, ir.Item], hrefs: Mapping[str
             lanes = []
             for at, member in enumerate(union.fields or ()):
                 bits, href = bits_of(member, items), f"{hrefs[union.name] if name else ''}#field.{member.name}"
-                lanes.append(
-                    Lane(member.name, href, f"f{at % _COLOURS}", round(12.5 * bits / union.size, 2), amount(bits))
-                )
+                percent = round(100 * bits / (8 * union.size), 2)
+                lanes.append(Lane(breakable(member.name), href, f"f{at % _COLOURS}", percent, amount(bits)))
             yield Overlay(name, offset, offset + union.size, lanes)

@@ -25,6 +25,7 @@ BLOCK_TAGS = ("table", "ul", "ol", "dl", "pre", "blockquote")
 _TAGS = {*BLOCK_TAGS, "tr", "td", "th", "thead", "tbody", "caption", "li", "dt", "dd", "p", "br", "hr", "a"}
 _TAGS |= {"b", "i", "em", "strong", "small", "sub", "sup", "code", "tt", "c"}
 _MOST_TAGS = 2000  # in one text: an HTML parser is quadratic in the depth of nesting
+_ENTITIES = html5 | {"tm;": "™"}
 _STYLES = {"p": "code", "c": "code", "a": "em", "e": "em", "em": "em", "b": "strong"}
 _NAME = r"[A-Za-z_]\w*+(?:(?:::|\.(?=[a-z]))[A-Za-z_]\w*+){0,8}+"
 _TOKEN = re.compile(
@@ -104,7 +105,7 @@ class Inline:
             case "attributes":
                 return self._tag(match)
             case "entity":
-                return escape(html5[match["entity"]]) if match["entity"] in html5 else match[0]
+                return escape(_ENTITIES[match["entity"]]) if match["entity"] in _ENTITIES else match[0]
             case "code":
                 return self._linked(match["code"], f"<code>{match['code']}</code>")
             case "strong":

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from ... import ir
 from ...c_syntax import declaration
 from .catalog import Entry, Scope
-from .declarations import in_c, in_python, raw_signature
+from .declarations import in_c, in_python, raw_signature, signature_of
 from .diagram import amount
 from .enums import enum_sections
 from .functions import call_sections, checked_signature, closing_sections
@@ -39,15 +39,6 @@ def _difference(item: ir.Item, variant: ir.Item, scope: Scope) -> str:
         ]
         return f"stored as {variant.storage}{''.join(changed)}"
     return in_c(variant, scope.items)
-
-
-def _signature(entry: Entry) -> ir.Signature | None:
-    item, items = entry.root.item, entry.root.scope.items
-    if isinstance(item, ir.Typedef):
-        resolved = ir.resolve(item.type, items)
-        called = ir.resolve(resolved.target, items) if isinstance(resolved, ir.Pointer) else resolved
-        return called if isinstance(called, ir.Signature) else None
-    return item.signature if isinstance(item, ir.Function) else None
 
 
 class ItemPages:
@@ -81,8 +72,11 @@ class ItemPages:
             yield "Since", escape(f"CUDA {root.since}")
         if isinstance(root, ir.Record | ir.Enum) and root.parent in scope.entries:
             yield "Nested in", scope.entries[root.parent].link
-        if others := [other.link for other in entry.root.family if other is not entry]:
+        # A handle and the opaque struct behind it are one family, but not one type.
+        if others := [other.link for other in entry.root.family if other is not entry and other.kind == entry.kind]:
             yield "Other names", Markup(", ").join(others)
+        if handles := [other.link for other in entry.root.family if other.kind != entry.kind == "struct"]:
+            yield "Handles", Markup(", ").join(handles)
         for module, twins in groupby(self._relations.twins(entry), lambda twin: twin.scope.name):
             yield f"Twin in {module}", Markup(", ").join(twin.link for twin in twins)
         for platform, variants in scope.module.variants.items():
@@ -110,16 +104,18 @@ class ItemPages:
     def page(self, entry: Entry, crumbs: Sequence[Link]) -> Page:
         comment, root = entry.comment, entry.root
         is_short = len(comment.body) <= _SHORT_TEXT
+        summary = Markup("<p>{}</p>").format(comment.summary)
         lead = part(
             "item.lead",
-            text=comment.body if is_short else Markup("<p>{}</p>").format(comment.summary),
+            text=comment.body if is_short else summary,
             deprecated=entry.deprecated,
             reason=comment.deprecated or entry.item.deprecated or root.item.deprecated,
             facts=list(self._facts(entry)),
         )
         found = sections(("Declaration", part("item.declarations", blocks=list(self._declarations(entry)))))
-        found += call_sections(entry, _signature(entry))
-        found += sections(("Description", Markup() if is_short else part("item.prose", html=comment.body)))
+        found += call_sections(entry, signature_of(root.item, root.scope.items))
+        if not is_short:
+            found += sections(("Description", part("item.prose", html=Markup(str(comment.body).removeprefix(summary)))))
         found += self._members(root)
         if entry.kind == "handle":
             found += sections(("Operations", part("item.handle", name=entry.scope.view.spelling.name(entry.name))))

@@ -54,7 +54,7 @@ def sections(*candidates: tuple[str, Markup]) -> list[Section]:
 
 def breakable(name: str) -> Markup:
     """A long name may wrap between its words."""
-    return Markup(_JOINT.sub("<wbr>", escape(name))) if len(name) > 20 else escape(name)
+    return Markup(_JOINT.sub("<wbr>", escape(name))) if len(name) > 16 else escape(name)
 
 
 @cache

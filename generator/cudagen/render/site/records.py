@@ -49,8 +49,7 @@ def _contents(type_: ir.Type, items: Mapping[str, ir.Item], seen: set[str]) -> I
 def _fields(record: ir.Record, scope: Scope, sources: Sources, base: int = 0, through: str = "") -> Iterator[FieldView]:
     items = scope.items
     for label, member in zip(field_names(record), record.fields or (), strict=True):
-        # Apart, and the leading one first: a trailing comment is sometimes about the next field.
-        comments = [scope.parse(text) for text in member.doc[:2] if text]
+        comments = scope.field_comments(member)
         if not (through and member.anonymous):
             yield FieldView(
                 member.name,

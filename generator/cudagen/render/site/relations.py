@@ -7,6 +7,7 @@ from itertools import permutations
 
 from ... import ir
 from .catalog import Entry, Scope
+from .declarations import signature_of
 
 _HREF = re.compile(r'href="([^"#]*)"')
 _USES = ("Taken by", "Returned by", "Held in", "Constants and variables")
@@ -19,9 +20,7 @@ def _public(entry: Entry) -> Entry:
 
 def _uses(entry: Entry) -> list[tuple[str, ir.Type]]:
     item = entry.item
-    called = item.signature if isinstance(item, ir.Function) else item.type if isinstance(item, ir.Typedef) else None
-    called = called.target if isinstance(called, ir.Pointer) else called
-    if isinstance(called, ir.Signature):
+    if called := signature_of(item, entry.scope.items):
         return [("Returned by", called.result), *(("Taken by", parameter.type) for parameter in called.parameters)]
     use = "Constants and variables" if isinstance(item, ir.Constant | ir.Variable) else "Held in"
     return [(use, type_) for type_ in ir.types_of(item)]

@@ -23,7 +23,7 @@ def _members(entry: Entry) -> Iterator[list[str]]:
     elif isinstance(item, ir.Record):
         for member in item.fields or ():
             if not member.anonymous:
-                yield [member.name, _summary(scope.parse(member.doc.leading or member.doc.trailing))]
+                yield [member.name, next(map(_summary, scope.field_comments(member)), "")]
 
 
 def search_index(scopes: Sequence[Scope]) -> str:
