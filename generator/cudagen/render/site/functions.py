@@ -8,6 +8,7 @@ from markupsafe import Markup
 from ... import ir
 from ...c_syntax import declaration
 from ..checked import CheckedFunction
+from ..spelling import parameter_names
 from .catalog import Entry
 from .declarations import call, readable
 from .page import Section, part, sections
@@ -42,9 +43,9 @@ def _parameters(entry: Entry, signature: ir.Signature | None) -> list[ParameterV
     """Matched by name, because a comment may list them in another order."""
     scope, described = entry.scope, dict(entry.comment.parameters)
     found = []
-    for at, parameter in enumerate(signature.parameters if signature else ()):
+    for label, parameter in zip(parameter_names(signature), signature.parameters, strict=True) if signature else ():
         type_ = scope.c(declaration(parameter.type, "", scope.items))
-        found.append(ParameterView(parameter.name or f"arg{at}", type_, *described.pop(parameter.name, ("", Markup()))))
+        found.append(ParameterView(parameter.name or label, type_, *described.pop(parameter.name, ("", Markup()))))
     return found + [ParameterView(name, Markup(), *text) for name, text in described.items() if name]
 
 
