@@ -42,6 +42,8 @@ def run(*command, status=0, env=None, **options):
 
 
 def cudagen(*arguments, **options):
+    # An editable install would otherwise be compiled anew for each of hundreds of runs.
+    options["env"] = {"PYTHONDONTWRITEBYTECODE": None} | (options.get("env") or {})
     result = run(CUDAGEN, *arguments, **options)
     assert "Traceback" not in result.stderr, result.stderr
     return result

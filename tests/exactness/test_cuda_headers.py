@@ -81,20 +81,27 @@ def test_static_assertions_hold_on_the_other_platforms(tmp_path, triple, platfor
     cudagen("verify", GENERATED, "--toolkit", pinned_toolkit(), "--target", triple)
 
 
-@pytest.mark.parametrize(
-    ("file", "right", "wrong", "named"),
-    [
-        ("driver.py", '("srcLocHint", "CUmemLocation", 4)', '("srcLocHint", "CUmemLocation", 8)', "offset of CUmemcpyAttributes_st.srcLocHint: the package has 8, C has 4"),
-        ("driver.py", '("CUDA_ERROR_NOT_READY", 600)', '("CUDA_ERROR_NOT_READY", 601)', "value of CUDA_ERROR_NOT_READY: the package has 601, C has 600"),
-        ("driver.py", '"cuMemAlloc": ("alias", "cuMemAlloc_v2")', '"cuMemAlloc": ("alias", "cuMemFree_v2")', "symbol of cuMemAlloc: the package has cuMemFree_v2, C has cuMemAlloc_v2"),
-        ("driver.py", "(Flags: unsigned int) -> CUresult", "(Flags: size_t) -> CUresult", "type of cuInit"),
-        ("driver.py", '"CUtensorMap_st": ("struct", 128, 128', '"CUtensorMap_st": ("struct", 128, 64', "alignment of CUtensorMap_st: the package has 64, C has 128"),
-        ("driver.py", '"CU_IPC_HANDLE_SIZE": ("constant", 64),', "", "value of CU_IPC_HANDLE_SIZE: the package has an error"),
-        ("api.json", '"cuInit": {"is"', '"cuInitX": {"is"', "cuInit: the header has it, the package does not"),
-    ],
-    ids=["offset", "value", "symbol", "parameter", "alignment", "lost in the module", "lost in api.json"],
-)  # fmt: skip
-def test_verify_names_a_corruption(tmp_path, file, right, wrong, named):
+CORRUPTIONS = {
+    "offset of CUmemcpyAttributes_st.srcLocHint: the package has 8, C has 4": (
+        '("srcLocHint", "CUmemLocation", 4)',
+        '("srcLocHint", "CUmemLocation", 8)',
+    ),
+    "value of CUDA_ERROR_NOT_READY: the package has 601, C has 600": ('NOT_READY", 600)', 'NOT_READY", 601)'),
+    "symbol of cuMemAlloc: the package has cuMemFree_v2, C has cuMemAlloc_v2": (
+        '"cuMemAlloc": ("alias", "cuMemAlloc_v2")',
+        '"cuMemAlloc": ("alias", "cuMemFree_v2")',
+    ),
+    "type of cuInit": ("(Flags: unsigned int) -> CUresult", "(Flags: size_t) -> CUresult"),
+    "alignment of CUtensorMap_st: the package has 64, C has 128": ('("struct", 128, 128', '("struct", 128, 64'),
+    "value of CU_IPC_HANDLE_SIZE: the package has an error": ('"CU_IPC_HANDLE_SIZE": ("constant", 64),', ""),
+    "cuInit: the header has it, the package does not": ('"cuInit": {"is"', '"cuInitX": {"is"'),
+}
+
+
+@pytest.mark.parametrize("named", CORRUPTIONS)
+def test_verify_names_a_corruption(tmp_path, named):
+    right, wrong = CORRUPTIONS[named]
+    file = "api.json" if '"is"' in right else "driver.py"
     package = shutil.copytree(GENERATED, tmp_path / "corrupt", ignore=shutil.ignore_patterns("__pycache__"))
     text = (package / file).read_text()
     assert right in text

@@ -86,7 +86,9 @@ def test_function_pointers_and_variadics(case):
     void (*swap_hook(int slot, void (*next)(int)))(int) { return note; }
     int old_style(int a) { return a + seen; }
     int default_order(const void *a, const void *b) { return *(int *)a - *(int *)b; }
-    int log_line(const char *f, ...) { va_list v; va_start(v, f); int n = va_arg(v, int); return n + va_arg(v, double); }
+    int log_line(const char *f, ...) {
+        va_list v; va_start(v, f); int n = va_arg(v, int); return n + va_arg(v, double);
+    }
     """
     m = case("function_pointers", source)
     m.swap_hook(0, None)(40)

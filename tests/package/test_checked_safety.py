@@ -53,7 +53,11 @@ REFUSED = [
     (lambda cu: cu.cuModuleLoadData(None), TypeError, "image"),
     (lambda cu: cu.cuLaunchHostFunc(None, None), TypeError, "fn: expected a callable"),
     (lambda cu: cu.cuGraphAddDependencies(1, [1], [2], []), ValueError, "edgeData: expected 1"),
-    (lambda cu: cu.cuStreamBeginCaptureToGraph(1, 1, None, [cu.CUgraphEdgeData()], 0), ValueError, "dependencies"),
+    (
+        lambda cu: cu.cuStreamBeginCaptureToGraph(1, 1, None, [cu.CUgraphEdgeData()], 0),
+        ValueError,
+        "dependencyData: expected 0",
+    ),
     (lambda cu: cu.cuPointerGetAttribute(9999, 1), ValueError, "raw function"),
     (lambda cu: cu.cuCoredumpSetAttribute(cu.CU_COREDUMP_FILE, "x" * 1024), ValueError, "at most 1023"),
 ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from .. import ir
 from ..profiles.roles import role_key
+from ..support.memory import NATURAL_ALIGNMENT
 from ..support.notation import CTYPES_NAMES
 from ..targets import SCALARS
 from .wrappers import DoesNotApply, Slot, Wrapper, safe_bits
@@ -27,10 +28,12 @@ def plain(wrapper: Wrapper, slot: Slot) -> None:
     elif not scalar:
         return raw(wrapper, slot)
     elif SCALARS[scalar].floating:
+        test = f"_type({name}) is not float" + f" or not -1e38 < {name} < 1e38" * (scalar == "float")
         slot.passed = f"_ctypes.{CTYPES_NAMES[scalar]}({name})"
-        return wrapper.values.append(convert)
     else:
-        test = f"_type({name}) is not int or {name} >> {safe_bits(scalar)}"
+        bits = safe_bits(scalar)
+        negative = f" and ~{name} >> {bits}" * (SCALARS[scalar].signed and scalar not in ("char", "wchar_t"))
+        test = f"_type({name}) is not int or {name} >> {bits}{negative}"
         slot.passed = wrapper.integer(type_, name)
     wrapper.values += [f"if {test}:", f"    {convert}"]
     return None
@@ -49,8 +52,8 @@ def raw(wrapper: Wrapper, slot: Slot) -> None:
     target = ir.resolve(wrapper.target(slot), wrapper.spelling.items)
     is_function = isinstance(target, ir.Signature)
     annotation = wrapper.hints.raw_input(slot.type) if is_function else wrapper.hints.input(slot.type)
-    if not getattr(target, "const", True) and "_h.Sequence" in annotation:  # a list would not show what is written
-        annotation = annotation.replace(f" | _h.Sequence[{wrapper.hints.input(wrapper.target(slot))}]", "")
+    if not getattr(target, "const", True) and "_typing.Sequence" in annotation:  # a list would not show what is written
+        annotation = annotation.replace(f" | _typing.Sequence[{wrapper.hints.input(wrapper.target(slot))}]", "")
     _convert(
         wrapper, slot, annotation, "function_pointer" if is_function else "pointer", before=wrapper.kind(slot.type)
     )
@@ -74,11 +77,9 @@ def _by_address(wrapper: Wrapper, slot: Slot) -> None:
     if not (isinstance(record, ir.Record) or wrapper.spelling.handle(target)):
         return _convert(wrapper, slot, wrapper.hints.input(target), "boxed", before=wrapper.kind(target))
     _convert(wrapper, slot, wrapper.hints.output(target), "in_place", before=wrapper.kind(target))
-    if isinstance(record, ir.Record) and record.align <= 8 and not slot.optional:
-        wrapper.pointers[-1:] = [
-            f"if _type({name}) is not {wrapper.spelling.name(record.name)}:",
-            f"    {wrapper.pointers[-1]}",
-        ]
+    if isinstance(record, ir.Record) and record.align <= NATURAL_ALIGNMENT:
+        test = f"_type({name}) is not {wrapper.spelling.name(record.name)}" + f" and {name} is not None" * slot.optional
+        wrapper.pointers[-1 - slot.optional :] = [f"if {test}:", f"    {wrapper.pointers[-1].strip()}"]
     slot.passed = f"None if {name} is None else _byref({name})" if slot.optional else f"_byref({name})"
     if _holds_callback(target, wrapper, set()):
         wrapper.after.append(f"_keep.keep_callbacks({name})")
@@ -98,10 +99,21 @@ def _size(wrapper: Wrapper, slot: Slot) -> str:
     return wrapper.number(slot.role.arguments[0]) if slot.role.arguments else "0"
 
 
+def _memory(wrapper: Wrapper, slot: Slot, annotation: str = "_h.Memory", helper: str = "memory") -> None:
+    name, writable = slot.name, slot.role.kind.endswith("write")
+    slot.annotation, slot.passed = annotation, name
+    wrapper.pointers += [
+        f"if _type({name}) is int and not {name} >> 64:",
+        f"    {name} = _word({name})",
+        f"elif {name} is not None:" if slot.optional else "else:",
+        f'    {name} = _in.{helper}({name}, {_size(wrapper, slot)}, {writable}, "{name}")',
+    ]
+
+
 def _device(wrapper: Wrapper, slot: Slot) -> None:
     name, needs = slot.name, f"{_size(wrapper, slot)}, {slot.role.kind == 'device_write'}"
     if not wrapper.scalar(slot.type):
-        return _convert(wrapper, slot, "_h.DevicePointer", "device", needs)
+        return _memory(wrapper, slot, "_h.DevicePointer", "device")
     slot.annotation, slot.passed = "_h.DevicePointer", wrapper.integer(slot.type, name)
     wrapper.pointers += [
         f"if _type({name}) is not int or {name} >> {safe_bits(wrapper.scalar(slot.type))}:",
@@ -112,30 +124,27 @@ def _device(wrapper: Wrapper, slot: Slot) -> None:
 
 def _array(wrapper: Wrapper, slot: Slot) -> None:
     element, name, items = wrapper.target(slot), slot.name, wrapper.spelling.items
-    counter = next((other for other in wrapper.slots if other.role.parameter == slot.role.arguments[0]), None)
     count, *sizes = slot.role.arguments
-    sharing = [
-        other.name for other in wrapper.slots if (other.role.kind, *other.role.arguments[:1]) == ("array", count)
-    ]
-    if counter and not counter.passed:
-        supplied = (
-            f'_in.length({name}, "{name}")'
-            if len(sharing) == 1 and not slot.optional
-            else f"_in.longest({', '.join(f'{other}={other}' for other in sharing)})"
-        )
-        wrapper.counts.append(f"{counter.name} = {supplied}")
+    counter = next((other for other in wrapper.slots if other.role.parameter == count), None)
+    if counter and not counter.passed:  # the first array gives the count, and later ones are held to it
+        supplied = f'_in.length({name}, "{name}")'
+        wrapper.counts.append(f"{counter.name} = {f'0 if {name} is None else ' * slot.optional}{supplied}")
         wrapper.supply(counter, counter.name)
     slot.annotation, slot.passed = wrapper.hints.sequence(element), wrapper.local(slot, "array")
-    # Later arrays add detail to the items of the first, so they cannot come without it.
-    more = ", optional=True" * slot.optional + ", leading=True" * (slot.optional and sharing[:-1][:1] == [name])
-    more += "".join(f", sizes={wrapper.slot(parameter).name}" for parameter in sizes)
-    wrapper.pointers.append(
-        f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{more})'
+    written = isinstance(ir.definition(element, items), ir.Record) and not getattr(
+        ir.resolve(element, items), "const", 1
     )
-    if isinstance(ir.definition(element, items), ir.Record) and not getattr(ir.resolve(element, items), "const", True):
+    more = ", written=True" * written + "".join(f", sizes={wrapper.slot(parameter).name}" for parameter in sizes)
+    line = f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{more})'
+    if slot.optional:  # CUDA wants null rather than an empty array
+        test = f'if {name} is not None and ({_size(wrapper, slot)} or _in.length({name}, "{name}")):'
+        wrapper.pointers += [f"{slot.passed} = None", test, f"    {line}"]
+    else:
+        wrapper.pointers.append(line)
+    if written:
         wrapper.always.append(f"_in.copy_back({wrapper.kind(element)}, {name}, {slot.passed})")
     if _holds_callback(element, wrapper, set()):
-        wrapper.after.append(f"_keep.keep_callbacks({slot.passed})")
+        wrapper.after.append(f"_keep.keep_callbacks({slot.passed}, *{name} or ())")
 
 
 def _data(wrapper: Wrapper, slot: Slot) -> None:
@@ -178,7 +187,7 @@ def _setting(wrapper: Wrapper, slot: Slot) -> None:
 def _options(wrapper: Wrapper, slot: Slot) -> None:
     values, count, name = slot.role.arguments
     key, options = wrapper.target(slot), table(wrapper, "options", name)
-    slot.annotation, slot.passed = (f"_h.Mapping[{wrapper.hints.output(key)}, _typing.Any]", f"{slot.name}.keys")
+    slot.annotation, slot.passed = (f"_typing.Mapping[{wrapper.hints.output(key)}, _typing.Any]", f"{slot.name}.keys")
     wrapper.pointers.append(
         f'{slot.name} = _typed.Options(_kinds, {wrapper.kind(key)}, {options}, {slot.name}, "{slot.name}")'
     )
@@ -221,8 +230,8 @@ INPUTS: dict[str, Callable[[Wrapper, Slot], None]] = {
     "inout": _in_out,
     "string": lambda wrapper, slot: _convert(wrapper, slot, "_h.String", "string"),
     "image": lambda wrapper, slot: _convert(wrapper, slot, f"_h.Memory | {wrapper.hints.builtin('str')}", "image"),
-    "read": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), False),
-    "write": lambda wrapper, slot: _convert(wrapper, slot, "_h.Memory", "memory", _size(wrapper, slot), True),
+    "read": _memory,
+    "write": _memory,
     "device": _device,
     "device_write": _device,
     "arguments": lambda wrapper, slot: _convert(wrapper, slot, "_h.KernelArguments", "kernel"),

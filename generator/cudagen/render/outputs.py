@@ -23,8 +23,10 @@ def _single(wrapper: Wrapper, slot: Slot) -> None:
         made, slot.passed = f"{spelling.name(behind.name)}({listed})", f"_byref({name})"
     elif ctype:
         made, value = (f"_one_{ctype}()", f"{wrapper.kind(target)}.members[{name}[0]]" if behind else f"{name}[0]")
-    elif wrapper.hints.ctype(ir.resolve(target, spelling.items)) == "_ctypes.c_void_p":
+    elif (pointer := wrapper.hints.ctype(ir.resolve(target, spelling.items))) == "_ctypes.c_void_p":
         made, value = "_one_c_uint64()", f"{name}[0]"
+    elif pointer == "_ctypes.c_char_p":
+        made, value = "_one_c_char_p()", f"_out.returned({name}[0])"
     else:
         made, value = (f"_out.room({wrapper.kind(target)}, 1)", f"_out.items({wrapper.kind(target)}, {name}, 1)[0]")
     wrapper.pointers.append(f"{name} = {made}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..profiles.roles import IDENTIFIER, Role, role_key
+from ..support.notation import CTYPES_NAMES
 from ..targets import SCALARS, WINDOWS_X64
 from .annotations import Annotations
 from .spelling import Spelling, parameter_names
@@ -133,11 +134,11 @@ class Wrapper:
         """Fills in a size or count, be it a number or a pointer to one."""
         if self.scalar(slot.type):
             slot.passed = self.integer(slot.type, expression)
-        else:
-            self.pointers.append(
-                f'{slot.name} = _in.boxed({self.kind(self.target(slot))}, {expression}, "{slot.name}")'
-            )
+        elif ctype := CTYPES_NAMES.get(self.scalar(self.target(slot))):
+            self.pointers.append(f"{slot.name} = _one_{ctype}({expression})")
             slot.passed = slot.name
+        else:
+            raise self.mistake(f"{slot.role.parameter} is neither a number nor a pointer to one")
 
 
 def safe_bits(scalar: str) -> int:

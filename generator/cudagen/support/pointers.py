@@ -93,6 +93,7 @@ class HandleKind(AddressKind):
     def __init__(self, name: str, module: str, stream: bool) -> None:
         super().__init__(name)
         self.ctype = subclass(Handle, name, {"__slots__": (), "__module__": module, "_is_stream_": stream})
+        self.cls = self.ctype
         self.load = self.ctype.from_buffer_copy  # a view would change with its record
 
     def convert(self, value: Any) -> Any:
@@ -128,7 +129,7 @@ class PointerKind(AddressKind):
         self.target, self.const = target, const
         if target.ctype is None:
             self.ctype = c_void_p
-            self.low, self.high = 0, (1 << 64) - 1
+            self.low, self.high, self.code = 0, (1 << 64) - 1, "Q"
         elif target.name == "char":
             self.ctype = c_char_p if const else ctypes.POINTER(c_char)
         elif target.name == "wchar_t":

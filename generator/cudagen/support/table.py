@@ -120,7 +120,9 @@ class Table:
     def missing(self, module: str, name: str) -> AttributeError:
         message = f"module {module!r} has no attribute {name!r}"
         if self._subset and not name.startswith("__"):
-            message += f". This package is a subset: to add the name, run cudagen again with --allow {name}"
+            message += (
+                f". This package is a subset: add --allow {name} (or to `allow` in [tool.cudagen]) and run cudagen"
+            )
         return AttributeError(message, name=name, obj=sys.modules.get(module))
 
     def _build(self, name: str) -> Any:
