@@ -44,7 +44,7 @@ test-python: $(VENV)/.ready
 	.pythons/current/bin/python -m pip install --quiet --disable-pip-version-check pytest pytest-xdist
 	CUDAGEN=$(abspath $(BIN)/cudagen) .pythons/current/bin/python -W error -m pytest -n auto tests/package $(ARGS)
 
-bench: $(VENV)/.bench .toolkits/bench/.ready
+bench: $(VENV)/.dev $(VENV)/.bench .toolkits/bench/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(VENV)/.ready: pyproject.toml
