@@ -139,5 +139,6 @@ class Finder:
         places = "".join(f"\n  {folder}" for folder in dict.fromkeys([Path.cwd(), *sought])) if sought else ""
         raise InputError(
             f"the header {name} was not found" + (f". Sought in:{places}" if places else ""),
-            remedy='Give its path, add its folder with -I, set CUDA_HOME, or install cudagen\'s "cuda13" extra.',
+            remedy="Give its path, add its folder with -I, set CUDA_HOME, or install the NVIDIA wheel that holds it. "
+            'The extra "cuda13" brings the driver, runtime and NVRTC.',
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from .. import ir, limits
 from ..diagnostics import Unbindable
-from .preprocess import Macro, too_many_tokens
+from .preprocess import Macro, Statement, too_many_tokens
 from .scope import Scope
 from .words import split_words
 
@@ -61,9 +61,12 @@ def read_macros(
         macro = macros[name]
         if words == [name] and (name in scope.items or name in scope.evaluator.names):
             continue  # it leaves the declaration of this name in sight
+        scope.statement, known = Statement(locations=[macro.location]), len(scope.items)
         try:
             items[name] = _read_macro(name, words, macro, scope)
         except Unbindable as error:
+            while len(scope.items) > known:  # tags that only this macro mentions
+                scope.items.popitem()
             left_out[name] = ir.LeftOut(name, "macro", str(error), macro.location)
     return items, left_out
 

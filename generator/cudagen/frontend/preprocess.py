@@ -15,6 +15,7 @@ _LINE_MARKER = re.compile(r'# (\d+) ("(?:[^"\\]|\\.)*")(.*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\(?)(.*)")
 _PRAGMA_PACK = re.compile(r"#\s*pragma\s+pack\s*\((.*)\)")
 _UNSAFE_PRAGMA = re.compile(r"#\s*pragma\s+(scalar_storage_order|ms_struct|redefine_extname|options\s+align)")
+_PRAGMA_REMEDY = "Put it, and the declarations that it covers, behind an #if that a -D option turns off."
 _SPECIAL = frozenset("{}()[];") | ATTRIBUTE_WORDS
 
 # Given a file, whether the compiler marks it as a system header: is it part of the library being bound?
@@ -110,7 +111,7 @@ class Preprocessed:
 
     def _pragma(self, line: str, location: Location) -> None:
         if unsafe := _UNSAFE_PRAGMA.match(line):
-            raise InputError(f"#pragma {unsafe[1]} changes the ABI and is not supported", location)
+            raise InputError(f"#pragma {unsafe[1]} changes the ABI and is not supported", location, _PRAGMA_REMEDY)
         if not (pack := _PRAGMA_PACK.match(line)):
             return
         arguments = [argument.strip() for argument in pack[1].split(",")]
@@ -118,7 +119,7 @@ class Preprocessed:
         label = arguments.pop(0) if action and arguments and arguments[0].isidentifier() else ""
         # gcc takes a macro here for a label and clang expands it, so they would disagree.
         if label in self.macros or arguments not in ([], [""], ["0"], ["1"], ["2"], ["4"], ["8"], ["16"]):
-            raise InputError("#pragma pack needs a literal 1, 2, 4, 8 or 16", location)
+            raise InputError("#pragma pack needs a literal 1, 2, 4, 8 or 16", location, _PRAGMA_REMEDY)
         if action == "push":
             self._pushed_packs.append((label, self._pack))
         while action == "pop" and self._pushed_packs:
@@ -166,7 +167,7 @@ def _cut(words: list[str], locations: list[Location]) -> Iterator[tuple[Statemen
             depth += 1
             if depth > limits.NESTING_DEPTH:
                 message = f"past the limit: brackets nest more than {limits.NESTING_DEPTH} deep"
-                raise InputError(message, locations[index])
+                raise InputError(message, locations[index], "Declare the inner parts on their own.")
         elif word != ";":
             depth -= 1
         if not depth and (word == ";" or (word == "}" and statement.has_body)):

@@ -14,17 +14,24 @@ _REMEDIES = {
     r"No such file or directory|file not found": "Add the folder that holds it with -I DIR.",
     r"nested (too deeply|depth)": "Past the limit: files include each other. Add an include guard.",
     r"nesting level exceeded": "Past the limit: brackets nest too deeply.",
+    r"stray '\\|non-ASCII|unexpected character|not valid UTF-8": "Retype the line: it holds a character, perhaps an "
+    "invisible one, that is not part of C.",
     r"unknown type name": "Include the header that declares this type, or define it with -D.",
 }
+_ONE_FILE = "Give --header for each file to bind, and -I for folders to search."
 _DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(.*)")
 _CPLUSPLUS_INCLUDE = re.compile(r"#\s*include\s*<[a-z_]+>")
 
 
 def check_file(path: Path) -> None:
     if not path.is_file():
-        raise InputError(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}, not a header")
+        raise InputError(
+            f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}, not a header", remedy=_ONE_FILE
+        )
     if path.stat().st_size > limits.HEADER_BYTES:
-        raise InputError(f"{path}: past the limit: the file has more than {limits.HEADER_BYTES >> 20} MB")
+        raise InputError(
+            f"{path}: past the limit: the file has more than {limits.HEADER_BYTES >> 20} MB", remedy="Split it."
+        )
     with path.open("rb") as file:
         start = file.read(4096)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -24,6 +24,10 @@ def word_index(node: c_ast.Node) -> int:
     return (coord.column or 0) if coord else 0
 
 
+def _past_limit(what: str, item: ir.Item) -> InputError:
+    return InputError(f"past the limit: {what}", item.location, "Refer to an inner record through a pointer.")
+
+
 class Scope:
     def __init__(self, target: Target, parser: Parser, read_type: Callable[[c_ast.Node], ir.Type]) -> None:
         self.target, self.parser = target, parser
@@ -42,11 +46,11 @@ class Scope:
         # Types that hold one another can nest without a single nested bracket.
         self._depths[item.name] = depth = 1 + max(map(self._depth, ir.types_of(item)), default=0)
         if depth > limits.NESTING_DEPTH:
-            raise InputError(f"past the limit: types nest more than {limits.NESTING_DEPTH} deep", item.location)
+            raise _past_limit(f"types nest more than {limits.NESTING_DEPTH} deep", item)
         # Records that each hold two of the last stay shallow and small, yet double any walk over their members.
         self._members[item.name] = members = sum(map(self._member_count, ir.types_of(item))) or 1
         if members > limits.MEMBERS:
-            raise InputError(f"past the limit: a record has more than {limits.MEMBERS:,} members in all", item.location)
+            raise _past_limit(f"a record has more than {limits.MEMBERS:,} members in all", item)
 
     def _member_count(self, type_: ir.Type) -> int:
         while isinstance(type_, ir.Array):
