@@ -15,6 +15,11 @@ _VERSION_FILES = ("cuda.h", "cuda_runtime_api.h")
 _VERSION = re.compile(rb"^\s*#\s*define\s+CUDA(?:RT)?_VERSION\s+(\d{4,6})\b", re.MULTILINE)
 # The compiler searches these anyway. Debian keeps headers that differ by machine in the first.
 _SYSTEM_INCLUDES = (Path("/usr/include", getattr(sys.implementation, "_multiarch", "")), Path("/usr/include"))
+# Wheels that the others need, and do not always bring along.
+WHEEL_REMEDIES = {
+    r"\bnv/target\b": "Install nvidia-cuda-cccl (for CUDA 12, nvidia-cuda-cccl-cu12), or add its folder with -I DIR.",
+    r"\bcrt/\w+\.h": "Install nvidia-cuda-crt (for CUDA 12, nvidia-cuda-nvcc-cu12), or add its folder with -I DIR.",
+}
 
 
 def release(number: int) -> str:

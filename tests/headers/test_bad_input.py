@@ -46,6 +46,7 @@ def assert_points_at(message, text, line, remedy):
     ("text", "remedy"),
     [
         ('#include "absent.h"', "-I DIR"),
+        ("#include <crt/absent.h>", "nvidia-cuda-crt"),
         ("int broken(int a,, int b);", "Mend the header"),
         ("handle_t open_it(void);", "Include the header that declares this type"),
         ("#error choose a platform", "-D option"),

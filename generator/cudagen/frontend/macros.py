@@ -27,8 +27,8 @@ def expansion_source(macros: Mapping[str, Macro]) -> str:
     """Text that makes the preprocessor show what each macro comes to, once the header has ended."""
     lines = []
     for name, body in _REPLACED.items():
-        if not (name in macros and macros[name].own):
-            lines += [f"#undef {name}", f"#define {name}{body}"] if body else [f"#undef {name}"]
+        if name not in macros or not macros[name].own:
+            lines += [f"#undef {name}", *[f"#define {name}{body}"] * bool(body and name in macros)]
     for name, macro in macros.items():
         if "(" in macro.body and macro.own:
             words = split_words(macro.body)

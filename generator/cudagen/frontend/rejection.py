@@ -7,10 +7,12 @@ from pathlib import Path
 from .. import limits
 from ..compiler import Compiler, Outcome
 from ..diagnostics import InputError, Location, describe, read_source
+from ..toolkit import WHEEL_REMEDIES
 from .preprocess import too_many_tokens
 from .words import split_words
 
 _REMEDIES = {
+    **WHEEL_REMEDIES,
     r"No such file or directory|file not found": "Add the folder that holds it with -I DIR.",
     r"nested (too deeply|depth)": "Past the limit: files include each other. Add an include guard.",
     r"nesting level exceeded": "Past the limit: brackets nest too deeply.",
