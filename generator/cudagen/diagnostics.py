@@ -1,5 +1,6 @@
 """Errors that the user can act on."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ def describe(message: str, location: Location) -> str:
     """The message behind its file and line, above the source line."""
     if not location.file:
         return message
-    lines = read_source(location.file).split("\n") if Path(location.file).is_file() else []
+    lines = read_source(location.file).split("\n") if os.path.isfile(location.file) else []
     source = "".join(lines[location.line - 1 : location.line]).strip()[:_LONGEST_EXCERPT]
     source = "".join(character if character.isprintable() else " " for character in source)
     return f"{location}: {message}" + (f"\n    {source}" if source else "")

@@ -237,3 +237,7 @@ def test_crlf_a_bom_latin_1_and_odd_paths_just_work(env, tmp_path):
     cudagen("--header", folder / "my api.h", *options, "--emit", "python,stubs", env=env)
     module = import_from(folder / "out put", f"{package}.my_api")
     assert (module.TOTAL, len(bytes(module.cup()))) == (7, 7)
+
+
+def test_a_line_directive_that_names_no_possible_file(refuse):
+    assert ":7: " in refuse(f'#line 7 "{"x" * 300}"\n__int128 wide(void);\n').splitlines()[0].rpartition("xxx")[2]

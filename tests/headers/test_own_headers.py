@@ -165,3 +165,8 @@ def test_what_has_no_binding_is_counted_and_listed(tmp_path):
 def test_tags_that_only_macros_mention(tmp_path):
     module = bind(tmp_path, "#define NONE ((struct node *)0)\n#define WIDTH sizeof(enum absent)\n")
     assert not module.NONE and not {"WIDTH", "absent"} & set(dir(module))
+
+
+def test_a_macro_that_c_would_reject_has_no_value(tmp_path):
+    module = bind(tmp_path, "#define GOOD sizeof(char[1])\n#define ASSERT sizeof(char[-1])\n#define MOST LONG_MAX\n")
+    assert module.GOOD == 1 and not {"ASSERT", "MOST"} & set(dir(module))

@@ -1,8 +1,8 @@
 """Functions that a header shows only to C++. The C compiler never reports them, so they are sought in the text."""
 
+import os
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
-from pathlib import Path
 
 from .. import ir
 from ..diagnostics import Location, read_source
@@ -64,7 +64,7 @@ def cplusplus_only(files: Iterable[str], seen: Container[str], macros: Mapping[s
     """`seen` holds the names that the C compiler has met."""
     for file in files:
         found: dict[str, int] = {}
-        for first_line, group in _groups(read_source(file)) if Path(file).is_file() else ():
+        for first_line, group in _groups(read_source(file)) if os.path.isfile(file) else ():
             for name, line in _functions(first_line, group, macros):
                 found.setdefault(name, line)
         for name, line in found.items():

@@ -67,7 +67,10 @@ class TypeReader:
             case c_ast.PtrDecl():
                 return ir.Pointer(self.read(node.type), "const" in node.quals)
             case c_ast.ArrayDecl():
-                return ir.Array(self.read(node.type), node.dim and self.scope.evaluator.integer(node.dim))
+                array = ir.Array(self.read(node.type), node.dim and self.scope.evaluator.integer(node.dim))
+                if (array.length or 0) < 0:
+                    raise Unbindable("an array's length is negative")
+                return array
             case c_ast.FuncDecl():
                 return self._signature(node)
             case c_ast.Typename():
