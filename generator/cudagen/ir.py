@@ -176,6 +176,8 @@ class Module:
     without_roles: tuple[str, ...] = ()
     # Items that come from other libraries' headers, kept only because something needs them.
     foreign: frozenset[str] = field(default=frozenset(), compare=False)
+    # Enumerators that a subset has only inside their enum, and not as names of the module.
+    unexported: frozenset[str] = field(default=frozenset(), compare=False)
     left_out: tuple[LeftOut, ...] = field(default=(), compare=False)
     topics: tuple[Topic, ...] = field(default=(), compare=False)
 

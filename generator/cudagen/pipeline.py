@@ -105,11 +105,13 @@ def _subset(units: Sequence[Unit], settings: Settings, say: Say) -> list[Unit]:
     used: Collection[str] = names_used_in(settings.used_in)
     patterns = settings.patterns()
     kept = []
+    asked: set[str] = set()
     for unit in units:
         names = [*selection.all_names(unit.module), *unit.extras]
         wanted = {
             name for name in names if python_name(name) in used or any(found.fullmatch(name) for found in patterns)
         }
+        asked |= wanted
         extras = tuple(name for name in unit.extras if name in wanted)
         wanted.update(name for extra in extras for name in unit.profile.extras[extra].get("needs", ()))
 
@@ -123,4 +125,11 @@ def _subset(units: Sequence[Unit], settings: Settings, say: Say) -> list[Unit]:
             say(f"warning: --allow {pattern.pattern} matches no whole name")
     if not any(unit.module.items for unit in kept):
         raise InputError("--allow and --used-in keep no name", remedy="A pattern must match a whole name: 'cuMem.*'.")
-    return kept
+    if not settings.used_in:
+        return kept
+    # The code says which enumerators it uses. The others would make up most of the stubs.
+    asked.update(item.target for unit in kept for item in unit.module.items.values() if isinstance(item, ir.Alias))
+    return [
+        unit._replace(module=replace(unit.module, unexported=frozenset(unit.module.enumerators().keys() - asked)))
+        for unit in kept
+    ]

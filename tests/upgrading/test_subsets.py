@@ -46,11 +46,11 @@ def test_skipping_a_type_takes_its_holders_but_not_pointers_to_them(tmp_path):
 def test_used_in_follows_the_code_and_not_the_package_inside_it(tmp_path):
     app = write(tmp_path / "app.py", "from cuda_sys.checked.gear import gear_open, gear_spin\n")
     generate(tmp_path, "--used-in", ".")
-    assert names_in(tmp_path) == OPEN | STATUS | {"gear_spin"}
+    assert names_in(tmp_path) == OPEN | {"gear_status", "gear_spin"}
     write(app, "from cuda_sys.checked.gear import gear_spin\n")
     write(package_in(tmp_path) / "mine.py", "from .gear import GEAR_LIMIT\n")
     generate(tmp_path, "--used-in", ".", "--allow", "gear_sort")
-    assert names_in(tmp_path) == SORT | STATUS | {"gear_spin", "GEAR_LIMIT"}
+    assert names_in(tmp_path) == SORT - {"GEAR_SPUR", "GEAR_WORM"} | {"gear_status", "gear_spin", "GEAR_LIMIT"}
     for module in ("cuda_sys.gear", "cuda_sys.checked.gear"):
         failure = python(f"import {module} as m; m.gear_open", path=tmp_path / "generated", status=1)
         assert "--allow gear_open" in failure.stderr

@@ -98,14 +98,19 @@ def test_a_subsets_bytes_do_not_depend_on_the_order_of_options(tmp_path):
     assert files_in(package_in(tmp_path / "a")) == files_in(package_in(tmp_path / "b"))
 
 
-def test_forty_functions_take_under_a_tenth_beside_the_support_code(reference, tmp_path):
-    pattern = f"cu({'|'.join(FORTY.split())})"
-    subset = from_cuda(tmp_path, "--header", "cuda.h", "--toolkit", pinned_toolkit(), "--allow", pattern)
+def test_a_project_that_uses_forty_functions_gets_under_a_tenth(reference, tmp_path):
+    calls = [f"cu.cu{name}()" for name in FORTY.split()]
+    user = write(tmp_path / "user.py", "\n".join([*calls, "cu.CU_DEVICE_ATTRIBUTE_WARP_SIZE", "cu.CUDA_SUCCESS"]))
+    subset = from_cuda(tmp_path / "out", "--header", "cuda.h", "--toolkit", pinned_toolkit(), "--used-in", user)
     assert subset["cuda_sys/api.json"].count(b'"is": "function"') == 40
-    small, full = (
-        sum(len(data) for name, data in files.items() if "/_support/" not in name) for files in (subset, reference)
-    )
+    small, full = (sum(map(len, files.values())) for files in (subset, reference))
     assert small < full / 10
+    cudagen("verify", tmp_path / "out/cuda_sys", "--toolkit", pinned_toolkit())
+    run(sys.executable, "-m", "mypy.stubtest", "cuda_sys", cwd=tmp_path / "out")
+    code = "import cuda_sys.checked.driver as cu; print(cu.CUDA_SUCCESS, repr(cu.CUresult(700))); cu.CUDA_ERROR_ASSERT"
+    result = python(code, path=tmp_path / "out", status=1)
+    assert result.stdout == "0 <cudaError_enum.CUDA_ERROR_ILLEGAL_ADDRESS: 700>\n"
+    assert "--allow CUDA_ERROR_ASSERT" in result.stderr
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """Type annotations for C types, in each place where they appear. `_h` is `_Hints` of the package's stub."""
 
+import re
 from collections.abc import Collection
 from functools import cache
 
@@ -10,6 +11,12 @@ from .raw import is_void
 from .spelling import Spelling
 
 _OTHER_CTYPES = {"char": "c_byte", "wchar_t": "c_int32"}
+_STUB_PREFIX = re.compile(r"\b_(?:ctypes\._?|(?:h|typing|builtins|module)\.)")
+
+
+def readable(annotation: str) -> str:
+    """Without the prefixes that only a stub needs."""
+    return _STUB_PREFIX.sub("", annotation)
 
 
 class Annotations:

@@ -8,7 +8,7 @@ from .. import ir
 from ..pipeline import Unit
 from ..profiles.roles import Role, role_key, roles_of
 from ..targets import SCALARS
-from .annotations import Annotations
+from .annotations import Annotations, readable
 from .environment import render
 from .inputs import INPUTS, plain, table_name
 from .outputs import OUTPUTS
@@ -17,7 +17,6 @@ from .spelling import Spelling, literal
 from .wrappers import Argument, DoesNotApply, Slot, Wrapper
 
 _ROW_TYPE = re.compile(r"(?:(out|inout) )?(const )?([\w ]+?) ?(\**)(?:[\[(](\w*)[\])])?")
-_QUALIFIER = re.compile(r"\b_(?:h|typing|ctypes|builtins)\.")
 _WIDTH = 120
 
 
@@ -35,15 +34,12 @@ class CheckedFunction(NamedTuple):
         return ", ".join(f"{name}={default}" if default else name for name, _, default in self.arguments)
 
     @property
-    def signature(self) -> str:
-        listed = (
-            f"{name}: {annotation}{f' = {default}' if default else ''}" for name, annotation, default in self.arguments
-        )
-        return f"({', '.join(listed)}) -> {self.returns}"
+    def typed_parameters(self) -> list[str]:
+        return [f"{name}: {hint}{f' = {default}' if default else ''}" for name, hint, default in self.arguments]
 
     @property
     def readable_signature(self) -> str:
-        return _QUALIFIER.sub("", self.signature)
+        return readable(f"({', '.join(self.typed_parameters)}) -> {self.returns}")
 
 
 def has_checked_layer(spelling: Spelling) -> bool:

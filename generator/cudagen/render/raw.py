@@ -166,6 +166,9 @@ def render_raw(unit: Unit, spelling: Spelling, by_value: set[str], heading: str,
         heading=heading,
         library={key: literal(value) for key, value in library_arguments(unit).items()},
         subset=subset,
+        exported=sorted(spelling.exported & set(map(spelling.name, spelling.enumerators)))
+        if module.unexported
+        else None,
         entries=entries,
         variants=list(_variants(spelling, primary, by_value)),
         docs=docs,

@@ -126,6 +126,12 @@ class Spelling:
                     handles[target.name] = self.name(item.name)
         return handles
 
+    @cached_property
+    def exported(self) -> frozenset[str]:
+        """The module's attributes."""
+        hidden = {self.name(name) for name in self.module.unexported if name not in self.items}
+        return self.taken.union(self.handles.values()) - hidden
+
     def handle(self, type_: ir.Type) -> str:
         """The handle class that a type stands for, or ""."""
         resolved = ir.resolve(type_, self.items)

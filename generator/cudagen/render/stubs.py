@@ -100,7 +100,7 @@ class _Stubs:
         base = "IntFlag" if spelling.is_flag_set(enum) else "IntEnum"
         yield Definition(f"class {name}(_enum.{base}):", tuple(body), self.deprecation(enum))
         for label, inner, member in zip(labels, inside, enum.enumerators, strict=True):
-            if member.name not in spelling.items:  # else a macro hides it
+            if member.name not in spelling.items and label in spelling.exported:  # a macro may hide it
                 yield from map(Definition, (f"{label}: _typing.Final = {name}.{inner}", *self.doc(member, "")))
 
     def _reachable(self, record: ir.Record) -> Iterator[tuple[str, ir.Field, ir.Record]]:
@@ -138,10 +138,6 @@ def _def(name: str, parameters: list[str], returns: str, indent: str) -> str:
     return f"def {name}(\n{listed}{indent}) -> {returns}:"
 
 
-def _exported(spelling: Spelling) -> list[str]:
-    return sorted(spelling.taken | set(spelling.handles.values()))
-
-
 def render_raw_stub(
     spelling: Spelling, hints: Annotations, others: Mapping[str, Spelling], heading: str, docstrings: bool
 ) -> str:
@@ -155,7 +151,7 @@ def render_raw_stub(
             continue
         owner = others[module.shared[name]]
         parts = [member.name for member in item.enumerators] if isinstance(item, ir.Enum) else []
-        names = {spelling.name(part): owner.name(part) for part in (name, *parts)}
+        names = {spelling.name(part): owner.name(part) for part in (name, *parts) if part not in module.unexported}
         names |= {spelling.handles[name]: owner.handles[name]} if name in spelling.handles else {}
         imported = (
             here if here == there else f"{there} as {here}" for here, there in names.items() if here not in seen
@@ -169,7 +165,7 @@ def render_raw_stub(
         module=module.name,
         imports=imports,
         definitions=definitions,
-        exported=_exported(spelling),
+        exported=sorted(spelling.exported),
     )
 
 
@@ -179,18 +175,14 @@ def render_checked_stub(
     stubs = _Stubs(spelling, hints, docstrings)
     definitions = [Definition("class Error(CudaError): ...")]
     for checked in functions:
-        parameters = [
-            f"{name}: {annotation}{f' = {default}' if default else ''}"
-            for name, annotation, default in checked.arguments
-        ]
-        definitions.append(stubs.function(checked.function, parameters, checked.returns))
+        definitions.append(stubs.function(checked.function, checked.typed_parameters, checked.returns))
     own = {checked.name for checked in functions}
     for item in spelling.items.values():
         if isinstance(item, ir.Alias) and isinstance(spelling.items.get(item.target), ir.Function):
             definitions += stubs.definitions(item)
             own.add(spelling.name(item.name))
     definitions += [Definition(f"{extra}: _h.{extra.title().replace('_', '')}") for extra in unit.extras]
-    raw = [name for name in _exported(spelling) if name not in own and name not in ("CudaError", "Error")]
+    raw = [name for name in sorted(spelling.exported) if name not in own and name not in ("CudaError", "Error")]
     imports = {"..": ["CudaError"], f"..{unit.module.name}": raw}
     exported = sorted([*raw, *own, *unit.extras, "CudaError", "Error"])
     return render(

@@ -128,7 +128,7 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
         if (module := modules.get(source.name)) is None:
             raise InputError(f"{package} has no module for {source.found.path.name}. It has: {', '.join(modules)}")
         spelling, items = Spelling(module, source.profile), dict(module.items_on(platform))
-        listing = Facts(spelling, items, platform == WINDOWS_X64.name)
+        listing = Facts(spelling, items, platform == WINDOWS_X64.name, bool(api.options.get("used_in")))
         facts = list(listing)
         measured = _measure(package, module.name, platform, facts, python)
         questions = [_question(fact, answer, spelling, items) for fact, answer in zip(facts, measured, strict=True)]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..render.spelling import Spelling, field_names
+from ..support.open_enum import member_names
 
 
 class Fact(NamedTuple):
@@ -16,7 +17,9 @@ class Fact(NamedTuple):
 
 
 class Facts:
-    def __init__(self, spelling: Spelling, items: Mapping[str, ir.Item], microsoft: bool) -> None:
+    def __init__(self, spelling: Spelling, items: Mapping[str, ir.Item], microsoft: bool, only_in_enums: bool) -> None:
+        """`only_in_enums` if enumerators need not be names of the module."""
+        self._only_in_enums = only_in_enums
         self._spelling, self._items, self._microsoft = spelling, items, microsoft
         # C has no name for an untagged type, so each gets a typedef from an expression that has the type.
         self.typedefs: dict[str, str] = {}
@@ -86,9 +89,11 @@ class Facts:
             return
         if spelled and not self._microsoft:
             yield Fact("types", f"sign of {item.name}", ("signed", name), "unsigned", f"({spelled})-1 < 0")
-        for member in item.enumerators:
+        labels = [self._spelling.name(member.name) for member in item.enumerators]
+        for member, label, inside in zip(item.enumerators, labels, member_names(labels), strict=True):
             if member.name not in self._items:
-                yield from self._named(member.name, self._spelling.name(member.name), None)
+                (fact,) = self._named(member.name, label, None)
+                yield fact._replace(question=("member", name, inside)) if self._only_in_enums else fact
 
     def _fields(self, record: ir.Record, owner: ir.Record, name: str, spelled: str) -> Iterator[Fact]:
         for field, member in zip(field_names(owner), owner.fields or (), strict=True):

@@ -67,6 +67,9 @@ class Measure:
             setattr(record, field, (1 << getattr(type(record), field).bit_size) - 1)
         return bytes(record).hex()
 
+    def member(self, enum: str, name: str) -> int:
+        return int(getattr(self._module, enum)[name])
+
     def value(self, name: str) -> Any:
         found = getattr(self._module, name)
         if isinstance(found, (bytes, str)):

@@ -1,23 +1,18 @@
 """Declarations as the pages show them, in C and in Python. All is plain text here."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 
 from ... import ir
 from ...c_syntax import declaration
 from ...support.open_enum import member_names
+from ..annotations import readable
 from ..package import ModuleView
 from ..raw import is_bytes
 from ..spelling import field_names, literal, parameter_names
 
-_STUB_PREFIX = re.compile(r"\b_(?:ctypes\._?|(?:h|typing|builtins|module)\.)")
 _WIDTH = 72
 _MOST_LISTED = 16  # enumerators in a declaration; the page lists them all below
-
-
-def readable(annotation: str) -> str:
-    return _STUB_PREFIX.sub("", annotation)
 
 
 def signature_of(item: ir.Item, items: Mapping[str, ir.Item]) -> ir.Signature | None:

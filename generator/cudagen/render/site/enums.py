@@ -5,8 +5,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ... import ir
+from ..annotations import readable
 from .catalog import Scope
-from .declarations import readable
 from .page import Link, Section, breakable, part, sections
 from .sources import Sources
 

@@ -7,10 +7,11 @@ from markupsafe import Markup
 
 from ... import ir
 from ...c_syntax import declaration
+from ..annotations import readable
 from ..checked import CheckedFunction
 from ..spelling import parameter_names
 from .catalog import Entry
-from .declarations import call, readable
+from .declarations import call
 from .page import Section, part, sections
 
 _REFERENCE = re.compile(r"<a href[^>]*+>(?:<code>[^<]*+</code>|[^<]*+)</a>|<code>[^<]*+</code>")
@@ -25,10 +26,7 @@ class ParameterView(NamedTuple):
 
 
 def checked_signature(checked: CheckedFunction, name: str) -> str:
-    listed = [
-        readable(f"{label}: {annotation}{f' = {default}' if default else ''}")
-        for label, annotation, default in checked.arguments
-    ]
+    listed = list(map(readable, checked.typed_parameters))
     return call(f"def {name}", listed, f" -> {readable(checked.returns)}")
 
 

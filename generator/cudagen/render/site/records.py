@@ -7,10 +7,11 @@ from markupsafe import Markup
 
 from ... import ir
 from ...c_syntax import declaration
+from ..annotations import readable
 from ..spelling import field_names
 from . import diagram
 from .catalog import Entry, Scope
-from .declarations import c_field, call, readable
+from .declarations import c_field, call
 from .page import Link, Section, breakable, part, sections
 from .sources import Sources
 
