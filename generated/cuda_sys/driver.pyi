@@ -7,7 +7,9 @@ import ctypes as _ctypes
 import enum as _enum
 import typing as _typing
 
-from . import _hints as _h
+from typing_extensions import deprecated as _deprecated
+
+from . import _Hints as _h
 from . import driver as _module
 
 cuuint32_t = _ctypes.c_uint32
@@ -73,11 +75,11 @@ class CUuuid_st(_h.Struct):
 CUuuid = CUuuid_st
 
 class CUmemFabricHandle_st(_h.Struct):
-    data: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    data: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        data: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        data: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUmemFabricHandle_v1 = CUmemFabricHandle_st
@@ -98,14 +100,14 @@ CUipcMemHandle_v1 = CUipcMemHandle_st
 CUipcMemHandle = CUipcMemHandle_v1
 
 class CUipcMem_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
 
 CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS: _typing.Final = CUipcMem_flags_enum.CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS
 CUipcMem_flags = CUipcMem_flags_enum
 
 class CUmemAttach_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ATTACH_GLOBAL = 1
     CU_MEM_ATTACH_HOST = 2
     CU_MEM_ATTACH_SINGLE = 4
@@ -116,7 +118,7 @@ CU_MEM_ATTACH_SINGLE: _typing.Final = CUmemAttach_flags_enum.CU_MEM_ATTACH_SINGL
 CUmemAttach_flags = CUmemAttach_flags_enum
 
 class CUctx_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_CTX_SCHED_AUTO = 0
     CU_CTX_SCHED_SPIN = 1
     CU_CTX_SCHED_YIELD = 2
@@ -145,7 +147,7 @@ CU_CTX_FLAGS_MASK: _typing.Final = CUctx_flags_enum.CU_CTX_FLAGS_MASK
 CUctx_flags = CUctx_flags_enum
 
 class CUevent_sched_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EVENT_SCHED_AUTO = 0
     CU_EVENT_SCHED_SPIN = 1
     CU_EVENT_SCHED_YIELD = 2
@@ -158,7 +160,7 @@ CU_EVENT_SCHED_BLOCKING_SYNC: _typing.Final = CUevent_sched_flags_enum.CU_EVENT_
 CUevent_sched_flags = CUevent_sched_flags_enum
 
 class cl_event_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     NVCL_EVENT_SCHED_AUTO = 0
     NVCL_EVENT_SCHED_SPIN = 1
     NVCL_EVENT_SCHED_YIELD = 2
@@ -171,7 +173,7 @@ NVCL_EVENT_SCHED_BLOCKING_SYNC: _typing.Final = cl_event_flags_enum.NVCL_EVENT_S
 cl_event_flags = cl_event_flags_enum
 
 class cl_context_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     NVCL_CTX_SCHED_AUTO = 0
     NVCL_CTX_SCHED_SPIN = 1
     NVCL_CTX_SCHED_YIELD = 2
@@ -184,7 +186,7 @@ NVCL_CTX_SCHED_BLOCKING_SYNC: _typing.Final = cl_context_flags_enum.NVCL_CTX_SCH
 cl_context_flags = cl_context_flags_enum
 
 class CUhostTaskSyncMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_HOST_TASK_BLOCKING = 0
     CU_HOST_TASK_SPINWAIT = 1
 
@@ -193,7 +195,7 @@ CU_HOST_TASK_SPINWAIT: _typing.Final = CUhostTaskSyncMode_enum.CU_HOST_TASK_SPIN
 CUhostTaskSyncMode = CUhostTaskSyncMode_enum
 
 class CUstream_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_DEFAULT = 0
     CU_STREAM_NON_BLOCKING = 1
 
@@ -202,7 +204,7 @@ CU_STREAM_NON_BLOCKING: _typing.Final = CUstream_flags_enum.CU_STREAM_NON_BLOCKI
 CUstream_flags = CUstream_flags_enum
 
 class CUevent_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EVENT_DEFAULT = 0
     CU_EVENT_BLOCKING_SYNC = 1
     CU_EVENT_DISABLE_TIMING = 2
@@ -215,7 +217,7 @@ CU_EVENT_INTERPROCESS: _typing.Final = CUevent_flags_enum.CU_EVENT_INTERPROCESS
 CUevent_flags = CUevent_flags_enum
 
 class CUevent_record_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EVENT_RECORD_DEFAULT = 0
     CU_EVENT_RECORD_EXTERNAL = 1
 
@@ -224,7 +226,7 @@ CU_EVENT_RECORD_EXTERNAL: _typing.Final = CUevent_record_flags_enum.CU_EVENT_REC
 CUevent_record_flags = CUevent_record_flags_enum
 
 class CUevent_wait_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EVENT_WAIT_DEFAULT = 0
     CU_EVENT_WAIT_EXTERNAL = 1
 
@@ -233,7 +235,7 @@ CU_EVENT_WAIT_EXTERNAL: _typing.Final = CUevent_wait_flags_enum.CU_EVENT_WAIT_EX
 CUevent_wait_flags = CUevent_wait_flags_enum
 
 class CUatomicOperation_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_ATOMIC_OPERATION_INTEGER_ADD = 0
     CU_ATOMIC_OPERATION_INTEGER_MIN = 1
     CU_ATOMIC_OPERATION_INTEGER_MAX = 2
@@ -266,7 +268,7 @@ CU_ATOMIC_OPERATION_MAX: _typing.Final = CUatomicOperation_enum.CU_ATOMIC_OPERAT
 CUatomicOperation = CUatomicOperation_enum
 
 class CUatomicOperationCapability_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_ATOMIC_CAPABILITY_SIGNED = 1
     CU_ATOMIC_CAPABILITY_UNSIGNED = 2
     CU_ATOMIC_CAPABILITY_REDUCTION = 4
@@ -285,7 +287,7 @@ CU_ATOMIC_CAPABILITY_VECTOR_32x4: _typing.Final = CUatomicOperationCapability_en
 CUatomicOperationCapability = CUatomicOperationCapability_enum
 
 class CUstreamWaitValue_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_WAIT_VALUE_GEQ = 0
     CU_STREAM_WAIT_VALUE_EQ = 1
     CU_STREAM_WAIT_VALUE_AND = 2
@@ -300,7 +302,7 @@ CU_STREAM_WAIT_VALUE_FLUSH: _typing.Final = CUstreamWaitValue_flags_enum.CU_STRE
 CUstreamWaitValue_flags = CUstreamWaitValue_flags_enum
 
 class CUstreamWriteValue_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_WRITE_VALUE_DEFAULT = 0
     CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1
 
@@ -309,7 +311,7 @@ CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER: _typing.Final = CUstreamWriteValue_flag
 CUstreamWriteValue_flags = CUstreamWriteValue_flags_enum
 
 class CUstreamBatchMemOpType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1
     CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2
     CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4
@@ -328,7 +330,7 @@ CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES: _typing.Final = CUstreamBatchMemOpType_enu
 CUstreamBatchMemOpType = CUstreamBatchMemOpType_enum
 
 class CUstreamMemoryBarrier_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_MEMORY_BARRIER_TYPE_SYS = 0
     CU_STREAM_MEMORY_BARRIER_TYPE_GPU = 1
 
@@ -337,7 +339,7 @@ CU_STREAM_MEMORY_BARRIER_TYPE_GPU: _typing.Final = CUstreamMemoryBarrier_flags_e
 CUstreamMemoryBarrier_flags = CUstreamMemoryBarrier_flags_enum
 
 class CUstreamAtomicReductionOpType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_ATOMIC_REDUCTION_OP_OR = 6
     CU_STREAM_ATOMIC_REDUCTION_OP_AND = 5
     CU_STREAM_ATOMIC_REDUCTION_OP_ADD = 0
@@ -348,7 +350,7 @@ CU_STREAM_ATOMIC_REDUCTION_OP_ADD: _typing.Final = CUstreamAtomicReductionOpType
 CUstreamAtomicReductionOpType = CUstreamAtomicReductionOpType_enum
 
 class CUstreamAtomicReductionDataType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_ATOMIC_REDUCTION_UNSIGNED_32 = 14
     CU_STREAM_ATOMIC_REDUCTION_UNSIGNED_64 = 22
 
@@ -450,7 +452,7 @@ class CUstreamBatchMemOpParams_union(_h.Union):
     flushRemoteWrites: _h.Field[CUstreamMemOpFlushRemoteWritesParams_st, CUstreamMemOpFlushRemoteWritesParams_st]
     memoryBarrier: _h.Field[CUstreamMemOpMemoryBarrierParams_st, CUstreamMemOpMemoryBarrierParams_st]
     atomicReduction: _h.Field[CUstreamMemOpAtomicReductionParams_st, CUstreamMemOpAtomicReductionParams_st]
-    pad: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
+    pad: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -460,7 +462,7 @@ class CUstreamBatchMemOpParams_union(_h.Union):
         flushRemoteWrites: CUstreamMemOpFlushRemoteWritesParams_st = ...,
         memoryBarrier: CUstreamMemOpMemoryBarrierParams_st = ...,
         atomicReduction: CUstreamMemOpAtomicReductionParams_st = ...,
-        pad: _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
+        pad: _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUstreamBatchMemOpParams_v1 = CUstreamBatchMemOpParams_union
@@ -469,14 +471,14 @@ CUstreamBatchMemOpParams = CUstreamBatchMemOpParams_v1
 class CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(_h.Struct):
     ctx: _h.Field[CUcontext, CUcontext | int | None]
     count: _h.Field[int, int]
-    paramArray: _h.Field[_h.Pointer[CUstreamBatchMemOpParams], _h.Ref[CUstreamBatchMemOpParams] | _h.Sequence[CUstreamBatchMemOpParams] | int]
+    paramArray: _h.Field[_ctypes._Pointer[CUstreamBatchMemOpParams], _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int]
     flags: _h.Field[int, int]
     def __init__(
         self,
         /,
         ctx: CUcontext | int | None = ...,
         count: int = ...,
-        paramArray: _h.Ref[CUstreamBatchMemOpParams] | _h.Sequence[CUstreamBatchMemOpParams] | int = ...,
+        paramArray: _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int = ...,
         flags: int = ...,
     ) -> None: ...
 
@@ -486,21 +488,21 @@ CUDA_BATCH_MEM_OP_NODE_PARAMS = CUDA_BATCH_MEM_OP_NODE_PARAMS_v1
 class CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(_h.Struct):
     ctx: _h.Field[CUcontext, CUcontext | int | None]
     count: _h.Field[int, int]
-    paramArray: _h.Field[_h.Pointer[CUstreamBatchMemOpParams], _h.Ref[CUstreamBatchMemOpParams] | _h.Sequence[CUstreamBatchMemOpParams] | int]
+    paramArray: _h.Field[_ctypes._Pointer[CUstreamBatchMemOpParams], _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int]
     flags: _h.Field[int, int]
     def __init__(
         self,
         /,
         ctx: CUcontext | int | None = ...,
         count: int = ...,
-        paramArray: _h.Ref[CUstreamBatchMemOpParams] | _h.Sequence[CUstreamBatchMemOpParams] | int = ...,
+        paramArray: _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int = ...,
         flags: int = ...,
     ) -> None: ...
 
 CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 = CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st
 
 class CUoccupancy_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_OCCUPANCY_DEFAULT = 0
     CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1
 
@@ -509,7 +511,7 @@ CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE: _typing.Final = CUoccupancy_flags_enum.CU
 CUoccupancy_flags = CUoccupancy_flags_enum
 
 class CUstreamUpdateCaptureDependencies_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_ADD_CAPTURE_DEPENDENCIES = 0
     CU_STREAM_SET_CAPTURE_DEPENDENCIES = 1
 
@@ -518,7 +520,7 @@ CU_STREAM_SET_CAPTURE_DEPENDENCIES: _typing.Final = CUstreamUpdateCaptureDepende
 CUstreamUpdateCaptureDependencies_flags = CUstreamUpdateCaptureDependencies_flags_enum
 
 class CUasyncNotificationType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_ASYNC_NOTIFICATION_TYPE_OVER_BUDGET = 1
 
 CU_ASYNC_NOTIFICATION_TYPE_OVER_BUDGET: _typing.Final = CUasyncNotificationType_enum.CU_ASYNC_NOTIFICATION_TYPE_OVER_BUDGET
@@ -548,7 +550,7 @@ CUasyncNotificationInfo = CUasyncNotificationInfo_st
 CUasyncCallback = _h.Callback
 
 class CUarray_format_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_AD_FORMAT_UNSIGNED_INT8 = 1
     CU_AD_FORMAT_UNSIGNED_INT16 = 2
     CU_AD_FORMAT_UNSIGNED_INT32 = 3
@@ -685,7 +687,7 @@ CU_AD_FORMAT_MAX: _typing.Final = CUarray_format_enum.CU_AD_FORMAT_MAX
 CUarray_format = CUarray_format_enum
 
 class CUaddress_mode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TR_ADDRESS_MODE_WRAP = 0
     CU_TR_ADDRESS_MODE_CLAMP = 1
     CU_TR_ADDRESS_MODE_MIRROR = 2
@@ -698,7 +700,7 @@ CU_TR_ADDRESS_MODE_BORDER: _typing.Final = CUaddress_mode_enum.CU_TR_ADDRESS_MOD
 CUaddress_mode = CUaddress_mode_enum
 
 class CUfilter_mode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TR_FILTER_MODE_POINT = 0
     CU_TR_FILTER_MODE_LINEAR = 1
 
@@ -707,7 +709,7 @@ CU_TR_FILTER_MODE_LINEAR: _typing.Final = CUfilter_mode_enum.CU_TR_FILTER_MODE_L
 CUfilter_mode = CUfilter_mode_enum
 
 class CUdevice_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y = 3
@@ -1049,8 +1051,8 @@ CUdevice_attribute = CUdevice_attribute_enum
 
 class CUdevprop_st(_h.Struct):
     maxThreadsPerBlock: _h.Field[int, int]
-    maxThreadsDim: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxGridSize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxThreadsDim: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxGridSize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     sharedMemPerBlock: _h.Field[int, int]
     totalConstantMemory: _h.Field[int, int]
     SIMDWidth: _h.Field[int, int]
@@ -1062,8 +1064,8 @@ class CUdevprop_st(_h.Struct):
         self,
         /,
         maxThreadsPerBlock: int = ...,
-        maxThreadsDim: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxGridSize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxThreadsDim: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxGridSize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         sharedMemPerBlock: int = ...,
         totalConstantMemory: int = ...,
         SIMDWidth: int = ...,
@@ -1077,7 +1079,7 @@ CUdevprop_v1 = CUdevprop_st
 CUdevprop = CUdevprop_v1
 
 class CUpointer_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_POINTER_ATTRIBUTE_CONTEXT = 1
     CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2
     CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3
@@ -1126,7 +1128,7 @@ CU_POINTER_ATTRIBUTE_LOCALITY_DOMAIN_ORDINAL: _typing.Final = CUpointer_attribut
 CUpointer_attribute = CUpointer_attribute_enum
 
 class CUfunction_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0
     CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1
     CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES = 2
@@ -1169,7 +1171,7 @@ CU_FUNC_ATTRIBUTE_MAX: _typing.Final = CUfunction_attribute_enum.CU_FUNC_ATTRIBU
 CUfunction_attribute = CUfunction_attribute_enum
 
 class CUfunc_cache_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FUNC_CACHE_PREFER_NONE = 0
     CU_FUNC_CACHE_PREFER_SHARED = 1
     CU_FUNC_CACHE_PREFER_L1 = 2
@@ -1182,7 +1184,7 @@ CU_FUNC_CACHE_PREFER_EQUAL: _typing.Final = CUfunc_cache_enum.CU_FUNC_CACHE_PREF
 CUfunc_cache = CUfunc_cache_enum
 
 class CUsharedconfig_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE = 0
     CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE = 1
     CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2
@@ -1193,7 +1195,7 @@ CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE: _typing.Final = CUsharedconfig_enum.C
 CUsharedconfig = CUsharedconfig_enum
 
 class CUshared_carveout_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_int]]
+    ctype: type[_ctypes.c_int]
     CU_SHAREDMEM_CARVEOUT_DEFAULT = -1
     CU_SHAREDMEM_CARVEOUT_MAX_SHARED = 100
     CU_SHAREDMEM_CARVEOUT_MAX_L1 = 0
@@ -1204,7 +1206,7 @@ CU_SHAREDMEM_CARVEOUT_MAX_L1: _typing.Final = CUshared_carveout_enum.CU_SHAREDME
 CUshared_carveout = CUshared_carveout_enum
 
 class CUmemorytype_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEMORYTYPE_HOST = 1
     CU_MEMORYTYPE_DEVICE = 2
     CU_MEMORYTYPE_ARRAY = 3
@@ -1217,7 +1219,7 @@ CU_MEMORYTYPE_UNIFIED: _typing.Final = CUmemorytype_enum.CU_MEMORYTYPE_UNIFIED
 CUmemorytype = CUmemorytype_enum
 
 class CUcomputemode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_COMPUTEMODE_DEFAULT = 0
     CU_COMPUTEMODE_PROHIBITED = 2
     CU_COMPUTEMODE_EXCLUSIVE_PROCESS = 3
@@ -1228,7 +1230,7 @@ CU_COMPUTEMODE_EXCLUSIVE_PROCESS: _typing.Final = CUcomputemode_enum.CU_COMPUTEM
 CUcomputemode = CUcomputemode_enum
 
 class CUmem_advise_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ADVISE_SET_READ_MOSTLY = 1
     CU_MEM_ADVISE_UNSET_READ_MOSTLY = 2
     CU_MEM_ADVISE_SET_PREFERRED_LOCATION = 3
@@ -1245,7 +1247,7 @@ CU_MEM_ADVISE_UNSET_ACCESSED_BY: _typing.Final = CUmem_advise_enum.CU_MEM_ADVISE
 CUmem_advise = CUmem_advise_enum
 
 class CUmem_range_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY = 1
     CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION = 2
     CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY = 3
@@ -1266,7 +1268,7 @@ CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID: _typing.Final = CUmem_range_at
 CUmem_range_attribute = CUmem_range_attribute_enum
 
 class CUjit_option_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_JIT_MAX_REGISTERS = 0
     CU_JIT_THREADS_PER_BLOCK = 1
     CU_JIT_WALL_TIME = 2
@@ -1345,7 +1347,7 @@ CU_JIT_NUM_OPTIONS: _typing.Final = CUjit_option_enum.CU_JIT_NUM_OPTIONS
 CUjit_option = CUjit_option_enum
 
 class CUjit_target_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TARGET_COMPUTE_30 = 30
     CU_TARGET_COMPUTE_32 = 32
     CU_TARGET_COMPUTE_35 = 35
@@ -1424,7 +1426,7 @@ CU_TARGET_COMPUTE_121F: _typing.Final = CUjit_target_enum.CU_TARGET_COMPUTE_121F
 CUjit_target = CUjit_target_enum
 
 class CUjit_fallback_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_PREFER_PTX = 0
     CU_PREFER_BINARY = 1
 
@@ -1433,7 +1435,7 @@ CU_PREFER_BINARY: _typing.Final = CUjit_fallback_enum.CU_PREFER_BINARY
 CUjit_fallback = CUjit_fallback_enum
 
 class CUjit_cacheMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_JIT_CACHE_OPTION_NONE = 0
     CU_JIT_CACHE_OPTION_CG = 1
     CU_JIT_CACHE_OPTION_CA = 2
@@ -1444,7 +1446,7 @@ CU_JIT_CACHE_OPTION_CA: _typing.Final = CUjit_cacheMode_enum.CU_JIT_CACHE_OPTION
 CUjit_cacheMode = CUjit_cacheMode_enum
 
 class CUjitInputType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_JIT_INPUT_CUBIN = 0
     CU_JIT_INPUT_PTX = 1
     CU_JIT_INPUT_FATBINARY = 2
@@ -1465,7 +1467,7 @@ class CUlinkState_st(_h.Opaque): ...
 class CUlinkState(_h.Handle[int]): ...
 
 class CUgraphicsRegisterFlags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPHICS_REGISTER_FLAGS_NONE = 0
     CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY = 1
     CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD = 2
@@ -1480,7 +1482,7 @@ CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER: _typing.Final = CUgraphicsRegisterFla
 CUgraphicsRegisterFlags = CUgraphicsRegisterFlags_enum
 
 class CUgraphicsMapResourceFlags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPHICS_MAP_RESOURCE_FLAGS_NONE = 0
     CU_GRAPHICS_MAP_RESOURCE_FLAGS_READ_ONLY = 1
     CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD = 2
@@ -1491,7 +1493,7 @@ CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD: _typing.Final = CUgraphicsMapResou
 CUgraphicsMapResourceFlags = CUgraphicsMapResourceFlags_enum
 
 class CUarray_cubemap_face_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_CUBEMAP_FACE_POSITIVE_X = 0
     CU_CUBEMAP_FACE_NEGATIVE_X = 1
     CU_CUBEMAP_FACE_POSITIVE_Y = 2
@@ -1508,7 +1510,7 @@ CU_CUBEMAP_FACE_NEGATIVE_Z: _typing.Final = CUarray_cubemap_face_enum.CU_CUBEMAP
 CUarray_cubemap_face = CUarray_cubemap_face_enum
 
 class CUlimit_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LIMIT_STACK_SIZE = 0
     CU_LIMIT_PRINTF_FIFO_SIZE = 1
     CU_LIMIT_MALLOC_HEAP_SIZE = 2
@@ -1537,7 +1539,7 @@ CU_LIMIT_MAX: _typing.Final = CUlimit_enum.CU_LIMIT_MAX
 CUlimit = CUlimit_enum
 
 class CUresourcetype_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_RESOURCE_TYPE_ARRAY = 0
     CU_RESOURCE_TYPE_MIPMAPPED_ARRAY = 1
     CU_RESOURCE_TYPE_LINEAR = 2
@@ -1551,7 +1553,7 @@ CUresourcetype = CUresourcetype_enum
 CUhostFn = _h.Callback
 
 class CUaccessProperty_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_ACCESS_PROPERTY_NORMAL = 0
     CU_ACCESS_PROPERTY_STREAMING = 1
     CU_ACCESS_PROPERTY_PERSISTING = 2
@@ -1589,8 +1591,8 @@ class CUDA_KERNEL_NODE_PARAMS_st(_h.Struct):
     blockDimY: _h.Field[int, int]
     blockDimZ: _h.Field[int, int]
     sharedMemBytes: _h.Field[int, int]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
     def __init__(
         self,
         /,
@@ -1603,7 +1605,7 @@ class CUDA_KERNEL_NODE_PARAMS_st(_h.Struct):
         blockDimZ: int = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
-        extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
+        extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
     ) -> None: ...
 
 CUDA_KERNEL_NODE_PARAMS_v1 = CUDA_KERNEL_NODE_PARAMS_st
@@ -1617,8 +1619,8 @@ class CUDA_KERNEL_NODE_PARAMS_v2_st(_h.Struct):
     blockDimY: _h.Field[int, int]
     blockDimZ: _h.Field[int, int]
     sharedMemBytes: _h.Field[int, int]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
     kern: _h.Field[CUkernel, CUkernel | int | None]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
     def __init__(
@@ -1633,7 +1635,7 @@ class CUDA_KERNEL_NODE_PARAMS_v2_st(_h.Struct):
         blockDimZ: int = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
-        extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
+        extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
         kern: CUkernel | int | None = ...,
         ctx: CUcontext | int | None = ...,
     ) -> None: ...
@@ -1650,8 +1652,8 @@ class CUDA_KERNEL_NODE_PARAMS_v3_st(_h.Struct):
     blockDimY: _h.Field[int, int]
     blockDimZ: _h.Field[int, int]
     sharedMemBytes: _h.Field[int, int]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
     kern: _h.Field[CUkernel, CUkernel | int | None]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
     def __init__(
@@ -1666,7 +1668,7 @@ class CUDA_KERNEL_NODE_PARAMS_v3_st(_h.Struct):
         blockDimZ: int = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
-        extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
+        extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
         kern: CUkernel | int | None = ...,
         ctx: CUcontext | int | None = ...,
     ) -> None: ...
@@ -1717,12 +1719,12 @@ class CUDA_MEMSET_NODE_PARAMS_v2_st(_h.Struct):
 CUDA_MEMSET_NODE_PARAMS_v2 = CUDA_MEMSET_NODE_PARAMS_v2_st
 
 class CUDA_HOST_NODE_PARAMS_st(_h.Struct):
-    fn: _h.Field[_h.Callback, _h.Callable[[_typing.Any], object] | _h.Callback | None]
+    fn: _h.Field[_h.Callback, _typing.Callable[[_typing.Any], object] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
         /,
-        fn: _h.Callable[[_typing.Any], object] | _h.Callback | None = ...,
+        fn: _typing.Callable[[_typing.Any], object] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
     ) -> None: ...
 
@@ -1736,7 +1738,7 @@ class CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
 
 
 class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
-    fn: _h.Field[_h.Callback, _h.Callable[[_typing.Any], object] | _h.Callback | None]
+    fn: _h.Field[_h.Callback, _typing.Callable[[_typing.Any], object] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     syncMode: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1]
@@ -1745,7 +1747,7 @@ class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
     def __init__(
         self,
         /,
-        fn: _h.Callable[[_typing.Any], object] | _h.Callback | None = ...,
+        fn: _typing.Callable[[_typing.Any], object] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
         syncMode: int = ...,
         *,
@@ -1756,7 +1758,7 @@ class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
 CUDA_HOST_NODE_PARAMS_v2 = CUDA_HOST_NODE_PARAMS_v2_st
 
 class CUgraphConditionalNodeType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_COND_TYPE_IF = 0
     CU_GRAPH_COND_TYPE_WHILE = 1
     CU_GRAPH_COND_TYPE_SWITCH = 2
@@ -1770,7 +1772,7 @@ class CUDA_CONDITIONAL_NODE_PARAMS(_h.Struct):
     handle: _h.Field[int, int]
     type: _h.Field[CUgraphConditionalNodeType, CUgraphConditionalNodeType]
     size: _h.Field[int, int]
-    phGraph_out: _h.Field[_h.Pointer[CUgraph], _h.Ref[CUgraph] | _h.Sequence[CUgraph | int | None] | int]
+    phGraph_out: _h.Field[_ctypes._Pointer[CUgraph], _h.Ref[CUgraph] | _typing.Sequence[CUgraph | int | None] | int]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
     def __init__(
         self,
@@ -1778,13 +1780,13 @@ class CUDA_CONDITIONAL_NODE_PARAMS(_h.Struct):
         handle: int = ...,
         type: CUgraphConditionalNodeType = ...,
         size: int = ...,
-        phGraph_out: _h.Ref[CUgraph] | _h.Sequence[CUgraph | int | None] | int = ...,
+        phGraph_out: _h.Ref[CUgraph] | _typing.Sequence[CUgraph | int | None] | int = ...,
         ctx: CUcontext | int | None = ...,
     ) -> None: ...
 
 
 class CUgraphNodeType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_NODE_TYPE_KERNEL = 0
     CU_GRAPH_NODE_TYPE_MEMCPY = 1
     CU_GRAPH_NODE_TYPE_MEMSET = 2
@@ -1825,7 +1827,7 @@ CU_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH: _typing.Final = CUgraphNodeType_enum.CU_GRA
 CUgraphNodeType = CUgraphNodeType_enum
 
 class CUgraphDependencyType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_DEPENDENCY_TYPE_DEFAULT = 0
     CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1
 
@@ -1837,20 +1839,20 @@ class CUgraphEdgeData_st(_h.Struct):
     from_port: _h.Field[int, int]
     to_port: _h.Field[int, int]
     type: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         from_port: int = ...,
         to_port: int = ...,
         type: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUgraphEdgeData = CUgraphEdgeData_st
 
 class CUgraphInstantiateResult_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CUDA_GRAPH_INSTANTIATE_SUCCESS = 0
     CUDA_GRAPH_INSTANTIATE_ERROR = 1
     CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE = 2
@@ -1883,7 +1885,7 @@ class CUDA_GRAPH_INSTANTIATE_PARAMS_st(_h.Struct):
 CUDA_GRAPH_INSTANTIATE_PARAMS = CUDA_GRAPH_INSTANTIATE_PARAMS_st
 
 class CUsynchronizationPolicy_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_SYNC_POLICY_AUTO = 1
     CU_SYNC_POLICY_SPIN = 2
     CU_SYNC_POLICY_YIELD = 3
@@ -1896,7 +1898,7 @@ CU_SYNC_POLICY_BLOCKING_SYNC: _typing.Final = CUsynchronizationPolicy_enum.CU_SY
 CUsynchronizationPolicy = CUsynchronizationPolicy_enum
 
 class CUclusterSchedulingPolicy_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_CLUSTER_SCHEDULING_POLICY_DEFAULT = 0
     CU_CLUSTER_SCHEDULING_POLICY_SPREAD = 1
     CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING = 2
@@ -1909,7 +1911,7 @@ CU_CLUSTER_SCHEDULING_POLICY_RUBIN_DSMEM_LOCALITY: _typing.Final = CUclusterSche
 CUclusterSchedulingPolicy = CUclusterSchedulingPolicy_enum
 
 class CUlaunchMemSyncDomain_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LAUNCH_MEM_SYNC_DOMAIN_DEFAULT = 0
     CU_LAUNCH_MEM_SYNC_DOMAIN_REMOTE = 1
 
@@ -1925,7 +1927,7 @@ class CUlaunchMemSyncDomainMap_st(_h.Struct):
 CUlaunchMemSyncDomainMap = CUlaunchMemSyncDomainMap_st
 
 class CUlaunchAttributePortableClusterMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LAUNCH_PORTABLE_CLUSTER_MODE_DEFAULT = 0
     CU_LAUNCH_PORTABLE_CLUSTER_MODE_REQUIRE_PORTABLE = 1
     CU_LAUNCH_PORTABLE_CLUSTER_MODE_ALLOW_NON_PORTABLE = 2
@@ -1936,7 +1938,7 @@ CU_LAUNCH_PORTABLE_CLUSTER_MODE_ALLOW_NON_PORTABLE: _typing.Final = CUlaunchAttr
 CUlaunchAttributePortableClusterMode = CUlaunchAttributePortableClusterMode_enum
 
 class CUsharedMemoryMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_SHARED_MEMORY_MODE_DEFAULT = 0
     CU_SHARED_MEMORY_MODE_REQUIRE_PORTABLE = 1
     CU_SHARED_MEMORY_MODE_ALLOW_NON_PORTABLE = 2
@@ -1951,7 +1953,7 @@ CU_SHARED_MEMORY_MODE_PREFER_OVERSIZED_SHARED_MEMORY: _typing.Final = CUsharedMe
 CUsharedMemoryMode = CUsharedMemoryMode_enum
 
 class CUlaunchAttributeID_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LAUNCH_ATTRIBUTE_IGNORE = 0
     CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW = 1
     CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2
@@ -2097,7 +2099,7 @@ class CUlaunchConfig_st(_h.Struct):
     blockDimZ: _h.Field[int, int]
     sharedMemBytes: _h.Field[int, int]
     hStream: _h.Field[CUstream, CUstream | _h.ForeignStream | None]
-    attrs: _h.Field[_h.Pointer[CUlaunchAttribute], _h.Ref[CUlaunchAttribute] | _h.Sequence[CUlaunchAttribute] | int]
+    attrs: _h.Field[_ctypes._Pointer[CUlaunchAttribute], _h.Ref[CUlaunchAttribute] | _typing.Sequence[CUlaunchAttribute] | int]
     numAttrs: _h.Field[int, int]
     def __init__(
         self,
@@ -2110,7 +2112,7 @@ class CUlaunchConfig_st(_h.Struct):
         blockDimZ: int = ...,
         sharedMemBytes: int = ...,
         hStream: CUstream | _h.ForeignStream | None = ...,
-        attrs: _h.Ref[CUlaunchAttribute] | _h.Sequence[CUlaunchAttribute] | int = ...,
+        attrs: _h.Ref[CUlaunchAttribute] | _typing.Sequence[CUlaunchAttribute] | int = ...,
         numAttrs: int = ...,
     ) -> None: ...
 
@@ -2120,7 +2122,7 @@ CUkernelNodeAttrValue_v1 = CUlaunchAttributeValue
 CUkernelNodeAttrValue = CUkernelNodeAttrValue_v1
 
 class CUstreamCaptureStatus_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_CAPTURE_STATUS_NONE = 0
     CU_STREAM_CAPTURE_STATUS_ACTIVE = 1
     CU_STREAM_CAPTURE_STATUS_INVALIDATED = 2
@@ -2131,7 +2133,7 @@ CU_STREAM_CAPTURE_STATUS_INVALIDATED: _typing.Final = CUstreamCaptureStatus_enum
 CUstreamCaptureStatus = CUstreamCaptureStatus_enum
 
 class CUstreamCaptureMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_STREAM_CAPTURE_MODE_GLOBAL = 0
     CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1
     CU_STREAM_CAPTURE_MODE_RELAXED = 2
@@ -2145,7 +2147,7 @@ CUstreamAttrValue_v1 = CUlaunchAttributeValue
 CUstreamAttrValue = CUstreamAttrValue_v1
 
 class CUdriverProcAddress_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GET_PROC_ADDRESS_DEFAULT = 0
     CU_GET_PROC_ADDRESS_LEGACY_STREAM = 1
     CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2
@@ -2156,7 +2158,7 @@ CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM: _typing.Final = CUdriverProcAddre
 CUdriverProcAddress_flags = CUdriverProcAddress_flags_enum
 
 class CUdriverProcAddressQueryResult_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GET_PROC_ADDRESS_SUCCESS = 0
     CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND = 1
     CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT = 2
@@ -2167,7 +2169,7 @@ CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT: _typing.Final = CUdriverProcAddressQ
 CUdriverProcAddressQueryResult = CUdriverProcAddressQueryResult_enum
 
 class CUexecAffinityType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EXEC_AFFINITY_TYPE_SM_COUNT = 0
     CU_EXEC_AFFINITY_TYPE_MAX = 1
 
@@ -2201,7 +2203,7 @@ CUexecAffinityParam_v1 = CUexecAffinityParam_st
 CUexecAffinityParam = CUexecAffinityParam_v1
 
 class CUcigDataType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CIG_DATA_TYPE_D3D12_COMMAND_QUEUE = 1
     CIG_DATA_TYPE_NV_BLOB = 2
 
@@ -2217,21 +2219,21 @@ class CUctxCigParam_st(_h.Struct):
 CUctxCigParam = CUctxCigParam_st
 
 class CUctxCreateParams_st(_h.Struct):
-    execAffinityParams: _h.Field[_h.Pointer[CUexecAffinityParam], _h.Ref[CUexecAffinityParam] | _h.Sequence[CUexecAffinityParam] | int]
+    execAffinityParams: _h.Field[_ctypes._Pointer[CUexecAffinityParam], _h.Ref[CUexecAffinityParam] | _typing.Sequence[CUexecAffinityParam] | int]
     numExecAffinityParams: _h.Field[int, int]
-    cigParams: _h.Field[_h.Pointer[CUctxCigParam], _h.Ref[CUctxCigParam] | _h.Sequence[CUctxCigParam] | int]
+    cigParams: _h.Field[_ctypes._Pointer[CUctxCigParam], _h.Ref[CUctxCigParam] | _typing.Sequence[CUctxCigParam] | int]
     def __init__(
         self,
         /,
-        execAffinityParams: _h.Ref[CUexecAffinityParam] | _h.Sequence[CUexecAffinityParam] | int = ...,
+        execAffinityParams: _h.Ref[CUexecAffinityParam] | _typing.Sequence[CUexecAffinityParam] | int = ...,
         numExecAffinityParams: int = ...,
-        cigParams: _h.Ref[CUctxCigParam] | _h.Sequence[CUctxCigParam] | int = ...,
+        cigParams: _h.Ref[CUctxCigParam] | _typing.Sequence[CUctxCigParam] | int = ...,
     ) -> None: ...
 
 CUctxCreateParams = CUctxCreateParams_st
 
 class CUstreamCigDataType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     STREAM_CIG_DATA_TYPE_D3D12_COMMAND_LIST = 1
     STREAM_CIG_DATA_TYPE_VULKAN_COMMAND_BUFFER_HANDLE_NV = 2
 
@@ -2252,17 +2254,17 @@ class CUstreamCigParam_st(_h.Struct):
 CUstreamCigParam = CUstreamCigParam_st
 
 class CUstreamCigCaptureParams_st(_h.Struct):
-    streamCigParams: _h.Field[_h.Pointer[CUstreamCigParam], _h.Ref[CUstreamCigParam] | _h.Sequence[CUstreamCigParam] | int]
+    streamCigParams: _h.Field[_ctypes._Pointer[CUstreamCigParam], _h.Ref[CUstreamCigParam] | _typing.Sequence[CUstreamCigParam] | int]
     def __init__(
         self,
         /,
-        streamCigParams: _h.Ref[CUstreamCigParam] | _h.Sequence[CUstreamCigParam] | int = ...,
+        streamCigParams: _h.Ref[CUstreamCigParam] | _typing.Sequence[CUstreamCigParam] | int = ...,
     ) -> None: ...
 
 CUstreamCigCaptureParams = CUstreamCigCaptureParams_st
 
 class CUlibraryOption_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE = 0
     CU_LIBRARY_BINARY_IS_PRESERVED = 1
     CU_LIBRARY_NUM_OPTIONS = 2
@@ -2289,7 +2291,7 @@ class CUlibraryHostUniversalFunctionAndDataTable_st(_h.Struct):
 CUlibraryHostUniversalFunctionAndDataTable = CUlibraryHostUniversalFunctionAndDataTable_st
 
 class cudaError_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CUDA_SUCCESS = 0
     CUDA_ERROR_INVALID_VALUE = 1
     CUDA_ERROR_OUT_OF_MEMORY = 2
@@ -2506,7 +2508,7 @@ CUDA_ERROR_UNKNOWN: _typing.Final = cudaError_enum.CUDA_ERROR_UNKNOWN
 CUresult = cudaError_enum
 
 class CUdevice_P2PAttribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1
     CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2
     CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3
@@ -2749,7 +2751,7 @@ class CUDA_ARRAY_SPARSE_PROPERTIES_st(_h.Struct):
     miptailFirstLevel: _h.Field[int, int]
     miptailSize: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2757,7 +2759,7 @@ class CUDA_ARRAY_SPARSE_PROPERTIES_st(_h.Struct):
         miptailFirstLevel: int = ...,
         miptailSize: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_ARRAY_SPARSE_PROPERTIES_v1 = CUDA_ARRAY_SPARSE_PROPERTIES_st
@@ -2766,13 +2768,13 @@ CUDA_ARRAY_SPARSE_PROPERTIES = CUDA_ARRAY_SPARSE_PROPERTIES_v1
 class CUDA_ARRAY_MEMORY_REQUIREMENTS_st(_h.Struct):
     size: _h.Field[int, int]
     alignment: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         size: int = ...,
         alignment: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_ARRAY_MEMORY_REQUIREMENTS_v1 = CUDA_ARRAY_MEMORY_REQUIREMENTS_st
@@ -2823,11 +2825,11 @@ class CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_4(_h.Struct):
 
 
 class CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_5(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2864,7 +2866,7 @@ CUDA_RESOURCE_DESC_v1 = CUDA_RESOURCE_DESC_st
 CUDA_RESOURCE_DESC = CUDA_RESOURCE_DESC_v1
 
 class CUDA_TEXTURE_DESC_st(_h.Struct):
-    addressMode: _h.Field[_h.Items[CUaddress_mode, CUaddress_mode], _h.Sequence[CUaddress_mode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[CUaddress_mode, CUaddress_mode]]
+    addressMode: _h.Field[_h.Items[CUaddress_mode, CUaddress_mode], _typing.Sequence[CUaddress_mode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[CUaddress_mode, CUaddress_mode]]
     filterMode: _h.Field[CUfilter_mode, CUfilter_mode]
     flags: _h.Field[int, int]
     maxAnisotropy: _h.Field[int, int]
@@ -2872,12 +2874,12 @@ class CUDA_TEXTURE_DESC_st(_h.Struct):
     mipmapLevelBias: _h.Field[float, float]
     minMipmapLevelClamp: _h.Field[float, float]
     maxMipmapLevelClamp: _h.Field[float, float]
-    borderColor: _h.Field[_h.Items[float, float], _h.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    borderColor: _h.Field[_h.Items[float, float], _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        addressMode: _h.Sequence[CUaddress_mode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[CUaddress_mode, CUaddress_mode] = ...,
+        addressMode: _typing.Sequence[CUaddress_mode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[CUaddress_mode, CUaddress_mode] = ...,
         filterMode: CUfilter_mode = ...,
         flags: int = ...,
         maxAnisotropy: int = ...,
@@ -2885,15 +2887,15 @@ class CUDA_TEXTURE_DESC_st(_h.Struct):
         mipmapLevelBias: float = ...,
         minMipmapLevelClamp: float = ...,
         maxMipmapLevelClamp: float = ...,
-        borderColor: _h.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float] = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        borderColor: _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_TEXTURE_DESC_v1 = CUDA_TEXTURE_DESC_st
 CUDA_TEXTURE_DESC = CUDA_TEXTURE_DESC_v1
 
 class CUresourceViewFormat_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_RES_VIEW_FORMAT_NONE = 0
     CU_RES_VIEW_FORMAT_UINT_1X8 = 1
     CU_RES_VIEW_FORMAT_UINT_2X8 = 2
@@ -2976,7 +2978,7 @@ class CUDA_RESOURCE_VIEW_DESC_st(_h.Struct):
     lastMipmapLevel: _h.Field[int, int]
     firstLayer: _h.Field[int, int]
     lastLayer: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2988,20 +2990,24 @@ class CUDA_RESOURCE_VIEW_DESC_st(_h.Struct):
         lastMipmapLevel: int = ...,
         firstLayer: int = ...,
         lastLayer: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_RESOURCE_VIEW_DESC_v1 = CUDA_RESOURCE_VIEW_DESC_st
 CUDA_RESOURCE_VIEW_DESC = CUDA_RESOURCE_VIEW_DESC_v1
 
 class CUtensorMap_st(_h.Struct):
-    opaque: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
-    def __init__(self, /, opaque: _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...) -> None: ...
+    opaque: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
+    def __init__(
+        self,
+        /,
+        opaque: _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
+    ) -> None: ...
 
 CUtensorMap = CUtensorMap_st
 
 class CUtensorMapDataType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0
     CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1
     CU_TENSOR_MAP_DATA_TYPE_UINT32 = 2
@@ -3038,7 +3044,7 @@ CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B: _typing.Final = CUtensorMapDataType_enum.
 CUtensorMapDataType = CUtensorMapDataType_enum
 
 class CUtensorMapInterleave_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_INTERLEAVE_NONE = 0
     CU_TENSOR_MAP_INTERLEAVE_16B = 1
     CU_TENSOR_MAP_INTERLEAVE_32B = 2
@@ -3049,7 +3055,7 @@ CU_TENSOR_MAP_INTERLEAVE_32B: _typing.Final = CUtensorMapInterleave_enum.CU_TENS
 CUtensorMapInterleave = CUtensorMapInterleave_enum
 
 class CUtensorMapSwizzle_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_SWIZZLE_NONE = 0
     CU_TENSOR_MAP_SWIZZLE_32B = 1
     CU_TENSOR_MAP_SWIZZLE_64B = 2
@@ -3068,7 +3074,7 @@ CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B: _typing.Final = CUtensorMapSwizzle_enum.CU_
 CUtensorMapSwizzle = CUtensorMapSwizzle_enum
 
 class CUtensorMapL2promotion_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_L2_PROMOTION_NONE = 0
     CU_TENSOR_MAP_L2_PROMOTION_L2_64B = 1
     CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2
@@ -3081,7 +3087,7 @@ CU_TENSOR_MAP_L2_PROMOTION_L2_256B: _typing.Final = CUtensorMapL2promotion_enum.
 CUtensorMapL2promotion = CUtensorMapL2promotion_enum
 
 class CUtensorMapFloatOOBfill_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0
     CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA = 1
 
@@ -3090,7 +3096,7 @@ CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA: _typing.Final = CUtensorMapFl
 CUtensorMapFloatOOBfill = CUtensorMapFloatOOBfill_enum
 
 class CUtensorMapIm2ColWideMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_IM2COL_WIDE_MODE_W = 0
     CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128 = 1
 
@@ -3099,7 +3105,7 @@ CU_TENSOR_MAP_IM2COL_WIDE_MODE_W128: _typing.Final = CUtensorMapIm2ColWideMode_e
 CUtensorMapIm2ColWideMode = CUtensorMapIm2ColWideMode_enum
 
 class CUtensorMapAllocClass_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_TENSOR_MAP_ALLOC_CLASS_AUTO = 0
     CU_TENSOR_MAP_ALLOC_CLASS_SMALL = 1
     CU_TENSOR_MAP_ALLOC_CLASS_LARGE = 2
@@ -3118,7 +3124,7 @@ CUDA_POINTER_ATTRIBUTE_P2P_TOKENS_v1 = CUDA_POINTER_ATTRIBUTE_P2P_TOKENS_st
 CUDA_POINTER_ATTRIBUTE_P2P_TOKENS = CUDA_POINTER_ATTRIBUTE_P2P_TOKENS_v1
 
 class CUDA_POINTER_ATTRIBUTE_ACCESS_FLAGS_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE = 0
     CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ = 1
     CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE = 3
@@ -3138,7 +3144,7 @@ class CUDA_LAUNCH_PARAMS_st(_h.Struct):
     blockDimZ: _h.Field[int, int]
     sharedMemBytes: _h.Field[int, int]
     hStream: _h.Field[CUstream, CUstream | _h.ForeignStream | None]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
     def __init__(
         self,
         /,
@@ -3158,7 +3164,7 @@ CUDA_LAUNCH_PARAMS_v1 = CUDA_LAUNCH_PARAMS_st
 CUDA_LAUNCH_PARAMS = CUDA_LAUNCH_PARAMS_v1
 
 class CUexternalMemoryHandleType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD = 1
     CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32 = 2
     CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32_KMT = 3
@@ -3204,7 +3210,7 @@ class CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st(_h.Struct):
     handle: _h.Field[CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1, CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1]
     size: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -3212,7 +3218,7 @@ class CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st(_h.Struct):
         handle: CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1 = ...,
         size: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_MEMORY_HANDLE_DESC_v1 = CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st
@@ -3222,14 +3228,14 @@ class CUDA_EXTERNAL_MEMORY_BUFFER_DESC_st(_h.Struct):
     offset: _h.Field[int, int]
     size: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         offset: int = ...,
         size: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_MEMORY_BUFFER_DESC_v1 = CUDA_EXTERNAL_MEMORY_BUFFER_DESC_st
@@ -3239,21 +3245,21 @@ class CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_st(_h.Struct):
     offset: _h.Field[int, int]
     arrayDesc: _h.Field[CUDA_ARRAY3D_DESCRIPTOR, CUDA_ARRAY3D_DESCRIPTOR]
     numLevels: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         offset: int = ...,
         arrayDesc: CUDA_ARRAY3D_DESCRIPTOR = ...,
         numLevels: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1 = CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_st
 CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC = CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC_v1
 
 class CUexternalSemaphoreHandleType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD = 1
     CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32 = 2
     CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32_KMT = 3
@@ -3300,14 +3306,14 @@ class CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st(_h.Struct):
     type: _h.Field[CUexternalSemaphoreHandleType, CUexternalSemaphoreHandleType]
     handle: _h.Field[CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1, CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         type: CUexternalSemaphoreHandleType = ...,
         handle: CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_v1 = CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st
@@ -3333,27 +3339,27 @@ class CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1(_h.Struct):
     fence: _h.Field[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_1, CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_1]
     nvSciSync: _h.Field[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_2, CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_2]
     keyedMutex: _h.Field[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_3, CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_3]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         fence: CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_1 = ...,
         nvSciSync: CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_2 = ...,
         keyedMutex: CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1__bindgen_ty_3 = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st(_h.Struct):
     params: _h.Field[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1, CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         params: CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_v1 = CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_st
@@ -3380,41 +3386,41 @@ class CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1(_h.Struct):
     fence: _h.Field[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_1, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_1]
     nvSciSync: _h.Field[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_2, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_2]
     keyedMutex: _h.Field[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         fence: CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_1 = ...,
         nvSciSync: CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_2 = ...,
         keyedMutex: CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3 = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st(_h.Struct):
     params: _h.Field[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         params: CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1 = CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st
 CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS = CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1
 
 class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int = ...,
-        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
@@ -3428,8 +3434,8 @@ class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
 
 
 class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int]
     numExtSems: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
@@ -3437,8 +3443,8 @@ class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(_h.Struct):
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int = ...,
-        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | int = ...,
         numExtSems: int = ...,
         *,
         ctx: CUcontext | int | None = ...,
@@ -3448,14 +3454,14 @@ class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(_h.Struct):
 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 = CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st
 
 class CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int = ...,
-        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
@@ -3469,8 +3475,8 @@ class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
 
 
 class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[CUexternalSemaphore], _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS], _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int]
     numExtSems: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
@@ -3478,8 +3484,8 @@ class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(_h.Struct):
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _h.Sequence[CUexternalSemaphore | int | None] | int = ...,
-        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | int = ...,
         numExtSems: int = ...,
         *,
         ctx: CUcontext | int | None = ...,
@@ -3491,7 +3497,7 @@ CUmemGenericAllocationHandle_v1 = _ctypes.c_ulonglong
 CUmemGenericAllocationHandle = CUmemGenericAllocationHandle_v1
 
 class CUmemAllocationHandleType_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_HANDLE_TYPE_NONE = 0
     CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1
     CU_MEM_HANDLE_TYPE_WIN32 = 2
@@ -3508,7 +3514,7 @@ CU_MEM_HANDLE_TYPE_MAX: _typing.Final = CUmemAllocationHandleType_enum.CU_MEM_HA
 CUmemAllocationHandleType = CUmemAllocationHandleType_enum
 
 class CUmemAccess_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ACCESS_FLAGS_PROT_NONE = 0
     CU_MEM_ACCESS_FLAGS_PROT_READ = 1
     CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
@@ -3521,7 +3527,7 @@ CU_MEM_ACCESS_FLAGS_PROT_MAX: _typing.Final = CUmemAccess_flags_enum.CU_MEM_ACCE
 CUmemAccess_flags = CUmemAccess_flags_enum
 
 class CUmemLocationType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_LOCATION_TYPE_INVALID = 0
     CU_MEM_LOCATION_TYPE_NONE = 0
     CU_MEM_LOCATION_TYPE_DEVICE = 1
@@ -3544,7 +3550,7 @@ CU_MEM_LOCATION_TYPE_MAX: _typing.Final = CUmemLocationType_enum.CU_MEM_LOCATION
 CUmemLocationType = CUmemLocationType_enum
 
 class CUmemAllocationType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ALLOCATION_TYPE_INVALID = 0
     CU_MEM_ALLOCATION_TYPE_PINNED = 1
     CU_MEM_ALLOCATION_TYPE_MANAGED = 2
@@ -3557,7 +3563,7 @@ CU_MEM_ALLOCATION_TYPE_MAX: _typing.Final = CUmemAllocationType_enum.CU_MEM_ALLO
 CUmemAllocationType = CUmemAllocationType_enum
 
 class CUmemAllocationGranularity_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0
     CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1
 
@@ -3566,7 +3572,7 @@ CU_MEM_ALLOC_GRANULARITY_RECOMMENDED: _typing.Final = CUmemAllocationGranularity
 CUmemAllocationGranularity_flags = CUmemAllocationGranularity_flags_enum
 
 class CUmemRangeHandleType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD = 1
     CU_MEM_RANGE_HANDLE_TYPE_MAX = 2147483647
 
@@ -3575,14 +3581,14 @@ CU_MEM_RANGE_HANDLE_TYPE_MAX: _typing.Final = CUmemRangeHandleType_enum.CU_MEM_R
 CUmemRangeHandleType = CUmemRangeHandleType_enum
 
 class CUmemRangeFlags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE = 1
 
 CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE: _typing.Final = CUmemRangeFlags_enum.CU_MEM_RANGE_FLAG_DMA_BUF_MAPPING_TYPE_PCIE
 CUmemRangeFlags = CUmemRangeFlags_enum
 
 class CUarraySparseSubresourceType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_SPARSE_LEVEL = 0
     CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL = 1
 
@@ -3591,7 +3597,7 @@ CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL: _typing.Final = CUarraySparseSubresour
 CUarraySparseSubresourceType = CUarraySparseSubresourceType_enum
 
 class CUmemOperationType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_OPERATION_TYPE_MAP = 1
     CU_MEM_OPERATION_TYPE_UNMAP = 2
 
@@ -3600,7 +3606,7 @@ CU_MEM_OPERATION_TYPE_UNMAP: _typing.Final = CUmemOperationType_enum.CU_MEM_OPER
 CUmemOperationType = CUmemOperationType_enum
 
 class CUmemHandleType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_HANDLE_TYPE_GENERIC = 0
 
 CU_MEM_HANDLE_TYPE_GENERIC: _typing.Final = CUmemHandleType_enum.CU_MEM_HANDLE_TYPE_GENERIC
@@ -3669,7 +3675,7 @@ class CUarrayMapInfo_st(_h.Struct):
     offset: _h.Field[int, int]
     deviceBitMask: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -3683,7 +3689,7 @@ class CUarrayMapInfo_st(_h.Struct):
         offset: int = ...,
         deviceBitMask: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUarrayMapInfo_v1 = CUarrayMapInfo_st
@@ -3719,7 +3725,7 @@ CUmemLocation_v1 = CUmemLocation_st
 CUmemLocation = CUmemLocation_v1
 
 class CUmemAllocationCompType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_ALLOCATION_COMP_NONE = 0
     CU_MEM_ALLOCATION_COMP_GENERIC = 1
 
@@ -3731,14 +3737,14 @@ class CUmemAllocationProp_st__bindgen_ty_1(_h.Struct):
     compressionType: _h.Field[int, int]
     gpuDirectRDMACapable: _h.Field[int, int]
     usage: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         compressionType: int = ...,
         gpuDirectRDMACapable: int = ...,
         usage: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -3762,7 +3768,7 @@ CUmemAllocationProp_v1 = CUmemAllocationProp_st
 CUmemAllocationProp = CUmemAllocationProp_v1
 
 class CUmulticastGranularity_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MULTICAST_GRANULARITY_MINIMUM = 0
     CU_MULTICAST_GRANULARITY_RECOMMENDED = 1
 
@@ -3789,7 +3795,7 @@ CUmemAccessDesc_v1 = CUmemAccessDesc_st
 CUmemAccessDesc = CUmemAccessDesc_v1
 
 class CUgraphExecUpdateResult_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_EXEC_UPDATE_SUCCESS = 0
     CU_GRAPH_EXEC_UPDATE_ERROR = 1
     CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2
@@ -3827,7 +3833,7 @@ CUgraphExecUpdateResultInfo_v1 = CUgraphExecUpdateResultInfo_st
 CUgraphExecUpdateResultInfo = CUgraphExecUpdateResultInfo_v1
 
 class CUmemPool_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1
     CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2
     CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3
@@ -3869,7 +3875,7 @@ class CUmemPoolProps_st(_h.Struct):
     maxSize: _h.Field[int, int]
     usage: _h.Field[int, int]
     gpuDirectRDMACapable: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -3880,25 +3886,25 @@ class CUmemPoolProps_st(_h.Struct):
         maxSize: int = ...,
         usage: int = ...,
         gpuDirectRDMACapable: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUmemPoolProps_v1 = CUmemPoolProps_st
 CUmemPoolProps = CUmemPoolProps_v1
 
 class CUmemPoolPtrExportData_st(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUmemPoolPtrExportData_v1 = CUmemPoolPtrExportData_st
 CUmemPoolPtrExportData = CUmemPoolPtrExportData_v1
 
 class CUmemcpyFlags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEMCPY_FLAG_DEFAULT = 0
     CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE = 1
 
@@ -3907,7 +3913,7 @@ CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE: _typing.Final = CUmemcpyFlags_enum.C
 CUmemcpyFlags = CUmemcpyFlags_enum
 
 class CUmemcpySrcAccessOrder_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEMCPY_SRC_ACCESS_ORDER_INVALID = 0
     CU_MEMCPY_SRC_ACCESS_ORDER_STREAM = 1
     CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL = 2
@@ -3939,7 +3945,7 @@ CUmemcpyAttributes_v1 = CUmemcpyAttributes_st
 CUmemcpyAttributes = CUmemcpyAttributes_v1
 
 class CUmemcpy3DOperandType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEMCPY_OPERAND_TYPE_POINTER = 1
     CU_MEMCPY_OPERAND_TYPE_ARRAY = 2
     CU_MEMCPY_OPERAND_TYPE_MAX = 2147483647
@@ -4028,7 +4034,7 @@ CUDA_MEMCPY3D_BATCH_OP = CUDA_MEMCPY3D_BATCH_OP_v1
 
 class CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(_h.Struct):
     poolProps: _h.Field[CUmemPoolProps, CUmemPoolProps]
-    accessDescs: _h.Field[_h.Pointer[CUmemAccessDesc], _h.Ref[CUmemAccessDesc] | _h.Sequence[CUmemAccessDesc] | int]
+    accessDescs: _h.Field[_ctypes._Pointer[CUmemAccessDesc], _h.Ref[CUmemAccessDesc] | _typing.Sequence[CUmemAccessDesc] | int]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int, _h.DevicePointer]
@@ -4036,7 +4042,7 @@ class CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(_h.Struct):
         self,
         /,
         poolProps: CUmemPoolProps = ...,
-        accessDescs: _h.Ref[CUmemAccessDesc] | _h.Sequence[CUmemAccessDesc] | int = ...,
+        accessDescs: _h.Ref[CUmemAccessDesc] | _typing.Sequence[CUmemAccessDesc] | int = ...,
         accessDescCount: int = ...,
         bytesize: int = ...,
         dptr: _h.DevicePointer = ...,
@@ -4047,7 +4053,7 @@ CUDA_MEM_ALLOC_NODE_PARAMS = CUDA_MEM_ALLOC_NODE_PARAMS_v1
 
 class CUDA_MEM_ALLOC_NODE_PARAMS_v2_st(_h.Struct):
     poolProps: _h.Field[CUmemPoolProps, CUmemPoolProps]
-    accessDescs: _h.Field[_h.Pointer[CUmemAccessDesc], _h.Ref[CUmemAccessDesc] | _h.Sequence[CUmemAccessDesc] | int]
+    accessDescs: _h.Field[_ctypes._Pointer[CUmemAccessDesc], _h.Ref[CUmemAccessDesc] | _typing.Sequence[CUmemAccessDesc] | int]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int, _h.DevicePointer]
@@ -4055,7 +4061,7 @@ class CUDA_MEM_ALLOC_NODE_PARAMS_v2_st(_h.Struct):
         self,
         /,
         poolProps: CUmemPoolProps = ...,
-        accessDescs: _h.Ref[CUmemAccessDesc] | _h.Sequence[CUmemAccessDesc] | int = ...,
+        accessDescs: _h.Ref[CUmemAccessDesc] | _typing.Sequence[CUmemAccessDesc] | int = ...,
         accessDescCount: int = ...,
         bytesize: int = ...,
         dptr: _h.DevicePointer = ...,
@@ -4070,7 +4076,7 @@ class CUDA_MEM_FREE_NODE_PARAMS_st(_h.Struct):
 CUDA_MEM_FREE_NODE_PARAMS = CUDA_MEM_FREE_NODE_PARAMS_st
 
 class CUgraphMem_attribute_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT = 0
     CU_GRAPH_MEM_ATTR_USED_MEM_HIGH = 1
     CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT = 2
@@ -4083,7 +4089,7 @@ CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH: _typing.Final = CUgraphMem_attribute_enum.C
 CUgraphMem_attribute = CUgraphMem_attribute_enum
 
 class CUgraphChildGraphNodeOwnership_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_int]]
+    ctype: type[_ctypes.c_int]
     CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE = 0
     CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE = 1
     CU_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID = -1
@@ -4141,11 +4147,11 @@ class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1(_h.Union):
 
 class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
     count: _h.Field[int, int]
-    dsts: _h.Field[_h.Pointer[CUdeviceptr], _h.Ref[CUdeviceptr] | _h.Sequence[_h.DevicePointer] | int | _h.Memory]
-    srcs: _h.Field[_h.Pointer[CUdeviceptr], _h.Ref[CUdeviceptr] | _h.Sequence[_h.DevicePointer] | int | _h.Memory]
-    sizes: _h.Field[_h.Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory]
-    attrs: _h.Field[_h.Pointer[CUmemcpyAttributes], _h.Ref[CUmemcpyAttributes] | _h.Sequence[CUmemcpyAttributes] | int]
-    attrsIdxs: _h.Field[_h.Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory]
+    dsts: _h.Field[_ctypes._Pointer[CUdeviceptr], _h.Ref[CUdeviceptr] | _typing.Sequence[_h.DevicePointer] | int | _h.Memory]
+    srcs: _h.Field[_ctypes._Pointer[CUdeviceptr], _h.Ref[CUdeviceptr] | _typing.Sequence[_h.DevicePointer] | int | _h.Memory]
+    sizes: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
+    attrs: _h.Field[_ctypes._Pointer[CUmemcpyAttributes], _h.Ref[CUmemcpyAttributes] | _typing.Sequence[CUmemcpyAttributes] | int]
+    attrsIdxs: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
     numAttrs: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1, CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
@@ -4154,11 +4160,11 @@ class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
         self,
         /,
         count: int = ...,
-        dsts: _h.Ref[CUdeviceptr] | _h.Sequence[_h.DevicePointer] | int | _h.Memory = ...,
-        srcs: _h.Ref[CUdeviceptr] | _h.Sequence[_h.DevicePointer] | int | _h.Memory = ...,
-        sizes: _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory = ...,
-        attrs: _h.Ref[CUmemcpyAttributes] | _h.Sequence[CUmemcpyAttributes] | int = ...,
-        attrsIdxs: _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory = ...,
+        dsts: _h.Ref[CUdeviceptr] | _typing.Sequence[_h.DevicePointer] | int | _h.Memory = ...,
+        srcs: _h.Ref[CUdeviceptr] | _typing.Sequence[_h.DevicePointer] | int | _h.Memory = ...,
+        sizes: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
+        attrs: _h.Ref[CUmemcpyAttributes] | _typing.Sequence[CUmemcpyAttributes] | int = ...,
+        attrsIdxs: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
         numAttrs: int = ...,
         *,
         ctx: CUcontext | int | None = ...,
@@ -4178,7 +4184,7 @@ class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1(_h.Union):
 
 class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
     numOps: _h.Field[int, int]
-    opList: _h.Field[_h.Pointer[CUDA_FABRIC_COPY_BATCH_OP], _h.Ref[CUDA_FABRIC_COPY_BATCH_OP] | _h.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | int]
+    opList: _h.Field[_ctypes._Pointer[CUDA_FABRIC_COPY_BATCH_OP], _h.Ref[CUDA_FABRIC_COPY_BATCH_OP] | _typing.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | int]
     flags: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1, CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1]
     ctx: _h.Field[CUcontext, CUcontext | int | None]
@@ -4187,7 +4193,7 @@ class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
         self,
         /,
         numOps: int = ...,
-        opList: _h.Ref[CUDA_FABRIC_COPY_BATCH_OP] | _h.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | int = ...,
+        opList: _h.Ref[CUDA_FABRIC_COPY_BATCH_OP] | _typing.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | int = ...,
         flags: int = ...,
         *,
         ctx: CUcontext | int | None = ...,
@@ -4198,7 +4204,7 @@ CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 = CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st
 CUDA_FABRIC_CPY_BATCH_NODE_PARAMS = CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1
 
 class CUgraphNodeParams_st__bindgen_ty_1(_h.Union):
-    reserved1: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
     kernel: _h.Field[CUDA_KERNEL_NODE_PARAMS_v3, CUDA_KERNEL_NODE_PARAMS_v3]
     memcpy: _h.Field[CUDA_MEMCPY_NODE_PARAMS, CUDA_MEMCPY_NODE_PARAMS]
     memset: _h.Field[CUDA_MEMSET_NODE_PARAMS_v2, CUDA_MEMSET_NODE_PARAMS_v2]
@@ -4218,7 +4224,7 @@ class CUgraphNodeParams_st__bindgen_ty_1(_h.Union):
     def __init__(
         self,
         /,
-        reserved1: _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
+        reserved1: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
         kernel: CUDA_KERNEL_NODE_PARAMS_v3 = ...,
         memcpy: CUDA_MEMCPY_NODE_PARAMS = ...,
         memset: CUDA_MEMSET_NODE_PARAMS_v2 = ...,
@@ -4240,9 +4246,9 @@ class CUgraphNodeParams_st__bindgen_ty_1(_h.Union):
 
 class CUgraphNodeParams_st(_h.Struct):
     type: _h.Field[CUgraphNodeType, CUgraphNodeType]
-    reserved0: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved0: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     __bindgen_anon_1: _h.Field[CUgraphNodeParams_st__bindgen_ty_1, CUgraphNodeParams_st__bindgen_ty_1]
-    reserved1: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
     kernel: _h.Field[CUDA_KERNEL_NODE_PARAMS_v3, CUDA_KERNEL_NODE_PARAMS_v3]
     memcpy: _h.Field[CUDA_MEMCPY_NODE_PARAMS, CUDA_MEMCPY_NODE_PARAMS]
     memset: _h.Field[CUDA_MEMSET_NODE_PARAMS_v2, CUDA_MEMSET_NODE_PARAMS_v2]
@@ -4264,9 +4270,9 @@ class CUgraphNodeParams_st(_h.Struct):
         self,
         /,
         type: CUgraphNodeType = ...,
-        reserved0: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved0: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         *,
-        reserved1: _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
+        reserved1: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
         kernel: CUDA_KERNEL_NODE_PARAMS_v3 = ...,
         memcpy: CUDA_MEMCPY_NODE_PARAMS = ...,
         memset: CUDA_MEMSET_NODE_PARAMS_v2 = ...,
@@ -4289,7 +4295,7 @@ class CUgraphNodeParams_st(_h.Struct):
 CUgraphNodeParams = CUgraphNodeParams_st
 
 class CUflushGPUDirectRDMAWritesOptions_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST = 1
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_MEMOPS = 2
 
@@ -4298,7 +4304,7 @@ CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_MEMOPS: _typing.Final = CUflushGPUDirectR
 CUflushGPUDirectRDMAWritesOptions = CUflushGPUDirectRDMAWritesOptions_enum
 
 class CUGPUDirectRDMAWritesOrdering_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_NONE = 0
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER = 100
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES = 200
@@ -4309,7 +4315,7 @@ CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES: _typing.Final = CUGPUDirectRDMAW
 CUGPUDirectRDMAWritesOrdering = CUGPUDirectRDMAWritesOrdering_enum
 
 class CUflushGPUDirectRDMAWritesScope_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER = 100
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES = 200
 
@@ -4318,14 +4324,14 @@ CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES: _typing.Final = CUflushGPUDirect
 CUflushGPUDirectRDMAWritesScope = CUflushGPUDirectRDMAWritesScope_enum
 
 class CUflushGPUDirectRDMAWritesTarget_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX = 0
 
 CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX: _typing.Final = CUflushGPUDirectRDMAWritesTarget_enum.CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX
 CUflushGPUDirectRDMAWritesTarget = CUflushGPUDirectRDMAWritesTarget_enum
 
 class CUgraphDebugDot_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE = 1
     CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES = 2
     CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS = 4
@@ -4366,21 +4372,21 @@ CU_GRAPH_DEBUG_DOT_FLAGS_FABRIC_CPY_BATCH_NODE_PARAMS: _typing.Final = CUgraphDe
 CUgraphDebugDot_flags = CUgraphDebugDot_flags_enum
 
 class CUuserObject_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1
 
 CU_USER_OBJECT_NO_DESTRUCTOR_SYNC: _typing.Final = CUuserObject_flags_enum.CU_USER_OBJECT_NO_DESTRUCTOR_SYNC
 CUuserObject_flags = CUuserObject_flags_enum
 
 class CUuserObjectRetain_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_USER_OBJECT_MOVE = 1
 
 CU_GRAPH_USER_OBJECT_MOVE: _typing.Final = CUuserObjectRetain_flags_enum.CU_GRAPH_USER_OBJECT_MOVE
 CUuserObjectRetain_flags = CUuserObjectRetain_flags_enum
 
 class CUgraphInstantiate_flags_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1
     CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD = 2
     CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4
@@ -4393,7 +4399,7 @@ CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY: _typing.Final = CUgraphInstantiat
 CUgraphInstantiate_flags = CUgraphInstantiate_flags_enum
 
 class CUdeviceNumaConfig_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEVICE_NUMA_CONFIG_NONE = 0
     CU_DEVICE_NUMA_CONFIG_NUMA_NODE = 1
 
@@ -4402,7 +4408,7 @@ CU_DEVICE_NUMA_CONFIG_NUMA_NODE: _typing.Final = CUdeviceNumaConfig_enum.CU_DEVI
 CUdeviceNumaConfig = CUdeviceNumaConfig_enum
 
 class CUprocessState_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_PROCESS_STATE_RUNNING = 0
     CU_PROCESS_STATE_LOCKED = 1
     CU_PROCESS_STATE_CHECKPOINTED = 2
@@ -4436,13 +4442,13 @@ class CUcheckpointOperationHandle(_h.Handle[int]): ...
 
 class CUcheckpointCustomStorageInfo_st(_h.Struct):
     handle: _h.Field[CUcheckpointOperationHandle, CUcheckpointOperationHandle | int | None]
-    perDeviceData: _h.Field[_h.Pointer[CUcheckpointCustomStoragePerDeviceData], _h.Ref[CUcheckpointCustomStoragePerDeviceData] | _h.Sequence[CUcheckpointCustomStoragePerDeviceData] | int]
+    perDeviceData: _h.Field[_ctypes._Pointer[CUcheckpointCustomStoragePerDeviceData], _h.Ref[CUcheckpointCustomStoragePerDeviceData] | _typing.Sequence[CUcheckpointCustomStoragePerDeviceData] | int]
     deviceCount: _h.Field[int, int]
     def __init__(
         self,
         /,
         handle: CUcheckpointOperationHandle | int | None = ...,
-        perDeviceData: _h.Ref[CUcheckpointCustomStoragePerDeviceData] | _h.Sequence[CUcheckpointCustomStoragePerDeviceData] | int = ...,
+        perDeviceData: _h.Ref[CUcheckpointCustomStoragePerDeviceData] | _typing.Sequence[CUcheckpointCustomStoragePerDeviceData] | int = ...,
         deviceCount: int = ...,
     ) -> None: ...
 
@@ -4451,24 +4457,24 @@ CUcheckpointCustomStorageInfo = CUcheckpointCustomStorageInfo_st
 class CUcheckpointLockArgs_st(_h.Struct):
     timeoutMs: _h.Field[int, int]
     reserved0: _h.Field[int, int]
-    reserved1: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
+    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         timeoutMs: int = ...,
         reserved0: int = ...,
-        reserved1: _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
+        reserved1: _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUcheckpointLockArgs = CUcheckpointLockArgs_st
 
 class CUcheckpointCheckpointArgs_st(_h.Struct):
-    customStorageInfo_out: _h.Field[_h.Pointer[_h.Pointer[CUcheckpointCustomStorageInfo]], _h.Ref[_h.Pointer[CUcheckpointCustomStorageInfo]] | _h.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _h.Sequence[CUcheckpointCustomStorageInfo] | int] | int]
+    customStorageInfo_out: _h.Field[_ctypes._Pointer[_ctypes._Pointer[CUcheckpointCustomStorageInfo]], _h.Ref[_ctypes._Pointer[CUcheckpointCustomStorageInfo]] | _typing.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _typing.Sequence[CUcheckpointCustomStorageInfo] | int] | int]
     reserved: _h.Field[bytes, _h.Bytes]
     def __init__(
         self,
         /,
-        customStorageInfo_out: _h.Ref[_h.Pointer[CUcheckpointCustomStorageInfo]] | _h.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _h.Sequence[CUcheckpointCustomStorageInfo] | int] | int = ...,
+        customStorageInfo_out: _h.Ref[_ctypes._Pointer[CUcheckpointCustomStorageInfo]] | _typing.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _typing.Sequence[CUcheckpointCustomStorageInfo] | int] | int = ...,
         reserved: _h.Bytes = ...,
     ) -> None: ...
 
@@ -4482,29 +4488,29 @@ class CUcheckpointGpuPair_st(_h.Struct):
 CUcheckpointGpuPair = CUcheckpointGpuPair_st
 
 class CUcheckpointRestoreArgs_st(_h.Struct):
-    gpuPairs: _h.Field[_h.Pointer[CUcheckpointGpuPair], _h.Ref[CUcheckpointGpuPair] | _h.Sequence[CUcheckpointGpuPair] | int]
+    gpuPairs: _h.Field[_ctypes._Pointer[CUcheckpointGpuPair], _h.Ref[CUcheckpointGpuPair] | _typing.Sequence[CUcheckpointGpuPair] | int]
     gpuPairsCount: _h.Field[int, int]
     padding0: _h.Field[int, int]
-    customStorageInfo_out: _h.Field[_h.Pointer[_h.Pointer[CUcheckpointCustomStorageInfo]], _h.Ref[_h.Pointer[CUcheckpointCustomStorageInfo]] | _h.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _h.Sequence[CUcheckpointCustomStorageInfo] | int] | int]
+    customStorageInfo_out: _h.Field[_ctypes._Pointer[_ctypes._Pointer[CUcheckpointCustomStorageInfo]], _h.Ref[_ctypes._Pointer[CUcheckpointCustomStorageInfo]] | _typing.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _typing.Sequence[CUcheckpointCustomStorageInfo] | int] | int]
     reserved: _h.Field[bytes, _h.Bytes]
     def __init__(
         self,
         /,
-        gpuPairs: _h.Ref[CUcheckpointGpuPair] | _h.Sequence[CUcheckpointGpuPair] | int = ...,
+        gpuPairs: _h.Ref[CUcheckpointGpuPair] | _typing.Sequence[CUcheckpointGpuPair] | int = ...,
         gpuPairsCount: int = ...,
         padding0: int = ...,
-        customStorageInfo_out: _h.Ref[_h.Pointer[CUcheckpointCustomStorageInfo]] | _h.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _h.Sequence[CUcheckpointCustomStorageInfo] | int] | int = ...,
+        customStorageInfo_out: _h.Ref[_ctypes._Pointer[CUcheckpointCustomStorageInfo]] | _typing.Sequence[_h.Ref[CUcheckpointCustomStorageInfo] | _typing.Sequence[CUcheckpointCustomStorageInfo] | int] | int = ...,
         reserved: _h.Bytes = ...,
     ) -> None: ...
 
 CUcheckpointRestoreArgs = CUcheckpointRestoreArgs_st
 
 class CUcheckpointUnlockArgs_st(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[cuuint64_t] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUcheckpointUnlockArgs = CUcheckpointUnlockArgs_st
@@ -4568,10 +4574,10 @@ def cuFlushGPUDirectRDMAWrites(
     scope: CUflushGPUDirectRDMAWritesScope,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuDeviceGetProperties is deprecated")
+@_deprecated("cuDeviceGetProperties is deprecated")
 def cuDeviceGetProperties(prop: _h.Ref[CUdevprop], dev: int | CUdevice) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuDeviceComputeCapability is deprecated")
+@_deprecated("cuDeviceComputeCapability is deprecated")
 def cuDeviceComputeCapability(
     major: _h.Ref[_ctypes.c_int],
     minor: _h.Ref[_ctypes.c_int],
@@ -4646,16 +4652,16 @@ def cuCtxRecordEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None)
 @_h.foreign
 def cuCtxWaitEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuCtxAttach is deprecated")
+@_deprecated("cuCtxAttach is deprecated")
 def cuCtxAttach(pctx: _h.Ref[CUcontext], flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuCtxDetach is deprecated")
+@_deprecated("cuCtxDetach is deprecated")
 def cuCtxDetach(ctx: CUcontext | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuCtxGetSharedMemConfig is deprecated")
+@_deprecated("cuCtxGetSharedMemConfig is deprecated")
 def cuCtxGetSharedMemConfig(pConfig: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuCtxSetSharedMemConfig is deprecated")
+@_deprecated("cuCtxSetSharedMemConfig is deprecated")
 def cuCtxSetSharedMemConfig(config: CUsharedconfig) -> CUresult: ...
 @_h.foreign
 def cuModuleLoad(module: _h.Ref[CUmodule], fname: _h.CharRef) -> CUresult: ...
@@ -4675,7 +4681,7 @@ def cuModuleLoadFatBinary(module: _h.Ref[CUmodule], fatCubin: _h.AnyRef) -> CUre
 def cuModuleUnload(hmod: CUmodule | int | None) -> CUresult: ...
 
 class CUmoduleLoadingMode_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MODULE_EAGER_LOADING = 1
     CU_MODULE_LAZY_LOADING = 2
 
@@ -4737,10 +4743,10 @@ def cuLinkComplete(
 @_h.foreign
 def cuLinkDestroy(state: CUlinkState | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuModuleGetTexRef is deprecated")
+@_deprecated("cuModuleGetTexRef is deprecated")
 def cuModuleGetTexRef(pTexRef: _h.Ref[CUtexref], hmod: CUmodule | int | None, name: _h.CharRef) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuModuleGetSurfRef is deprecated")
+@_deprecated("cuModuleGetSurfRef is deprecated")
 def cuModuleGetSurfRef(pSurfRef: _h.Ref[CUsurfref], hmod: CUmodule | int | None, name: _h.CharRef) -> CUresult: ...
 @_h.foreign
 def cuLibraryLoadData(
@@ -5212,7 +5218,7 @@ def cuMemGetHandleForAddressRange(
 ) -> CUresult: ...
 
 class CUmemDecompressAlgorithm_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_MEM_DECOMPRESS_UNSUPPORTED = 0
     CU_MEM_DECOMPRESS_ALGORITHM_DEFLATE = 1
     CU_MEM_DECOMPRESS_ALGORITHM_SNAPPY = 2
@@ -5227,21 +5233,21 @@ CUmemDecompressAlgorithm = CUmemDecompressAlgorithm_enum
 class CUmemDecompressParams_st(_h.Struct):
     srcNumBytes: _h.Field[int, int]
     dstNumBytes: _h.Field[int, int]
-    dstActBytes: _h.Field[_h.Pointer[cuuint32_t], _h.Ref[cuuint32_t] | _h.Sequence[int] | int | _h.Memory]
+    dstActBytes: _h.Field[_ctypes._Pointer[cuuint32_t], _h.Ref[cuuint32_t] | _typing.Sequence[int] | int | _h.Memory]
     src: _h.Field[int | None, _h.Memory | None]
     dst: _h.Field[int | None, _h.Memory | None]
     algo: _h.Field[CUmemDecompressAlgorithm, CUmemDecompressAlgorithm | int]
-    padding: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    padding: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         srcNumBytes: int = ...,
         dstNumBytes: int = ...,
-        dstActBytes: _h.Ref[cuuint32_t] | _h.Sequence[int] | int | _h.Memory = ...,
+        dstActBytes: _h.Ref[cuuint32_t] | _typing.Sequence[int] | int | _h.Memory = ...,
         src: _h.Memory | None = ...,
         dst: _h.Memory | None = ...,
         algo: CUmemDecompressAlgorithm | int = ...,
-        padding: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        padding: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUmemDecompressParams = CUmemDecompressParams_st
@@ -5462,7 +5468,7 @@ def cuMulticastGetGranularity(
 ) -> CUresult: ...
 
 class CUcliqueType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_CLIQUE_TYPE_UNICAST_POINTER = 0
     CU_CLIQUE_TYPE_MULTICAST_POINTER = 1
     CU_CLIQUE_TYPE_UNICAST_LOGICAL_ENDPOINT = 2
@@ -5493,7 +5499,7 @@ def cuDeviceGetCliqueInfo(
 CUlogicalEndpointId = cuuint32_t
 
 class CUlogicalEndpointIpcHandleType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_NONE = 0
     CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_FABRIC = 1
 
@@ -5502,17 +5508,17 @@ CU_LOGICAL_ENDPOINT_IPC_HANDLE_TYPE_FABRIC: _typing.Final = CUlogicalEndpointIpc
 CUlogicalEndpointIpcHandleType = CUlogicalEndpointIpcHandleType_enum
 
 class CUlogicalEndpointFabricHandle_st(_h.Struct):
-    data: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    data: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        data: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        data: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUlogicalEndpointFabricHandle = CUlogicalEndpointFabricHandle_st
 
 class CUlogicalEndpointType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LOGICAL_ENDPOINT_TYPE_INVALID = 0
     CU_LOGICAL_ENDPOINT_TYPE_UNICAST = 1
     CU_LOGICAL_ENDPOINT_TYPE_MULTICAST = 2
@@ -5523,7 +5529,7 @@ CU_LOGICAL_ENDPOINT_TYPE_MULTICAST: _typing.Final = CUlogicalEndpointType_enum.C
 CUlogicalEndpointType = CUlogicalEndpointType_enum
 
 class CUlogicalEndpointFlag_enum(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LOGICAL_ENDPOINT_FLAG_NONE = 0
     CU_LOGICAL_ENDPOINT_FLAG_COUNTED_OPS = 1
 
@@ -5635,7 +5641,7 @@ def cuLogicalEndpointQuery(
 ) -> CUresult: ...
 
 class CUfabricCpyOperandType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FABRIC_COPY_OPERAND_TYPE_POINTER = 1
     CU_FABRIC_COPY_OPERAND_TYPE_LOGICAL_ENDPOINT = 2
     CU_FABRIC_COPY_OPERAND_TYPE_MAX = 2147483647
@@ -5830,7 +5836,7 @@ def cuStreamAddCallback(
 def cuStreamBeginCapture_v2(hStream: CUstream | _h.ForeignStream | None, mode: CUstreamCaptureMode) -> CUresult: ...
 
 class CUgraphRecaptureStatus_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GRAPH_RECAPTURE_ELIGIBLE_FOR_UPDATE = 0
     CU_GRAPH_RECAPTURE_INELIGIBLE_FOR_UPDATE = 1
     CU_GRAPH_RECAPTURE_ERROR = 2
@@ -5872,8 +5878,8 @@ def cuStreamGetCaptureInfo_v3(
     captureStatus_out: _h.Ref[_ctypes.c_uint],
     id_out: _h.Ref[cuuint64_t],
     graph_out: _h.Ref[CUgraph],
-    dependencies_out: _h.Ref[_h.Pointer[CUgraphNode]],
-    edgeData_out: _h.Ref[_h.Pointer[CUgraphEdgeData]],
+    dependencies_out: _h.Ref[_ctypes._Pointer[CUgraphNode]],
+    edgeData_out: _h.Ref[_ctypes._Pointer[CUgraphEdgeData]],
     numDependencies_out: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
@@ -6040,7 +6046,7 @@ def cuFuncGetParamInfo(
 def cuFuncGetParamCount(func: CUfunction | int | None, paramCount: _h.Ref[_ctypes.c_size_t]) -> CUresult: ...
 
 class CUfunctionLoadingState_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_FUNCTION_LOADING_STATE_UNLOADED = 0
     CU_FUNCTION_LOADING_STATE_LOADED = 1
     CU_FUNCTION_LOADING_STATE_MAX = 2
@@ -6101,7 +6107,7 @@ def cuLaunchHostFunc_v2(
     syncMode: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuFuncSetBlockShape is deprecated")
+@_deprecated("cuFuncSetBlockShape is deprecated")
 def cuFuncSetBlockShape(
     hfunc: CUfunction | int | None,
     x: int | _ctypes.c_int,
@@ -6109,27 +6115,27 @@ def cuFuncSetBlockShape(
     z: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuFuncSetSharedSize is deprecated")
+@_deprecated("cuFuncSetSharedSize is deprecated")
 def cuFuncSetSharedSize(hfunc: CUfunction | int | None, bytes: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuParamSetSize is deprecated")
+@_deprecated("cuParamSetSize is deprecated")
 def cuParamSetSize(hfunc: CUfunction | int | None, numbytes: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuParamSeti is deprecated")
+@_deprecated("cuParamSeti is deprecated")
 def cuParamSeti(
     hfunc: CUfunction | int | None,
     offset: int | _ctypes.c_int,
     value: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuParamSetf is deprecated")
+@_deprecated("cuParamSetf is deprecated")
 def cuParamSetf(
     hfunc: CUfunction | int | None,
     offset: int | _ctypes.c_int,
     value: float | _ctypes.c_float,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuParamSetv is deprecated")
+@_deprecated("cuParamSetv is deprecated")
 def cuParamSetv(
     hfunc: CUfunction | int | None,
     offset: int | _ctypes.c_int,
@@ -6137,17 +6143,17 @@ def cuParamSetv(
     numbytes: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuLaunch is deprecated")
+@_deprecated("cuLaunch is deprecated")
 def cuLaunch(f: CUfunction | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuLaunchGrid is deprecated")
+@_deprecated("cuLaunchGrid is deprecated")
 def cuLaunchGrid(
     f: CUfunction | int | None,
     grid_width: int | _ctypes.c_int,
     grid_height: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuLaunchGridAsync is deprecated")
+@_deprecated("cuLaunchGridAsync is deprecated")
 def cuLaunchGridAsync(
     f: CUfunction | int | None,
     grid_width: int | _ctypes.c_int,
@@ -6155,21 +6161,21 @@ def cuLaunchGridAsync(
     hStream: CUstream | _h.ForeignStream | None,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuLaunchCooperativeKernelMultiDevice is deprecated")
+@_deprecated("cuLaunchCooperativeKernelMultiDevice is deprecated")
 def cuLaunchCooperativeKernelMultiDevice(
     launchParamsList: _h.Ref[CUDA_LAUNCH_PARAMS],
     numDevices: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuParamSetTexRef is deprecated")
+@_deprecated("cuParamSetTexRef is deprecated")
 def cuParamSetTexRef(
     hfunc: CUfunction | int | None,
     texunit: int | _ctypes.c_int,
     hTexRef: CUtexref | int | None,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuFuncSetSharedMemConfig is deprecated")
+@_deprecated("cuFuncSetSharedMemConfig is deprecated")
 def cuFuncSetSharedMemConfig(hfunc: CUfunction | int | None, config: CUsharedconfig) -> CUresult: ...
 @_h.foreign
 def cuGraphCreate(phGraph: _h.Ref[CUgraph], flags: int | _ctypes.c_uint) -> CUresult: ...
@@ -6672,21 +6678,21 @@ def cuOccupancyMaxActiveClusters(
     config: _h.Ref[CUlaunchConfig],
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetArray is deprecated")
+@_deprecated("cuTexRefSetArray is deprecated")
 def cuTexRefSetArray(
     hTexRef: CUtexref | int | None,
     hArray: CUarray | int | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetMipmappedArray is deprecated")
+@_deprecated("cuTexRefSetMipmappedArray is deprecated")
 def cuTexRefSetMipmappedArray(
     hTexRef: CUtexref | int | None,
     hMipmappedArray: CUmipmappedArray | int | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetAddress_v2 is deprecated")
+@_deprecated("cuTexRefSetAddress_v2 is deprecated")
 def cuTexRefSetAddress_v2(
     ByteOffset: _h.Ref[_ctypes.c_size_t],
     hTexRef: CUtexref | int | None,
@@ -6694,7 +6700,7 @@ def cuTexRefSetAddress_v2(
     bytes: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetAddress2D_v3 is deprecated")
+@_deprecated("cuTexRefSetAddress2D_v3 is deprecated")
 def cuTexRefSetAddress2D_v3(
     hTexRef: CUtexref | int | None,
     desc: _h.Ref[CUDA_ARRAY_DESCRIPTOR],
@@ -6702,110 +6708,110 @@ def cuTexRefSetAddress2D_v3(
     Pitch: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetFormat is deprecated")
+@_deprecated("cuTexRefSetFormat is deprecated")
 def cuTexRefSetFormat(
     hTexRef: CUtexref | int | None,
     fmt: CUarray_format,
     NumPackedComponents: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetAddressMode is deprecated")
+@_deprecated("cuTexRefSetAddressMode is deprecated")
 def cuTexRefSetAddressMode(
     hTexRef: CUtexref | int | None,
     dim: int | _ctypes.c_int,
     am: CUaddress_mode,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetFilterMode is deprecated")
+@_deprecated("cuTexRefSetFilterMode is deprecated")
 def cuTexRefSetFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetMipmapFilterMode is deprecated")
+@_deprecated("cuTexRefSetMipmapFilterMode is deprecated")
 def cuTexRefSetMipmapFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetMipmapLevelBias is deprecated")
+@_deprecated("cuTexRefSetMipmapLevelBias is deprecated")
 def cuTexRefSetMipmapLevelBias(hTexRef: CUtexref | int | None, bias: float | _ctypes.c_float) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetMipmapLevelClamp is deprecated")
+@_deprecated("cuTexRefSetMipmapLevelClamp is deprecated")
 def cuTexRefSetMipmapLevelClamp(
     hTexRef: CUtexref | int | None,
     minMipmapLevelClamp: float | _ctypes.c_float,
     maxMipmapLevelClamp: float | _ctypes.c_float,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetMaxAnisotropy is deprecated")
+@_deprecated("cuTexRefSetMaxAnisotropy is deprecated")
 def cuTexRefSetMaxAnisotropy(hTexRef: CUtexref | int | None, maxAniso: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetBorderColor is deprecated")
+@_deprecated("cuTexRefSetBorderColor is deprecated")
 def cuTexRefSetBorderColor(hTexRef: CUtexref | int | None, pBorderColor: _h.Ref[_ctypes.c_float]) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefSetFlags is deprecated")
+@_deprecated("cuTexRefSetFlags is deprecated")
 def cuTexRefSetFlags(hTexRef: CUtexref | int | None, Flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetAddress_v2 is deprecated")
+@_deprecated("cuTexRefGetAddress_v2 is deprecated")
 def cuTexRefGetAddress_v2(pdptr: _h.Ref[CUdeviceptr], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetArray is deprecated")
+@_deprecated("cuTexRefGetArray is deprecated")
 def cuTexRefGetArray(phArray: _h.Ref[CUarray], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetMipmappedArray is deprecated")
+@_deprecated("cuTexRefGetMipmappedArray is deprecated")
 def cuTexRefGetMipmappedArray(
     phMipmappedArray: _h.Ref[CUmipmappedArray],
     hTexRef: CUtexref | int | None,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetAddressMode is deprecated")
+@_deprecated("cuTexRefGetAddressMode is deprecated")
 def cuTexRefGetAddressMode(
     pam: _h.Ref[_ctypes.c_uint],
     hTexRef: CUtexref | int | None,
     dim: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetFilterMode is deprecated")
+@_deprecated("cuTexRefGetFilterMode is deprecated")
 def cuTexRefGetFilterMode(pfm: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetFormat is deprecated")
+@_deprecated("cuTexRefGetFormat is deprecated")
 def cuTexRefGetFormat(
     pFormat: _h.Ref[_ctypes.c_uint],
     pNumChannels: _h.Ref[_ctypes.c_int],
     hTexRef: CUtexref | int | None,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetMipmapFilterMode is deprecated")
+@_deprecated("cuTexRefGetMipmapFilterMode is deprecated")
 def cuTexRefGetMipmapFilterMode(pfm: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetMipmapLevelBias is deprecated")
+@_deprecated("cuTexRefGetMipmapLevelBias is deprecated")
 def cuTexRefGetMipmapLevelBias(pbias: _h.Ref[_ctypes.c_float], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetMipmapLevelClamp is deprecated")
+@_deprecated("cuTexRefGetMipmapLevelClamp is deprecated")
 def cuTexRefGetMipmapLevelClamp(
     pminMipmapLevelClamp: _h.Ref[_ctypes.c_float],
     pmaxMipmapLevelClamp: _h.Ref[_ctypes.c_float],
     hTexRef: CUtexref | int | None,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetMaxAnisotropy is deprecated")
+@_deprecated("cuTexRefGetMaxAnisotropy is deprecated")
 def cuTexRefGetMaxAnisotropy(pmaxAniso: _h.Ref[_ctypes.c_int], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetBorderColor is deprecated")
+@_deprecated("cuTexRefGetBorderColor is deprecated")
 def cuTexRefGetBorderColor(pBorderColor: _h.Ref[_ctypes.c_float], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefGetFlags is deprecated")
+@_deprecated("cuTexRefGetFlags is deprecated")
 def cuTexRefGetFlags(pFlags: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefCreate is deprecated")
+@_deprecated("cuTexRefCreate is deprecated")
 def cuTexRefCreate(pTexRef: _h.Ref[CUtexref]) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuTexRefDestroy is deprecated")
+@_deprecated("cuTexRefDestroy is deprecated")
 def cuTexRefDestroy(hTexRef: CUtexref | int | None) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuSurfRefSetArray is deprecated")
+@_deprecated("cuSurfRefSetArray is deprecated")
 def cuSurfRefSetArray(
     hSurfRef: CUsurfref | int | None,
     hArray: CUarray | int | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-@_h.deprecated("cuSurfRefGetArray is deprecated")
+@_deprecated("cuSurfRefGetArray is deprecated")
 def cuSurfRefGetArray(phArray: _h.Ref[CUarray], hSurfRef: CUsurfref | int | None) -> CUresult: ...
 @_h.foreign
 def cuTexObjectCreate(
@@ -6963,7 +6969,7 @@ def cuGetProcAddress_v2(
 ) -> CUresult: ...
 
 class CUcoredumpSettings_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_COREDUMP_ENABLE_ON_EXCEPTION = 1
     CU_COREDUMP_TRIGGER_HOST = 2
     CU_COREDUMP_LIGHTWEIGHT = 3
@@ -6984,7 +6990,7 @@ CU_COREDUMP_MAX: _typing.Final = CUcoredumpSettings_enum.CU_COREDUMP_MAX
 CUcoredumpSettings = CUcoredumpSettings_enum
 
 class CUCoredumpGenerationFlags(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_int]]
+    ctype: type[_ctypes.c_int]
     CU_COREDUMP_DEFAULT_FLAGS = 0
     CU_COREDUMP_SKIP_NONRELOCATED_ELF_IMAGES = 1
     CU_COREDUMP_SKIP_GLOBAL_MEMORY = 2
@@ -7061,7 +7067,7 @@ class CUdevResourceDesc_st(_h.Opaque): ...
 class CUdevResourceDesc(_h.Handle[int]): ...
 
 class CUgreenCtxCreate_flags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_GREEN_CTX_NONE = 0
     CU_GREEN_CTX_DEFAULT_STREAM = 1
 
@@ -7069,7 +7075,7 @@ CU_GREEN_CTX_NONE: _typing.Final = CUgreenCtxCreate_flags.CU_GREEN_CTX_NONE
 CU_GREEN_CTX_DEFAULT_STREAM: _typing.Final = CUgreenCtxCreate_flags.CU_GREEN_CTX_DEFAULT_STREAM
 
 class CUdevSmResourceGroup_flags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEV_SM_RESOURCE_GROUP_DEFAULT = 0
     CU_DEV_SM_RESOURCE_GROUP_BACKFILL = 1
     CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_ID = 2
@@ -7081,7 +7087,7 @@ CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_ID: _typing.Final = CUdevSmResourceGrou
 CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_SUPPLEMENTAL_SMS: _typing.Final = CUdevSmResourceGroup_flags.CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_SUPPLEMENTAL_SMS
 
 class CUdevSmResourceSplitByCount_flags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING = 1
     CU_DEV_SM_RESOURCE_SPLIT_MAX_POTENTIAL_CLUSTER_SIZE = 2
 
@@ -7089,7 +7095,7 @@ CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING: _typing.Final = CUdevSmResource
 CU_DEV_SM_RESOURCE_SPLIT_MAX_POTENTIAL_CLUSTER_SIZE: _typing.Final = CUdevSmResourceSplitByCount_flags.CU_DEV_SM_RESOURCE_SPLIT_MAX_POTENTIAL_CLUSTER_SIZE
 
 class CUdevResourceType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_DEV_RESOURCE_TYPE_INVALID = 0
     CU_DEV_RESOURCE_TYPE_SM = 1
     CU_DEV_RESOURCE_TYPE_WORKQUEUE_CONFIG = 1000
@@ -7119,7 +7125,7 @@ class CUdevSmResource_st(_h.Struct):
 CUdevSmResource = CUdevSmResource_st
 
 class CUdevWorkqueueConfigScope(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_WORKQUEUE_SCOPE_DEVICE_CTX = 0
     CU_WORKQUEUE_SCOPE_GREEN_CTX_BALANCED = 1
 
@@ -7141,11 +7147,11 @@ class CUdevWorkqueueConfigResource_st(_h.Struct):
 CUdevWorkqueueConfigResource = CUdevWorkqueueConfigResource_st
 
 class CUdevWorkqueueResource_st(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CUdevWorkqueueResource = CUdevWorkqueueResource_st
@@ -7156,7 +7162,7 @@ class CU_DEV_SM_RESOURCE_GROUP_PARAMS_st(_h.Struct):
     preferredCoscheduledSmCount: _h.Field[int, int]
     flags: _h.Field[int, int]
     localityDomainId: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -7165,7 +7171,7 @@ class CU_DEV_SM_RESOURCE_GROUP_PARAMS_st(_h.Struct):
         preferredCoscheduledSmCount: int = ...,
         flags: int = ...,
         localityDomainId: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 CU_DEV_SM_RESOURCE_GROUP_PARAMS = CU_DEV_SM_RESOURCE_GROUP_PARAMS_st
@@ -7174,37 +7180,37 @@ class CUdevResource_st__bindgen_ty_1(_h.Union):
     sm: _h.Field[CUdevSmResource, CUdevSmResource]
     wqConfig: _h.Field[CUdevWorkqueueConfigResource, CUdevWorkqueueConfigResource]
     wq: _h.Field[CUdevWorkqueueResource, CUdevWorkqueueResource]
-    _oversize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    _oversize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         sm: CUdevSmResource = ...,
         wqConfig: CUdevWorkqueueConfigResource = ...,
         wq: CUdevWorkqueueResource = ...,
-        _oversize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        _oversize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class CUdevResource_st(_h.Struct):
     type: _h.Field[CUdevResourceType, CUdevResourceType]
-    _internal_padding: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    _internal_padding: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     __bindgen_anon_1: _h.Field[CUdevResource_st__bindgen_ty_1, CUdevResource_st__bindgen_ty_1]
     sm: _h.Field[CUdevSmResource, CUdevSmResource]
     wqConfig: _h.Field[CUdevWorkqueueConfigResource, CUdevWorkqueueConfigResource]
     wq: _h.Field[CUdevWorkqueueResource, CUdevWorkqueueResource]
-    _oversize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
-    nextResource: _h.Field[_h.Pointer[CUdevResource_st], _h.Ref[CUdevResource_st] | _h.Sequence[CUdevResource_st] | int]
+    _oversize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    nextResource: _h.Field[_ctypes._Pointer[CUdevResource_st], _h.Ref[CUdevResource_st] | _typing.Sequence[CUdevResource_st] | int]
     def __init__(
         self,
         /,
         type: CUdevResourceType = ...,
-        _internal_padding: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        _internal_padding: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
         *,
         sm: CUdevSmResource = ...,
         wqConfig: CUdevWorkqueueConfigResource = ...,
         wq: CUdevWorkqueueResource = ...,
-        _oversize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
-        nextResource: _h.Ref[CUdevResource_st] | _h.Sequence[CUdevResource_st] | int = ...,
+        _oversize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        nextResource: _h.Ref[CUdevResource_st] | _typing.Sequence[CUdevResource_st] | int = ...,
     ) -> None: ...
 
 CUdevResource_v1 = CUdevResource_st
@@ -7285,7 +7291,7 @@ def cuStreamGetDevResource(
 ) -> CUresult: ...
 
 class CUlogLevel_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     CU_LOG_LEVEL_ERROR = 0
     CU_LOG_LEVEL_WARNING = 1
 

@@ -7,12 +7,14 @@ import ctypes as _ctypes
 import enum as _enum
 import typing as _typing
 
-from . import _hints as _h
+from typing_extensions import deprecated as _deprecated
+
+from . import _Hints as _h
 from . import nvrtc as _module
 
 
 class nvrtcResult(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     NVRTC_SUCCESS = 0
     NVRTC_ERROR_OUT_OF_MEMORY = 1
     NVRTC_ERROR_PROGRAM_CREATION_FAILURE = 2

@@ -7,29 +7,44 @@ import ctypes as _ctypes
 import enum as _enum
 import typing as _typing
 
-from . import _hints as _h
+from typing_extensions import deprecated as _deprecated
+
+from . import _Hints as _h
 from . import runtime as _module
 from .driver import (
     CUdevResourceDesc_st,
+    CUdevResourceDesc as cudaDevResourceDesc_t,
     CUuuid_st,
     CUuuid,
     CUstream_st,
+    CUstream as cudaStream_t,
     CUevent_st,
+    CUevent as cudaEvent_t,
     CUgraph_st,
+    CUgraph as cudaGraph_t,
     CUgraphNode_st,
+    CUgraphNode as cudaGraphNode_t,
     CUuserObject_st,
+    CUuserObject as cudaUserObject_t,
     CUfunc_st,
+    CUfunction as cudaFunction_t,
     CUkern_st,
+    CUkernel as cudaKernel_t,
     CUlib_st,
+    CUlibrary as cudaLibrary_t,
     CUmemPoolHandle_st,
+    CUmemoryPool as cudaMemPool_t,
     CUgraphExec_st,
+    CUgraphExec as cudaGraphExec_t,
     CUgraphDeviceUpdatableNode_st,
+    CUgraphDeviceNode as cudaGraphDeviceNode_t,
     CUlogsCallbackEntry_st,
+    CUlogsCallbackHandle as cudaLogsCallbackHandle,
 )
 
 
 class cudaRoundMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaRoundNearest = 0
     cudaRoundZero = 1
     cudaRoundPosInf = 2
@@ -232,7 +247,7 @@ class ulong3(_h.Struct):
     def __init__(self, /, x: int = ..., y: int = ..., z: int = ...) -> None: ...
 
 
-@_h.deprecated("use long4_16a or long4_32a")
+@_deprecated("use long4_16a or long4_32a")
 class long4(_h.Struct):
     x: _h.Field[int, int]
     y: _h.Field[int, int]
@@ -241,7 +256,7 @@ class long4(_h.Struct):
     def __init__(self, /, x: int = ..., y: int = ..., z: int = ..., w: int = ...) -> None: ...
 
 
-@_h.deprecated("use ulong4_16a or ulong4_32a")
+@_deprecated("use ulong4_16a or ulong4_32a")
 class ulong4(_h.Struct):
     x: _h.Field[int, int]
     y: _h.Field[int, int]
@@ -344,7 +359,7 @@ class ulonglong3(_h.Struct):
     def __init__(self, /, x: int = ..., y: int = ..., z: int = ...) -> None: ...
 
 
-@_h.deprecated("use longlong4_16a or longlong4_32a")
+@_deprecated("use longlong4_16a or longlong4_32a")
 class longlong4(_h.Struct):
     x: _h.Field[int, int]
     y: _h.Field[int, int]
@@ -369,7 +384,7 @@ class longlong4_32a(_h.Struct):
     def __init__(self, /, x: int = ..., y: int = ..., z: int = ..., w: int = ...) -> None: ...
 
 
-@_h.deprecated("use ulonglong4_16a or ulonglong4_32a")
+@_deprecated("use ulonglong4_16a or ulonglong4_32a")
 class ulonglong4(_h.Struct):
     x: _h.Field[int, int]
     y: _h.Field[int, int]
@@ -412,7 +427,7 @@ class double3(_h.Struct):
     def __init__(self, /, x: float = ..., y: float = ..., z: float = ...) -> None: ...
 
 
-@_h.deprecated("use double4_16a or double4_32a")
+@_deprecated("use double4_16a or double4_32a")
 class double4(_h.Struct):
     x: _h.Field[float, float]
     y: _h.Field[float, float]
@@ -445,7 +460,7 @@ class dim3(_h.Struct):
 
 
 class cudaError(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaSuccess = 0
     cudaErrorInvalidValue = 1
     cudaErrorMemoryAllocation = 2
@@ -727,7 +742,7 @@ cudaErrorUnknown: _typing.Final = cudaError.cudaErrorUnknown
 cudaErrorApiFailureBase: _typing.Final = cudaError.cudaErrorApiFailureBase
 
 class cudaChannelFormatKind(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaChannelFormatKindSigned = 0
     cudaChannelFormatKindUnsigned = 1
     cudaChannelFormatKindFloat = 2
@@ -859,7 +874,7 @@ class cudaArraySparseProperties(_h.Struct):
     miptailFirstLevel: _h.Field[int, int]
     miptailSize: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -867,25 +882,25 @@ class cudaArraySparseProperties(_h.Struct):
         miptailFirstLevel: int = ...,
         miptailSize: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaArrayMemoryRequirements(_h.Struct):
     size: _h.Field[int, int]
     alignment: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         size: int = ...,
         alignment: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaMemoryType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemoryTypeUnregistered = 0
     cudaMemoryTypeHost = 1
     cudaMemoryTypeDevice = 2
@@ -897,7 +912,7 @@ cudaMemoryTypeDevice: _typing.Final = cudaMemoryType.cudaMemoryTypeDevice
 cudaMemoryTypeManaged: _typing.Final = cudaMemoryType.cudaMemoryTypeManaged
 
 class cudaMemcpyKind(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemcpyHostToHost = 0
     cudaMemcpyHostToDevice = 1
     cudaMemcpyDeviceToHost = 2
@@ -1043,7 +1058,7 @@ class cudaMemsetParamsV2(_h.Struct):
 
 
 class cudaAccessProperty(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaAccessPropertyNormal = 0
     cudaAccessPropertyStreaming = 1
     cudaAccessPropertyPersisting = 2
@@ -1071,25 +1086,25 @@ class cudaAccessPolicyWindow(_h.Struct):
 cudaHostFn_t = _h.Callback
 
 class cudaHostNodeParams(_h.Struct):
-    fn: _h.Field[_h.Callback, _h.Callable[[_typing.Any], object] | _h.Callback | None]
+    fn: _h.Field[_h.Callback, _typing.Callable[[_typing.Any], object] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
         /,
-        fn: _h.Callable[[_typing.Any], object] | _h.Callback | None = ...,
+        fn: _typing.Callable[[_typing.Any], object] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
     ) -> None: ...
 
 
 class cudaHostNodeParamsV2(_h.Struct):
-    fn: _h.Field[_h.Callback, _h.Callable[[_typing.Any], object] | _h.Callback | None]
+    fn: _h.Field[_h.Callback, _typing.Callable[[_typing.Any], object] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     syncMode: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
-        fn: _h.Callable[[_typing.Any], object] | _h.Callback | None = ...,
+        fn: _typing.Callable[[_typing.Any], object] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
         syncMode: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
@@ -1097,7 +1112,7 @@ class cudaHostNodeParamsV2(_h.Struct):
 
 
 class cudaStreamCaptureStatus(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaStreamCaptureStatusNone = 0
     cudaStreamCaptureStatusActive = 1
     cudaStreamCaptureStatusInvalidated = 2
@@ -1107,7 +1122,7 @@ cudaStreamCaptureStatusActive: _typing.Final = cudaStreamCaptureStatus.cudaStrea
 cudaStreamCaptureStatusInvalidated: _typing.Final = cudaStreamCaptureStatus.cudaStreamCaptureStatusInvalidated
 
 class cudaGraphRecaptureStatus(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphRecaptureEligibleForUpdate = 0
     cudaGraphRecaptureIneligibleForUpdate = 1
     cudaGraphRecaptureError = 2
@@ -1117,7 +1132,7 @@ cudaGraphRecaptureIneligibleForUpdate: _typing.Final = cudaGraphRecaptureStatus.
 cudaGraphRecaptureError: _typing.Final = cudaGraphRecaptureStatus.cudaGraphRecaptureError
 
 class cudaStreamCaptureMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaStreamCaptureModeGlobal = 0
     cudaStreamCaptureModeThreadLocal = 1
     cudaStreamCaptureModeRelaxed = 2
@@ -1127,7 +1142,7 @@ cudaStreamCaptureModeThreadLocal: _typing.Final = cudaStreamCaptureMode.cudaStre
 cudaStreamCaptureModeRelaxed: _typing.Final = cudaStreamCaptureMode.cudaStreamCaptureModeRelaxed
 
 class cudaSynchronizationPolicy(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaSyncPolicyAuto = 1
     cudaSyncPolicySpin = 2
     cudaSyncPolicyYield = 3
@@ -1139,7 +1154,7 @@ cudaSyncPolicyYield: _typing.Final = cudaSynchronizationPolicy.cudaSyncPolicyYie
 cudaSyncPolicyBlockingSync: _typing.Final = cudaSynchronizationPolicy.cudaSyncPolicyBlockingSync
 
 class cudaClusterSchedulingPolicy(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaClusterSchedulingPolicyDefault = 0
     cudaClusterSchedulingPolicySpread = 1
     cudaClusterSchedulingPolicyLoadBalancing = 2
@@ -1151,7 +1166,7 @@ cudaClusterSchedulingPolicyLoadBalancing: _typing.Final = cudaClusterSchedulingP
 cudaClusterSchedulingPolicyRubinDsmemLocality: _typing.Final = cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyRubinDsmemLocality
 
 class cudaStreamUpdateCaptureDependenciesFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaStreamAddCaptureDependencies = 0
     cudaStreamSetCaptureDependencies = 1
 
@@ -1159,19 +1174,19 @@ cudaStreamAddCaptureDependencies: _typing.Final = cudaStreamUpdateCaptureDepende
 cudaStreamSetCaptureDependencies: _typing.Final = cudaStreamUpdateCaptureDependenciesFlags.cudaStreamSetCaptureDependencies
 
 class cudaUserObjectFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaUserObjectNoDestructorSync = 1
 
 cudaUserObjectNoDestructorSync: _typing.Final = cudaUserObjectFlags.cudaUserObjectNoDestructorSync
 
 class cudaUserObjectRetainFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphUserObjectMove = 1
 
 cudaGraphUserObjectMove: _typing.Final = cudaUserObjectRetainFlags.cudaGraphUserObjectMove
 
 class cudaHostTaskSyncMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaHostTaskBlocking = 0
     cudaHostTaskSpinWait = 1
 
@@ -1181,7 +1196,7 @@ class cudaGraphicsResource(_h.Opaque): ...
 class cudaGraphicsResource_t(_h.Handle[int]): ...
 
 class cudaGraphicsRegisterFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphicsRegisterFlagsNone = 0
     cudaGraphicsRegisterFlagsReadOnly = 1
     cudaGraphicsRegisterFlagsWriteDiscard = 2
@@ -1195,7 +1210,7 @@ cudaGraphicsRegisterFlagsSurfaceLoadStore: _typing.Final = cudaGraphicsRegisterF
 cudaGraphicsRegisterFlagsTextureGather: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsTextureGather
 
 class cudaGraphicsMapFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphicsMapFlagsNone = 0
     cudaGraphicsMapFlagsReadOnly = 1
     cudaGraphicsMapFlagsWriteDiscard = 2
@@ -1205,7 +1220,7 @@ cudaGraphicsMapFlagsReadOnly: _typing.Final = cudaGraphicsMapFlags.cudaGraphicsM
 cudaGraphicsMapFlagsWriteDiscard: _typing.Final = cudaGraphicsMapFlags.cudaGraphicsMapFlagsWriteDiscard
 
 class cudaGraphicsCubeFace(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphicsCubeFacePositiveX = 0
     cudaGraphicsCubeFaceNegativeX = 1
     cudaGraphicsCubeFacePositiveY = 2
@@ -1221,7 +1236,7 @@ cudaGraphicsCubeFacePositiveZ: _typing.Final = cudaGraphicsCubeFace.cudaGraphics
 cudaGraphicsCubeFaceNegativeZ: _typing.Final = cudaGraphicsCubeFace.cudaGraphicsCubeFaceNegativeZ
 
 class cudaResourceType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaResourceTypeArray = 0
     cudaResourceTypeMipmappedArray = 1
     cudaResourceTypeLinear = 2
@@ -1233,7 +1248,7 @@ cudaResourceTypeLinear: _typing.Final = cudaResourceType.cudaResourceTypeLinear
 cudaResourceTypePitch2D: _typing.Final = cudaResourceType.cudaResourceTypePitch2D
 
 class cudaResourceViewFormat(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaResViewFormatNone = 0
     cudaResViewFormatUnsignedChar1 = 1
     cudaResViewFormatUnsignedChar2 = 2
@@ -1347,11 +1362,11 @@ class cudaResourceDesc__bindgen_ty_1__bindgen_ty_4(_h.Struct):
 
 
 class cudaResourceDesc__bindgen_ty_1__bindgen_ty_5(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -1394,7 +1409,7 @@ class cudaResourceViewDesc(_h.Struct):
     lastMipmapLevel: _h.Field[int, int]
     firstLayer: _h.Field[int, int]
     lastLayer: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -1406,12 +1421,12 @@ class cudaResourceViewDesc(_h.Struct):
         lastMipmapLevel: int = ...,
         firstLayer: int = ...,
         lastLayer: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaSharedMemoryMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaSharedMemoryModeDefault = 0
     cudaSharedMemoryModeRequirePortable = 1
     cudaSharedMemoryModeAllowNonPortable = 2
@@ -1438,7 +1453,7 @@ class cudaPointerAttributes(_h.Struct):
     __bindgen_anon_1: _h.Field[cudaPointerAttributes__bindgen_ty_1, cudaPointerAttributes__bindgen_ty_1]
     localityDomainOrdinal: _h.Field[int, int]
     unused: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_long] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_long] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -1449,7 +1464,7 @@ class cudaPointerAttributes(_h.Struct):
         *,
         localityDomainOrdinal: int = ...,
         unused: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_long] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_long] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -1472,7 +1487,7 @@ class cudaFuncAttributes(_h.Struct):
     nonPortableClusterSizeAllowed: _h.Field[int, int]
     deviceNodeUpdateStatus: _h.Field[int, int]
     sharedMemoryMode: _h.Field[cudaSharedMemoryMode, cudaSharedMemoryMode]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -1494,12 +1509,12 @@ class cudaFuncAttributes(_h.Struct):
         nonPortableClusterSizeAllowed: int = ...,
         deviceNodeUpdateStatus: int = ...,
         sharedMemoryMode: cudaSharedMemoryMode = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaFuncAttribute(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFuncAttributeMaxDynamicSharedMemorySize = 8
     cudaFuncAttributePreferredSharedMemoryCarveout = 9
     cudaFuncAttributeClusterDimMustBeSet = 10
@@ -1523,7 +1538,7 @@ cudaFuncAttributeSharedMemoryMode: _typing.Final = cudaFuncAttribute.cudaFuncAtt
 cudaFuncAttributeMax: _typing.Final = cudaFuncAttribute.cudaFuncAttributeMax
 
 class cudaFuncCache(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFuncCachePreferNone = 0
     cudaFuncCachePreferShared = 1
     cudaFuncCachePreferL1 = 2
@@ -1535,7 +1550,7 @@ cudaFuncCachePreferL1: _typing.Final = cudaFuncCache.cudaFuncCachePreferL1
 cudaFuncCachePreferEqual: _typing.Final = cudaFuncCache.cudaFuncCachePreferEqual
 
 class cudaSharedMemConfig(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaSharedMemBankSizeDefault = 0
     cudaSharedMemBankSizeFourByte = 1
     cudaSharedMemBankSizeEightByte = 2
@@ -1545,7 +1560,7 @@ cudaSharedMemBankSizeFourByte: _typing.Final = cudaSharedMemConfig.cudaSharedMem
 cudaSharedMemBankSizeEightByte: _typing.Final = cudaSharedMemConfig.cudaSharedMemBankSizeEightByte
 
 class cudaSharedCarveout(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_int]]
+    ctype: type[_ctypes.c_int]
     cudaSharedmemCarveoutDefault = -1
     cudaSharedmemCarveoutMaxShared = 100
     cudaSharedmemCarveoutMaxL1 = 0
@@ -1555,7 +1570,7 @@ cudaSharedmemCarveoutMaxShared: _typing.Final = cudaSharedCarveout.cudaSharedmem
 cudaSharedmemCarveoutMaxL1: _typing.Final = cudaSharedCarveout.cudaSharedmemCarveoutMaxL1
 
 class cudaComputeMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaComputeModeDefault = 0
     cudaComputeModeExclusive = 1
     cudaComputeModeProhibited = 2
@@ -1567,7 +1582,7 @@ cudaComputeModeProhibited: _typing.Final = cudaComputeMode.cudaComputeModeProhib
 cudaComputeModeExclusiveProcess: _typing.Final = cudaComputeMode.cudaComputeModeExclusiveProcess
 
 class cudaLimit(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLimitStackSize = 0
     cudaLimitPrintfFifoSize = 1
     cudaLimitMallocHeapSize = 2
@@ -1587,7 +1602,7 @@ cudaLimitPersistingL2CacheSize: _typing.Final = cudaLimit.cudaLimitPersistingL2C
 cudaLimitPerBlockMemorySize: _typing.Final = cudaLimit.cudaLimitPerBlockMemorySize
 
 class cudaMemoryAdvise(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemAdviseSetReadMostly = 1
     cudaMemAdviseUnsetReadMostly = 2
     cudaMemAdviseSetPreferredLocation = 3
@@ -1603,7 +1618,7 @@ cudaMemAdviseSetAccessedBy: _typing.Final = cudaMemoryAdvise.cudaMemAdviseSetAcc
 cudaMemAdviseUnsetAccessedBy: _typing.Final = cudaMemoryAdvise.cudaMemAdviseUnsetAccessedBy
 
 class cudaMemRangeAttribute(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemRangeAttributeReadMostly = 1
     cudaMemRangeAttributePreferredLocation = 2
     cudaMemRangeAttributeAccessedBy = 3
@@ -1623,7 +1638,7 @@ cudaMemRangeAttributeLastPrefetchLocationType: _typing.Final = cudaMemRangeAttri
 cudaMemRangeAttributeLastPrefetchLocationId: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocationId
 
 class cudaFlushGPUDirectRDMAWritesOptions(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesOptionHost = 1
     cudaFlushGPUDirectRDMAWritesOptionMemOps = 2
 
@@ -1631,7 +1646,7 @@ cudaFlushGPUDirectRDMAWritesOptionHost: _typing.Final = cudaFlushGPUDirectRDMAWr
 cudaFlushGPUDirectRDMAWritesOptionMemOps: _typing.Final = cudaFlushGPUDirectRDMAWritesOptions.cudaFlushGPUDirectRDMAWritesOptionMemOps
 
 class cudaGPUDirectRDMAWritesOrdering(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGPUDirectRDMAWritesOrderingNone = 0
     cudaGPUDirectRDMAWritesOrderingOwner = 100
     cudaGPUDirectRDMAWritesOrderingAllDevices = 200
@@ -1641,7 +1656,7 @@ cudaGPUDirectRDMAWritesOrderingOwner: _typing.Final = cudaGPUDirectRDMAWritesOrd
 cudaGPUDirectRDMAWritesOrderingAllDevices: _typing.Final = cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingAllDevices
 
 class cudaFlushGPUDirectRDMAWritesScope(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesToOwner = 100
     cudaFlushGPUDirectRDMAWritesToAllDevices = 200
 
@@ -1649,13 +1664,13 @@ cudaFlushGPUDirectRDMAWritesToOwner: _typing.Final = cudaFlushGPUDirectRDMAWrite
 cudaFlushGPUDirectRDMAWritesToAllDevices: _typing.Final = cudaFlushGPUDirectRDMAWritesScope.cudaFlushGPUDirectRDMAWritesToAllDevices
 
 class cudaFlushGPUDirectRDMAWritesTarget(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesTargetCurrentDevice = 0
 
 cudaFlushGPUDirectRDMAWritesTargetCurrentDevice: _typing.Final = cudaFlushGPUDirectRDMAWritesTarget.cudaFlushGPUDirectRDMAWritesTargetCurrentDevice
 
 class cudaDeviceAttr(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevAttrMaxThreadsPerBlock = 1
     cudaDevAttrMaxBlockDimX = 2
     cudaDevAttrMaxBlockDimY = 3
@@ -1947,7 +1962,7 @@ cudaDevAttrTensorMapLargeTensorMinSize: _typing.Final = cudaDeviceAttr.cudaDevAt
 cudaDevAttrMax: _typing.Final = cudaDeviceAttr.cudaDevAttrMax
 
 class cudaMemPoolAttr(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemPoolReuseFollowEventDependencies = 1
     cudaMemPoolReuseAllowOpportunistic = 2
     cudaMemPoolReuseAllowInternalDependencies = 3
@@ -1981,7 +1996,7 @@ cudaMemPoolAttrHwDecompressEnabled: _typing.Final = cudaMemPoolAttr.cudaMemPoolA
 cudaMemPoolAttrLocalityDomainId: _typing.Final = cudaMemPoolAttr.cudaMemPoolAttrLocalityDomainId
 
 class cudaMemLocationType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemLocationTypeInvalid = 0
     cudaMemLocationTypeNone = 0
     cudaMemLocationTypeDevice = 1
@@ -2028,7 +2043,7 @@ class cudaMemLocation(_h.Struct):
 
 
 class cudaMemAccessFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemAccessFlagsProtNone = 0
     cudaMemAccessFlagsProtRead = 1
     cudaMemAccessFlagsProtReadWrite = 3
@@ -2044,7 +2059,7 @@ class cudaMemAccessDesc(_h.Struct):
 
 
 class cudaMemAllocationType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemAllocationTypeInvalid = 0
     cudaMemAllocationTypePinned = 1
     cudaMemAllocationTypeManaged = 2
@@ -2056,7 +2071,7 @@ cudaMemAllocationTypeManaged: _typing.Final = cudaMemAllocationType.cudaMemAlloc
 cudaMemAllocationTypeMax: _typing.Final = cudaMemAllocationType.cudaMemAllocationTypeMax
 
 class cudaMemAllocationHandleType(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemHandleTypeNone = 0
     cudaMemHandleTypePosixFileDescriptor = 1
     cudaMemHandleTypeWin32 = 2
@@ -2076,7 +2091,7 @@ class cudaMemPoolProps(_h.Struct):
     win32SecurityAttributes: _h.Field[int | None, _h.Memory | None]
     maxSize: _h.Field[int, int]
     usage: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     reserved1: _h.Field[int, int]
     def __init__(
         self,
@@ -2087,23 +2102,23 @@ class cudaMemPoolProps(_h.Struct):
         win32SecurityAttributes: _h.Memory | None = ...,
         maxSize: int = ...,
         usage: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
         reserved1: int = ...,
     ) -> None: ...
 
 
 class cudaMemPoolPtrExportData(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaMemAllocNodeParams(_h.Struct):
     poolProps: _h.Field[cudaMemPoolProps, cudaMemPoolProps]
-    accessDescs: _h.Field[_h.Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _h.Sequence[cudaMemAccessDesc] | int]
+    accessDescs: _h.Field[_ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int | None, _h.Memory | None]
@@ -2111,7 +2126,7 @@ class cudaMemAllocNodeParams(_h.Struct):
         self,
         /,
         poolProps: cudaMemPoolProps = ...,
-        accessDescs: _h.Ref[cudaMemAccessDesc] | _h.Sequence[cudaMemAccessDesc] | int = ...,
+        accessDescs: _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int = ...,
         accessDescCount: int = ...,
         bytesize: int = ...,
         dptr: _h.Memory | None = ...,
@@ -2120,7 +2135,7 @@ class cudaMemAllocNodeParams(_h.Struct):
 
 class cudaMemAllocNodeParamsV2(_h.Struct):
     poolProps: _h.Field[cudaMemPoolProps, cudaMemPoolProps]
-    accessDescs: _h.Field[_h.Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _h.Sequence[cudaMemAccessDesc] | int]
+    accessDescs: _h.Field[_ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int | None, _h.Memory | None]
@@ -2128,7 +2143,7 @@ class cudaMemAllocNodeParamsV2(_h.Struct):
         self,
         /,
         poolProps: cudaMemPoolProps = ...,
-        accessDescs: _h.Ref[cudaMemAccessDesc] | _h.Sequence[cudaMemAccessDesc] | int = ...,
+        accessDescs: _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int = ...,
         accessDescCount: int = ...,
         bytesize: int = ...,
         dptr: _h.Memory | None = ...,
@@ -2141,7 +2156,7 @@ class cudaMemFreeNodeParams(_h.Struct):
 
 
 class cudaGraphMemAttributeType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphMemAttrUsedMemCurrent = 0
     cudaGraphMemAttrUsedMemHigh = 1
     cudaGraphMemAttrReservedMemCurrent = 2
@@ -2153,7 +2168,7 @@ cudaGraphMemAttrReservedMemCurrent: _typing.Final = cudaGraphMemAttributeType.cu
 cudaGraphMemAttrReservedMemHigh: _typing.Final = cudaGraphMemAttributeType.cudaGraphMemAttrReservedMemHigh
 
 class cudaMemcpyFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemcpyFlagDefault = 0
     cudaMemcpyFlagPreferOverlapWithCompute = 1
 
@@ -2161,7 +2176,7 @@ cudaMemcpyFlagDefault: _typing.Final = cudaMemcpyFlags.cudaMemcpyFlagDefault
 cudaMemcpyFlagPreferOverlapWithCompute: _typing.Final = cudaMemcpyFlags.cudaMemcpyFlagPreferOverlapWithCompute
 
 class cudaMemcpySrcAccessOrder(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemcpySrcAccessOrderInvalid = 0
     cudaMemcpySrcAccessOrderStream = 1
     cudaMemcpySrcAccessOrderDuringApiCall = 2
@@ -2190,7 +2205,7 @@ class cudaMemcpyAttributes(_h.Struct):
 
 
 class cudaMemcpy3DOperandType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaMemcpyOperandTypePointer = 1
     cudaMemcpyOperandTypeArray = 2
     cudaMemcpyOperandTypeMax = 2147483647
@@ -2262,7 +2277,7 @@ class cudaMemcpy3DBatchOp(_h.Struct):
 
 
 class cudaDeviceP2PAttr(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevP2PAttrPerformanceRank = 1
     cudaDevP2PAttrAccessSupported = 2
     cudaDevP2PAttrNativeAtomicSupported = 3
@@ -2276,7 +2291,7 @@ cudaDevP2PAttrCudaArrayAccessSupported: _typing.Final = cudaDeviceP2PAttr.cudaDe
 cudaDevP2PAttrOnlyPartialNativeAtomicSupported: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrOnlyPartialNativeAtomicSupported
 
 class cudaAtomicOperation(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaAtomicOperationIntegerAdd = 0
     cudaAtomicOperationIntegerMin = 1
     cudaAtomicOperationIntegerMax = 2
@@ -2306,7 +2321,7 @@ cudaAtomicOperationFloatMin: _typing.Final = cudaAtomicOperation.cudaAtomicOpera
 cudaAtomicOperationFloatMax: _typing.Final = cudaAtomicOperation.cudaAtomicOperationFloatMax
 
 class cudaAtomicOperationCapability(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaAtomicCapabilitySigned = 1
     cudaAtomicCapabilityUnsigned = 2
     cudaAtomicCapabilityReduction = 4
@@ -2335,8 +2350,8 @@ class cudaDeviceProp(_h.Struct):
     warpSize: _h.Field[int, int]
     memPitch: _h.Field[int, int]
     maxThreadsPerBlock: _h.Field[int, int]
-    maxThreadsDim: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxGridSize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxThreadsDim: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxGridSize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     totalConstMem: _h.Field[int, int]
     major: _h.Field[int, int]
     minor: _h.Field[int, int]
@@ -2347,23 +2362,23 @@ class cudaDeviceProp(_h.Struct):
     canMapHostMemory: _h.Field[int, int]
     maxTexture1D: _h.Field[int, int]
     maxTexture1DMipmap: _h.Field[int, int]
-    maxTexture2D: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DMipmap: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DLinear: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DGather: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture3D: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture3DAlt: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2DMipmap: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2DLinear: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2DGather: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture3D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture3DAlt: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     maxTextureCubemap: _h.Field[int, int]
-    maxTexture1DLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTextureCubemapLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture1DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTextureCubemapLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     maxSurface1D: _h.Field[int, int]
-    maxSurface2D: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface3D: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface1DLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface2DLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurface2D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurface3D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurface1DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurface2DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     maxSurfaceCubemap: _h.Field[int, int]
-    maxSurfaceCubemapLayered: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurfaceCubemapLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     surfaceAlignment: _h.Field[int, int]
     concurrentKernels: _h.Field[int, int]
     ECCEnabled: _h.Field[int, int]
@@ -2417,7 +2432,7 @@ class cudaDeviceProp(_h.Struct):
     gpuPciDeviceID: _h.Field[int, int]
     gpuPciSubsystemID: _h.Field[int, int]
     hostNumaMultinodeIpcSupported: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2431,8 +2446,8 @@ class cudaDeviceProp(_h.Struct):
         warpSize: int = ...,
         memPitch: int = ...,
         maxThreadsPerBlock: int = ...,
-        maxThreadsDim: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxGridSize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxThreadsDim: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxGridSize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         totalConstMem: int = ...,
         major: int = ...,
         minor: int = ...,
@@ -2443,23 +2458,23 @@ class cudaDeviceProp(_h.Struct):
         canMapHostMemory: int = ...,
         maxTexture1D: int = ...,
         maxTexture1DMipmap: int = ...,
-        maxTexture2D: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture2DMipmap: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture2DLinear: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture2DGather: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture3D: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture3DAlt: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture2D: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture2DMipmap: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture2DLinear: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture2DGather: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture3D: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture3DAlt: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         maxTextureCubemap: int = ...,
-        maxTexture1DLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTexture2DLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxTextureCubemapLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture1DLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTexture2DLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxTextureCubemapLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         maxSurface1D: int = ...,
-        maxSurface2D: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxSurface3D: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxSurface1DLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
-        maxSurface2DLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxSurface2D: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxSurface3D: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxSurface1DLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxSurface2DLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         maxSurfaceCubemap: int = ...,
-        maxSurfaceCubemapLayered: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        maxSurfaceCubemapLayered: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         surfaceAlignment: int = ...,
         concurrentKernels: int = ...,
         ECCEnabled: int = ...,
@@ -2513,7 +2528,7 @@ class cudaDeviceProp(_h.Struct):
         gpuPciDeviceID: int = ...,
         gpuPciSubsystemID: int = ...,
         hostNumaMultinodeIpcSupported: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2536,7 +2551,7 @@ class cudaMemFabricHandle_st(_h.Struct):
 cudaMemFabricHandle_t = cudaMemFabricHandle_st
 
 class cudaExternalMemoryHandleType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaExternalMemoryHandleTypeOpaqueFd = 1
     cudaExternalMemoryHandleTypeOpaqueWin32 = 2
     cudaExternalMemoryHandleTypeOpaqueWin32Kmt = 3
@@ -2579,7 +2594,7 @@ class cudaExternalMemoryHandleDesc(_h.Struct):
     handle: _h.Field[cudaExternalMemoryHandleDesc__bindgen_ty_1, cudaExternalMemoryHandleDesc__bindgen_ty_1]
     size: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2587,7 +2602,7 @@ class cudaExternalMemoryHandleDesc(_h.Struct):
         handle: cudaExternalMemoryHandleDesc__bindgen_ty_1 = ...,
         size: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2595,14 +2610,14 @@ class cudaExternalMemoryBufferDesc(_h.Struct):
     offset: _h.Field[int, int]
     size: _h.Field[int, int]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         offset: int = ...,
         size: int = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2612,7 +2627,7 @@ class cudaExternalMemoryMipmappedArrayDesc(_h.Struct):
     extent: _h.Field[cudaExtent, cudaExtent]
     flags: _h.Field[int, int]
     numLevels: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2621,12 +2636,12 @@ class cudaExternalMemoryMipmappedArrayDesc(_h.Struct):
         extent: cudaExtent = ...,
         flags: int = ...,
         numLevels: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreHandleType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaExternalSemaphoreHandleTypeOpaqueFd = 1
     cudaExternalSemaphoreHandleTypeOpaqueWin32 = 2
     cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt = 3
@@ -2672,14 +2687,14 @@ class cudaExternalSemaphoreHandleDesc(_h.Struct):
     type: _h.Field[cudaExternalSemaphoreHandleType, cudaExternalSemaphoreHandleType]
     handle: _h.Field[cudaExternalSemaphoreHandleDesc__bindgen_ty_1, cudaExternalSemaphoreHandleDesc__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         type: cudaExternalSemaphoreHandleType = ...,
         handle: cudaExternalSemaphoreHandleDesc__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2703,27 +2718,27 @@ class cudaExternalSemaphoreSignalParams__bindgen_ty_1(_h.Struct):
     fence: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1]
     nvSciSync: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2]
     keyedMutex: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         fence: cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1 = ...,
         nvSciSync: cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2 = ...,
         keyedMutex: cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3 = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreSignalParams(_h.Struct):
     params: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1, cudaExternalSemaphoreSignalParams__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         params: cudaExternalSemaphoreSignalParams__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2748,32 +2763,32 @@ class cudaExternalSemaphoreWaitParams__bindgen_ty_1(_h.Struct):
     fence: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1]
     nvSciSync: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2]
     keyedMutex: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         fence: cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1 = ...,
         nvSciSync: cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2 = ...,
         keyedMutex: cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3 = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitParams(_h.Struct):
     params: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1, cudaExternalSemaphoreWaitParams__bindgen_ty_1]
     flags: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         params: cudaExternalSemaphoreWaitParams__bindgen_ty_1 = ...,
         flags: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaDevSmResourceGroup_flags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevSmResourceGroupDefault = 0
     cudaDevSmResourceGroupBackfill = 1
     cudaDevSmResourceGroupLocalityDomainId = 2
@@ -2785,7 +2800,7 @@ cudaDevSmResourceGroupLocalityDomainId: _typing.Final = cudaDevSmResourceGroup_f
 cudaDevSmResourceGroupLocalityDomainSupplementalSms: _typing.Final = cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupLocalityDomainSupplementalSms
 
 class cudaDevSmResourceSplitByCount_flags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevSmResourceSplitIgnoreSmCoscheduling = 1
     cudaDevSmResourceSplitMaxPotentialClusterSize = 2
 
@@ -2793,7 +2808,7 @@ cudaDevSmResourceSplitIgnoreSmCoscheduling: _typing.Final = cudaDevSmResourceSpl
 cudaDevSmResourceSplitMaxPotentialClusterSize: _typing.Final = cudaDevSmResourceSplitByCount_flags.cudaDevSmResourceSplitMaxPotentialClusterSize
 
 class cudaDevResourceType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevResourceTypeInvalid = 0
     cudaDevResourceTypeSm = 1
     cudaDevResourceTypeWorkqueueConfig = 1000
@@ -2822,7 +2837,7 @@ class cudaDevSmResource(_h.Struct):
 
 
 class cudaDevWorkqueueConfigScope(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDevWorkqueueConfigScopeDeviceCtx = 0
     cudaDevWorkqueueConfigScopeGreenCtxBalanced = 1
 
@@ -2843,11 +2858,11 @@ class cudaDevWorkqueueConfigResource(_h.Struct):
 
 
 class cudaDevWorkqueueResource(_h.Struct):
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
@@ -2857,7 +2872,7 @@ class cudaDevSmResourceGroupParams_st(_h.Struct):
     preferredCoscheduledSmCount: _h.Field[int, int]
     flags: _h.Field[int, int]
     localityDomainId: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
         /,
@@ -2866,7 +2881,7 @@ class cudaDevSmResourceGroupParams_st(_h.Struct):
         preferredCoscheduledSmCount: int = ...,
         flags: int = ...,
         localityDomainId: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 cudaDevSmResourceGroupParams = cudaDevSmResourceGroupParams_st
@@ -2875,37 +2890,37 @@ class cudaDevResource_st__bindgen_ty_1(_h.Union):
     sm: _h.Field[cudaDevSmResource, cudaDevSmResource]
     wqConfig: _h.Field[cudaDevWorkqueueConfigResource, cudaDevWorkqueueConfigResource]
     wq: _h.Field[cudaDevWorkqueueResource, cudaDevWorkqueueResource]
-    _oversize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    _oversize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         sm: cudaDevSmResource = ...,
         wqConfig: cudaDevWorkqueueConfigResource = ...,
         wq: cudaDevWorkqueueResource = ...,
-        _oversize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        _oversize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 
 class cudaDevResource_st(_h.Struct):
     type: _h.Field[cudaDevResourceType, cudaDevResourceType]
-    _internal_padding: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    _internal_padding: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     __bindgen_anon_1: _h.Field[cudaDevResource_st__bindgen_ty_1, cudaDevResource_st__bindgen_ty_1]
     sm: _h.Field[cudaDevSmResource, cudaDevSmResource]
     wqConfig: _h.Field[cudaDevWorkqueueConfigResource, cudaDevWorkqueueConfigResource]
     wq: _h.Field[cudaDevWorkqueueResource, cudaDevWorkqueueResource]
-    _oversize: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
-    nextResource: _h.Field[_h.Pointer[cudaDevResource_st], _h.Ref[cudaDevResource_st] | _h.Sequence[cudaDevResource_st] | int]
+    _oversize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    nextResource: _h.Field[_ctypes._Pointer[cudaDevResource_st], _h.Ref[cudaDevResource_st] | _typing.Sequence[cudaDevResource_st] | int]
     def __init__(
         self,
         /,
         type: cudaDevResourceType = ...,
-        _internal_padding: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        _internal_padding: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
         *,
         sm: cudaDevSmResource = ...,
         wqConfig: cudaDevWorkqueueConfigResource = ...,
         wq: cudaDevWorkqueueResource = ...,
-        _oversize: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
-        nextResource: _h.Ref[cudaDevResource_st] | _h.Sequence[cudaDevResource_st] | int = ...,
+        _oversize: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        nextResource: _h.Ref[cudaDevResource_st] | _typing.Sequence[cudaDevResource_st] | int = ...,
     ) -> None: ...
 
 cudaDevResource = cudaDevResource_st
@@ -2917,7 +2932,7 @@ class cudaExternalSemaphore_t(_h.Handle[int]): ...
 cudaGraphConditionalHandle = _ctypes.c_ulonglong
 
 class cudaJitOption(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaJitMaxRegisters = 0
     cudaJitThreadsPerBlock = 1
     cudaJitWallTime = 2
@@ -2955,7 +2970,7 @@ cudaJitMaxThreadsPerBlock: _typing.Final = cudaJitOption.cudaJitMaxThreadsPerBlo
 cudaJitOverrideDirectiveValues: _typing.Final = cudaJitOption.cudaJitOverrideDirectiveValues
 
 class cudaLibraryOption(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLibraryHostUniversalFunctionAndDataTable = 0
     cudaLibraryBinaryIsPreserved = 1
 
@@ -2978,7 +2993,7 @@ class cudalibraryHostUniversalFunctionAndDataTable(_h.Struct):
 
 
 class cudaJit_CacheMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaJitCacheOptionNone = 0
     cudaJitCacheOptionCG = 1
     cudaJitCacheOptionCA = 2
@@ -2988,7 +3003,7 @@ cudaJitCacheOptionCG: _typing.Final = cudaJit_CacheMode.cudaJitCacheOptionCG
 cudaJitCacheOptionCA: _typing.Final = cudaJit_CacheMode.cudaJitCacheOptionCA
 
 class cudaJit_Fallback(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaPreferPtx = 0
     cudaPreferBinary = 1
 
@@ -2996,7 +3011,7 @@ cudaPreferPtx: _typing.Final = cudaJit_Fallback.cudaPreferPtx
 cudaPreferBinary: _typing.Final = cudaJit_Fallback.cudaPreferBinary
 
 class cudaCGScope(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaCGScopeInvalid = 0
     cudaCGScopeGrid = 1
     cudaCGScopeReserved = 2
@@ -3010,8 +3025,8 @@ class cudaKernelNodeParams(_h.Struct):
     gridDim: _h.Field[dim3, dim3]
     blockDim: _h.Field[dim3, dim3]
     sharedMemBytes: _h.Field[int, int]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
     def __init__(
         self,
         /,
@@ -3020,12 +3035,12 @@ class cudaKernelNodeParams(_h.Struct):
         blockDim: dim3 = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
-        extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
+        extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
     ) -> None: ...
 
 
 class cudaKernelFunctionType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaKernelFunctionTypeUnspecified = 0
     cudaKernelFunctionTypeDeviceEntry = 1
     cudaKernelFunctionTypeKernel = 2
@@ -3057,12 +3072,13 @@ class cudaKernelNodeParamsV2(_h.Struct):
     gridDim: _h.Field[dim3, dim3]
     blockDim: _h.Field[dim3, dim3]
     sharedMemBytes: _h.Field[int, int]
-    kernelParams: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
+    kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
+    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     functionType: _h.Field[cudaKernelFunctionType, cudaKernelFunctionType]
     def __init__(
         self,
+        anonymous: cudaKernelNodeParamsV2__bindgen_ty_1 = ...,
         /,
         *,
         func: _h.Memory | None = ...,
@@ -3072,76 +3088,76 @@ class cudaKernelNodeParamsV2(_h.Struct):
         blockDim: dim3 = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
-        extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
+        extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
         functionType: cudaKernelFunctionType = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreSignalNodeParams(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _h.Sequence[cudaExternalSemaphoreSignalParams] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _h.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreSignalNodeParamsV2(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _h.Sequence[cudaExternalSemaphoreSignalParams] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int]
     numExtSems: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _h.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
         numExtSems: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitNodeParams(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _h.Sequence[cudaExternalSemaphoreWaitParams] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _h.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitNodeParamsV2(_h.Struct):
-    extSemArray: _h.Field[_h.Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_h.Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _h.Sequence[cudaExternalSemaphoreWaitParams] | int]
+    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
+    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int]
     numExtSems: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _h.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _h.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
         numExtSems: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
 
 
 class cudaGraphConditionalHandleFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphCondAssignDefault = 1
 
 cudaGraphCondAssignDefault: _typing.Final = cudaGraphConditionalHandleFlags.cudaGraphCondAssignDefault
 
 class cudaGraphConditionalNodeType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphCondTypeIf = 0
     cudaGraphCondTypeWhile = 1
     cudaGraphCondTypeSwitch = 2
@@ -3154,7 +3170,7 @@ class cudaConditionalNodeParams(_h.Struct):
     handle: _h.Field[int, int]
     type: _h.Field[cudaGraphConditionalNodeType, cudaGraphConditionalNodeType]
     size: _h.Field[int, int]
-    phGraph_out: _h.Field[_h.Pointer[cudaGraph_t], _h.Ref[cudaGraph_t] | _h.Sequence[cudaGraph_t | int | None] | int]
+    phGraph_out: _h.Field[_ctypes._Pointer[cudaGraph_t], _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
@@ -3162,36 +3178,36 @@ class cudaConditionalNodeParams(_h.Struct):
         handle: int = ...,
         type: cudaGraphConditionalNodeType = ...,
         size: int = ...,
-        phGraph_out: _h.Ref[cudaGraph_t] | _h.Sequence[cudaGraph_t | int | None] | int = ...,
+        phGraph_out: _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
 
 
 class cudaMemcpyBatchNodeParams(_h.Struct):
     count: _h.Field[int, int]
-    dsts: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
-    srcs: _h.Field[_h.Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int]
-    sizes: _h.Field[_h.Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory]
-    attrs: _h.Field[_h.Pointer[cudaMemcpyAttributes], _h.Ref[cudaMemcpyAttributes] | _h.Sequence[cudaMemcpyAttributes] | int]
-    attrsIdxs: _h.Field[_h.Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory]
+    dsts: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
+    srcs: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
+    sizes: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
+    attrs: _h.Field[_ctypes._Pointer[cudaMemcpyAttributes], _h.Ref[cudaMemcpyAttributes] | _typing.Sequence[cudaMemcpyAttributes] | int]
+    attrsIdxs: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
     numAttrs: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
         count: int = ...,
-        dsts: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
-        srcs: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int = ...,
-        sizes: _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory = ...,
-        attrs: _h.Ref[cudaMemcpyAttributes] | _h.Sequence[cudaMemcpyAttributes] | int = ...,
-        attrsIdxs: _h.Ref[_ctypes.c_size_t] | _h.Sequence[int] | int | _h.Memory = ...,
+        dsts: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
+        srcs: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
+        sizes: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
+        attrs: _h.Ref[cudaMemcpyAttributes] | _typing.Sequence[cudaMemcpyAttributes] | int = ...,
+        attrsIdxs: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
         numAttrs: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
 
 
 class cudaGraphNodeType(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphNodeTypeKernel = 0
     cudaGraphNodeTypeMemcpy = 1
     cudaGraphNodeTypeMemset = 2
@@ -3229,7 +3245,7 @@ cudaGraphNodeTypeExternalEngine: _typing.Final = cudaGraphNodeType.cudaGraphNode
 cudaGraphNodeTypeCount: _typing.Final = cudaGraphNodeType.cudaGraphNodeTypeCount
 
 class cudaGraphChildGraphNodeOwnership(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_int]]
+    ctype: type[_ctypes.c_int]
     cudaGraphChildGraphOwnershipClone = 0
     cudaGraphChildGraphOwnershipMove = 1
     cudaGraphChildGraphOwnershipInvalid = -1
@@ -3266,7 +3282,7 @@ class cudaEventWaitNodeParams(_h.Struct):
 
 
 class cudaGraphNodeParams__bindgen_ty_1(_h.Union):
-    reserved1: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
     kernel: _h.Field[cudaKernelNodeParamsV2, cudaKernelNodeParamsV2]
     memcpy: _h.Field[cudaMemcpyNodeParams, cudaMemcpyNodeParams]
     memset: _h.Field[cudaMemsetParamsV2, cudaMemsetParamsV2]
@@ -3283,7 +3299,7 @@ class cudaGraphNodeParams__bindgen_ty_1(_h.Union):
     def __init__(
         self,
         /,
-        reserved1: _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
+        reserved1: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
         kernel: cudaKernelNodeParamsV2 = ...,
         memcpy: cudaMemcpyNodeParams = ...,
         memset: cudaMemsetParamsV2 = ...,
@@ -3302,9 +3318,9 @@ class cudaGraphNodeParams__bindgen_ty_1(_h.Union):
 
 class cudaGraphNodeParams(_h.Struct):
     type: _h.Field[cudaGraphNodeType, cudaGraphNodeType]
-    reserved0: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    reserved0: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     __bindgen_anon_1: _h.Field[cudaGraphNodeParams__bindgen_ty_1, cudaGraphNodeParams__bindgen_ty_1]
-    reserved1: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
     kernel: _h.Field[cudaKernelNodeParamsV2, cudaKernelNodeParamsV2]
     memcpy: _h.Field[cudaMemcpyNodeParams, cudaMemcpyNodeParams]
     memset: _h.Field[cudaMemsetParamsV2, cudaMemsetParamsV2]
@@ -3323,9 +3339,9 @@ class cudaGraphNodeParams(_h.Struct):
         self,
         /,
         type: cudaGraphNodeType = ...,
-        reserved0: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
+        reserved0: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int] = ...,
         *,
-        reserved1: _h.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
+        reserved1: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int] = ...,
         kernel: cudaKernelNodeParamsV2 = ...,
         memcpy: cudaMemcpyNodeParams = ...,
         memset: cudaMemsetParamsV2 = ...,
@@ -3344,7 +3360,7 @@ class cudaGraphNodeParams(_h.Struct):
 
 
 class cudaGraphDependencyType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphDependencyTypeDefault = 0
     cudaGraphDependencyTypeProgrammatic = 1
 
@@ -3356,20 +3372,20 @@ class cudaGraphEdgeData_st(_h.Struct):
     from_port: _h.Field[int, int]
     to_port: _h.Field[int, int]
     type: _h.Field[int, int]
-    reserved: _h.Field[_h.Items[int, int], _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
     def __init__(
         self,
         /,
         from_port: int = ...,
         to_port: int = ...,
         type: int = ...,
-        reserved: _h.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
+        reserved: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int] = ...,
     ) -> None: ...
 
 cudaGraphEdgeData = cudaGraphEdgeData_st
 
 class cudaGraphExecUpdateResult(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphExecUpdateSuccess = 0
     cudaGraphExecUpdateError = 1
     cudaGraphExecUpdateErrorTopologyChanged = 2
@@ -3391,7 +3407,7 @@ cudaGraphExecUpdateErrorUnsupportedFunctionChange: _typing.Final = cudaGraphExec
 cudaGraphExecUpdateErrorAttributesChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorAttributesChanged
 
 class cudaGraphInstantiateResult(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphInstantiateSuccess = 0
     cudaGraphInstantiateError = 1
     cudaGraphInstantiateInvalidStructure = 2
@@ -3437,7 +3453,7 @@ class cudaGraphExecUpdateResultInfo_st(_h.Struct):
 cudaGraphExecUpdateResultInfo = cudaGraphExecUpdateResultInfo_st
 
 class cudaGraphKernelNodeField(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphKernelNodeFieldInvalid = 0
     cudaGraphKernelNodeFieldGridDim = 1
     cudaGraphKernelNodeFieldParam = 2
@@ -3482,7 +3498,7 @@ class cudaGraphKernelNodeUpdate(_h.Struct):
 
 
 class cudaGetDriverEntryPointFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaEnableDefault = 0
     cudaEnableLegacyStream = 1
     cudaEnablePerThreadDefaultStream = 2
@@ -3492,7 +3508,7 @@ cudaEnableLegacyStream: _typing.Final = cudaGetDriverEntryPointFlags.cudaEnableL
 cudaEnablePerThreadDefaultStream: _typing.Final = cudaGetDriverEntryPointFlags.cudaEnablePerThreadDefaultStream
 
 class cudaDriverEntryPointQueryResult(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDriverEntryPointSuccess = 0
     cudaDriverEntryPointSymbolNotFound = 1
     cudaDriverEntryPointVersionNotSufficent = 2
@@ -3502,7 +3518,7 @@ cudaDriverEntryPointSymbolNotFound: _typing.Final = cudaDriverEntryPointQueryRes
 cudaDriverEntryPointVersionNotSufficent: _typing.Final = cudaDriverEntryPointQueryResult.cudaDriverEntryPointVersionNotSufficent
 
 class cudaGraphDebugDotFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphDebugDotFlagsVerbose = 1
     cudaGraphDebugDotFlagsKernelNodeParams = 4
     cudaGraphDebugDotFlagsMemcpyNodeParams = 8
@@ -3530,7 +3546,7 @@ cudaGraphDebugDotFlagsConditionalNodeParams: _typing.Final = cudaGraphDebugDotFl
 cudaGraphDebugDotFlagsMemcpyBatchNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsMemcpyBatchNodeParams
 
 class cudaGraphInstantiateFlags(_enum.IntFlag):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaGraphInstantiateFlagAutoFreeOnLaunch = 1
     cudaGraphInstantiateFlagUpload = 2
     cudaGraphInstantiateFlagDeviceLaunch = 4
@@ -3542,7 +3558,7 @@ cudaGraphInstantiateFlagDeviceLaunch: _typing.Final = cudaGraphInstantiateFlags.
 cudaGraphInstantiateFlagUseNodePriority: _typing.Final = cudaGraphInstantiateFlags.cudaGraphInstantiateFlagUseNodePriority
 
 class cudaLaunchMemSyncDomain(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLaunchMemSyncDomainDefault = 0
     cudaLaunchMemSyncDomainRemote = 1
 
@@ -3557,7 +3573,7 @@ class cudaLaunchMemSyncDomainMap_st(_h.Struct):
 cudaLaunchMemSyncDomainMap = cudaLaunchMemSyncDomainMap_st
 
 class cudaLaunchAttributePortableClusterMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLaunchPortableClusterModeDefault = 0
     cudaLaunchPortableClusterModeRequirePortable = 1
     cudaLaunchPortableClusterModeAllowNonPortable = 2
@@ -3567,7 +3583,7 @@ cudaLaunchPortableClusterModeRequirePortable: _typing.Final = cudaLaunchAttribut
 cudaLaunchPortableClusterModeAllowNonPortable: _typing.Final = cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeAllowNonPortable
 
 class cudaLaunchAttributeID(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLaunchAttributeIgnore = 0
     cudaLaunchAttributeAccessPolicyWindow = 1
     cudaLaunchAttributeCooperative = 2
@@ -3707,7 +3723,7 @@ class cudaLaunchConfig_st(_h.Struct):
     blockDim: _h.Field[dim3, dim3]
     dynamicSmemBytes: _h.Field[int, int]
     stream: _h.Field[cudaStream_t, cudaStream_t | _h.ForeignStream | None]
-    attrs: _h.Field[_h.Pointer[cudaLaunchAttribute], _h.Ref[cudaLaunchAttribute] | _h.Sequence[cudaLaunchAttribute] | int]
+    attrs: _h.Field[_ctypes._Pointer[cudaLaunchAttribute], _h.Ref[cudaLaunchAttribute] | _typing.Sequence[cudaLaunchAttribute] | int]
     numAttrs: _h.Field[int, int]
     def __init__(
         self,
@@ -3716,14 +3732,14 @@ class cudaLaunchConfig_st(_h.Struct):
         blockDim: dim3 = ...,
         dynamicSmemBytes: int = ...,
         stream: cudaStream_t | _h.ForeignStream | None = ...,
-        attrs: _h.Ref[cudaLaunchAttribute] | _h.Sequence[cudaLaunchAttribute] | int = ...,
+        attrs: _h.Ref[cudaLaunchAttribute] | _typing.Sequence[cudaLaunchAttribute] | int = ...,
         numAttrs: int = ...,
     ) -> None: ...
 
 cudaLaunchConfig_t = cudaLaunchConfig_st
 
 class cudaDeviceNumaConfig(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaDeviceNumaConfigNone = 0
     cudaDeviceNumaConfigNumaNode = 1
 
@@ -3733,7 +3749,7 @@ class cudaAsyncCallbackEntry(_h.Opaque): ...
 class cudaAsyncCallbackHandle_t(_h.Handle[int]): ...
 
 class cudaAsyncNotificationType_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaAsyncNotificationTypeOverBudget = 1
 
 cudaAsyncNotificationTypeOverBudget: _typing.Final = cudaAsyncNotificationType_enum.cudaAsyncNotificationTypeOverBudget
@@ -3763,7 +3779,7 @@ cudaAsyncNotificationInfo_t = cudaAsyncNotificationInfo
 cudaAsyncCallback = _h.Callback
 
 class CUDAlogLevel_enum(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaLogLevelError = 0
     cudaLogLevelWarning = 1
 
@@ -3773,7 +3789,7 @@ cudaLogLevel = CUDAlogLevel_enum
 cudaLogIterator = _ctypes.c_uint
 
 class cudaFabricOpStatusSource(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFabricOpStatusSourceMbarrierV1 = 0
     cudaFabricOpStatusSourceMax = 2147483647
 
@@ -3781,7 +3797,7 @@ cudaFabricOpStatusSourceMbarrierV1: _typing.Final = cudaFabricOpStatusSource.cud
 cudaFabricOpStatusSourceMax: _typing.Final = cudaFabricOpStatusSource.cudaFabricOpStatusSourceMax
 
 class cudaFabricOpStatusInfo(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFabricOpStatusInfoSuccess = 0
     cudaFabricOpStatusInfoLast = 0
     cudaFabricOpStatusInfoMax = 2147483647
@@ -3791,7 +3807,7 @@ cudaFabricOpStatusInfoLast: _typing.Final = cudaFabricOpStatusInfo.cudaFabricOpS
 cudaFabricOpStatusInfoMax: _typing.Final = cudaFabricOpStatusInfo.cudaFabricOpStatusInfoMax
 
 class cudaSurfaceBoundaryMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaBoundaryModeZero = 0
     cudaBoundaryModeClamp = 1
     cudaBoundaryModeTrap = 2
@@ -3801,7 +3817,7 @@ cudaBoundaryModeClamp: _typing.Final = cudaSurfaceBoundaryMode.cudaBoundaryModeC
 cudaBoundaryModeTrap: _typing.Final = cudaSurfaceBoundaryMode.cudaBoundaryModeTrap
 
 class cudaSurfaceFormatMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFormatModeForced = 0
     cudaFormatModeAuto = 1
 
@@ -3810,7 +3826,7 @@ cudaFormatModeAuto: _typing.Final = cudaSurfaceFormatMode.cudaFormatModeAuto
 cudaSurfaceObject_t = _ctypes.c_ulonglong
 
 class cudaTextureAddressMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaAddressModeWrap = 0
     cudaAddressModeClamp = 1
     cudaAddressModeMirror = 2
@@ -3822,7 +3838,7 @@ cudaAddressModeMirror: _typing.Final = cudaTextureAddressMode.cudaAddressModeMir
 cudaAddressModeBorder: _typing.Final = cudaTextureAddressMode.cudaAddressModeBorder
 
 class cudaTextureFilterMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaFilterModePoint = 0
     cudaFilterModeLinear = 1
 
@@ -3830,7 +3846,7 @@ cudaFilterModePoint: _typing.Final = cudaTextureFilterMode.cudaFilterModePoint
 cudaFilterModeLinear: _typing.Final = cudaTextureFilterMode.cudaFilterModeLinear
 
 class cudaTextureReadMode(_enum.IntEnum):
-    ctype: _typing.ClassVar[type[_ctypes.c_uint]]
+    ctype: type[_ctypes.c_uint]
     cudaReadModeElementType = 0
     cudaReadModeNormalizedFloat = 1
 
@@ -3838,11 +3854,11 @@ cudaReadModeElementType: _typing.Final = cudaTextureReadMode.cudaReadModeElement
 cudaReadModeNormalizedFloat: _typing.Final = cudaTextureReadMode.cudaReadModeNormalizedFloat
 
 class cudaTextureDesc(_h.Struct):
-    addressMode: _h.Field[_h.Items[cudaTextureAddressMode, cudaTextureAddressMode], _h.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode]]
+    addressMode: _h.Field[_h.Items[cudaTextureAddressMode, cudaTextureAddressMode], _typing.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode]]
     filterMode: _h.Field[cudaTextureFilterMode, cudaTextureFilterMode]
     readMode: _h.Field[cudaTextureReadMode, cudaTextureReadMode]
     sRGB: _h.Field[int, int]
-    borderColor: _h.Field[_h.Items[float, float], _h.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]]
+    borderColor: _h.Field[_h.Items[float, float], _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]]
     normalizedCoords: _h.Field[int, int]
     maxAnisotropy: _h.Field[int, int]
     mipmapFilterMode: _h.Field[cudaTextureFilterMode, cudaTextureFilterMode]
@@ -3854,11 +3870,11 @@ class cudaTextureDesc(_h.Struct):
     def __init__(
         self,
         /,
-        addressMode: _h.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode] = ...,
+        addressMode: _typing.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode] = ...,
         filterMode: cudaTextureFilterMode = ...,
         readMode: cudaTextureReadMode = ...,
         sRGB: int = ...,
-        borderColor: _h.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float] = ...,
+        borderColor: _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float] = ...,
         normalizedCoords: int = ...,
         maxAnisotropy: int = ...,
         mipmapFilterMode: cudaTextureFilterMode = ...,
@@ -3933,10 +3949,10 @@ def cudaDeviceUnregisterAsyncNotification(
     callback: cudaAsyncCallbackHandle_t | int | None,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaDeviceGetSharedMemConfig is deprecated")
+@_deprecated("cudaDeviceGetSharedMemConfig is deprecated")
 def cudaDeviceGetSharedMemConfig(pConfig: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaDeviceSetSharedMemConfig is deprecated")
+@_deprecated("cudaDeviceSetSharedMemConfig is deprecated")
 def cudaDeviceSetSharedMemConfig(config: cudaSharedMemConfig) -> cudaError_t: ...
 @_h.foreign
 def cudaGetLastError() -> cudaError_t: ...
@@ -4092,12 +4108,12 @@ def cudaStreamBeginCapture(
 cudaGraphRecaptureCallback_t = _h.Callback
 
 class cudaGraphRecaptureCallbackData(_h.Struct):
-    callbackFunc: _h.Field[_h.Callback, _h.Callable[[_typing.Any, cudaGraphNode_t, _h.Pointer[cudaGraphNodeParams], _h.Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None]
+    callbackFunc: _h.Field[_h.Callback, _typing.Callable[[_typing.Any, cudaGraphNode_t, _ctypes._Pointer[cudaGraphNodeParams], _ctypes._Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
         /,
-        callbackFunc: _h.Callable[[_typing.Any, cudaGraphNode_t, _h.Pointer[cudaGraphNodeParams], _h.Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None = ...,
+        callbackFunc: _typing.Callable[[_typing.Any, cudaGraphNode_t, _ctypes._Pointer[cudaGraphNodeParams], _ctypes._Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
     ) -> None: ...
 
@@ -4135,8 +4151,8 @@ def cudaStreamGetCaptureInfo(
     captureStatus_out: _h.Ref[_ctypes.c_uint],
     id_out: _h.Ref[_ctypes.c_ulonglong],
     graph_out: _h.Ref[cudaGraph_t],
-    dependencies_out: _h.Ref[_h.Pointer[cudaGraphNode_t]],
-    edgeData_out: _h.Ref[_h.Pointer[cudaGraphEdgeData]],
+    dependencies_out: _h.Ref[_ctypes._Pointer[cudaGraphNode_t]],
+    edgeData_out: _h.Ref[_ctypes._Pointer[cudaGraphEdgeData]],
     numDependencies_out: _h.Ref[_ctypes.c_size_t],
 ) -> cudaError_t: ...
 @_h.foreign
@@ -4266,7 +4282,7 @@ def cudaLaunchHostFunc_v2(
     syncMode: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaFuncSetSharedMemConfig is deprecated")
+@_deprecated("cudaFuncSetSharedMemConfig is deprecated")
 def cudaFuncSetSharedMemConfig(func: _h.AnyRef, config: cudaSharedMemConfig) -> cudaError_t: ...
 @_h.foreign
 def cudaOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -4706,7 +4722,7 @@ def cudaMemRangeGetAttributes(
     count: int | _ctypes.c_size_t,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaMemcpyToArray is deprecated")
+@_deprecated("cudaMemcpyToArray is deprecated")
 def cudaMemcpyToArray(
     dst: cudaArray_t | int | None,
     wOffset: int | _ctypes.c_size_t,
@@ -4716,7 +4732,7 @@ def cudaMemcpyToArray(
     kind: cudaMemcpyKind,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaMemcpyFromArray is deprecated")
+@_deprecated("cudaMemcpyFromArray is deprecated")
 def cudaMemcpyFromArray(
     dst: _h.AnyRef,
     src: cudaArray_const_t | int | None,
@@ -4726,7 +4742,7 @@ def cudaMemcpyFromArray(
     kind: cudaMemcpyKind,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaMemcpyArrayToArray is deprecated")
+@_deprecated("cudaMemcpyArrayToArray is deprecated")
 def cudaMemcpyArrayToArray(
     dst: cudaArray_t | int | None,
     wOffsetDst: int | _ctypes.c_size_t,
@@ -4738,7 +4754,7 @@ def cudaMemcpyArrayToArray(
     kind: cudaMemcpyKind,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaMemcpyToArrayAsync is deprecated")
+@_deprecated("cudaMemcpyToArrayAsync is deprecated")
 def cudaMemcpyToArrayAsync(
     dst: cudaArray_t | int | None,
     wOffset: int | _ctypes.c_size_t,
@@ -4749,7 +4765,7 @@ def cudaMemcpyToArrayAsync(
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaMemcpyFromArrayAsync is deprecated")
+@_deprecated("cudaMemcpyFromArrayAsync is deprecated")
 def cudaMemcpyFromArrayAsync(
     dst: _h.AnyRef,
     src: cudaArray_const_t | int | None,
@@ -5533,7 +5549,7 @@ def cudaGraphConditionalHandleCreate_v2(
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-@_h.deprecated("cudaGetDriverEntryPoint is deprecated")
+@_deprecated("cudaGetDriverEntryPoint is deprecated")
 def cudaGetDriverEntryPoint(
     symbol: _h.CharRef,
     funcPtr: _h.Ref[_ctypes.c_void_p],

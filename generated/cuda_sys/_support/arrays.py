@@ -8,17 +8,13 @@ from operator import index
 
 from .buffers import encode
 from .kinds import Kind, renamed
-from .memory import NATURAL_ALIGNMENT, allocate, copy_memory
+from .memory import NATURAL_ALIGNMENT, allocate, copy_memory, subclass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    _ArrayType = type
-    _Array = ctypes.Array[Any]
-else:
-    _ArrayType = type(ctypes.Array)
-    _Array = ctypes.Array
+_Array: Any = ctypes.Array
 
 
 class Copyable:
@@ -68,15 +64,24 @@ def aligned_new(cls: Any, /, *arguments: object, **keywords: object) -> Any:
 
 
 def multiply(cls: Any, length: int) -> Any:
+    if cls._kind_.ctype is not cls:  # a user's subclass
+        cls._kind_ = cls._kind_.for_subclass(cls)
     return array_kind(cls._kind_, index(length)).ctype
 
 
-class ArrayType(_ArrayType):
-    __mul__ = __rmul__ = multiply
+def multiplying(base: Any) -> Any:
+    """A metaclass like that of `base`, whose `T * n` gives one of our arrays."""
+    return subclass(type(base), f"{base.__name__}Type", {"__mul__": multiply, "__rmul__": multiply})
+
+
+_ArrayType = multiplying(ctypes.Array)
 
 
 class _Items(Copyable):
     __slots__ = ()
+
+    def __iter__(self: Any) -> Any:
+        return iter(self[:])
 
     def __setitem__(self: Any, position: Any, value: Any) -> None:
         element = self._kind_.element
@@ -88,7 +93,7 @@ class _Items(Copyable):
 
 def _load_item(self: Any, position: Any) -> Any:
     load, found = self._kind_.element.load, _Array.__getitem__(self, position)
-    return list(map(load, found)) if isinstance(position, slice) else load(found)
+    return list(map(load, found)) if type(position) is slice else load(found)
 
 
 class ArrayKind(Kind):
@@ -104,7 +109,7 @@ class ArrayKind(Kind):
             namespace["__new__"] = aligned_new
         # It derives from the plain array type, so that ctypes takes it wherever that is declared.
         plain = _Array if hasattr(element.ctype, "_kind_") else element.ctype * length
-        self.ctype = ArrayType(f"{element.ctype.__name__}_Array_{length}", (_Items, plain), namespace)
+        self.ctype = _ArrayType(f"{element.ctype.__name__}_Array_{length}", (_Items, plain), namespace)
 
     def convert(self, value: Any) -> Any:
         if isinstance(value, self.ctype):
@@ -162,7 +167,8 @@ def array_kind(element: Kind, length: int) -> ArrayKind:
 
 def room_for(element: Kind, count: int) -> Any:
     """A zeroed array of at least this length. Lengths are rounded up, because each one costs a class."""
-    return array_kind(element, count if count <= 16 else 1 << (count - 1).bit_length()).ctype()
+    key = element, count if count <= 16 else 1 << (count - 1).bit_length()
+    return (_ARRAY_KINDS.get(key) or array_kind(*key)).ctype()
 
 
 def array_of(element: Kind, values: Any) -> Any:

@@ -6,8 +6,8 @@ import ctypes
 from ctypes import addressof, c_void_p, sizeof
 
 from . import arguments, results
-from .arrays import array_of, room_for
-from .buffers import encode, host_address, pointer_value
+from .arrays import room_for
+from .buffers import host_address, pointer_value
 from .kinds import Integer, Kind, renamed
 
 TYPE_CHECKING = False
@@ -99,8 +99,10 @@ class Options:
             converted = host_address(value, writable=True)
             count = converted.size or 0
         elif spec[0] == "[":
-            items = [encode(item) for item in value] if spec.endswith("char") else value
-            array, count = array_of(self._kinds[spec[2:]], items), len(value)
+            count = arguments.length(value, "the value")
+            if counts.get(counter, count) != count:
+                raise ValueError(f"expected {counts[counter]} items, not {count}")
+            array = arguments.array(self._kinds[spec[2:]], value, count, "the value")
             self._owners.append(array)
             converted = host_address(array, writable=False)
         elif isinstance(kind := self._kinds[spec], Integer):
@@ -108,12 +110,12 @@ class Options:
         else:
             self._owners.append(converted := kind.convert(value))
             return pointer_value(converted)
-        counts[counter] = min(count, counts.get(counter, count))
+        counts[counter] = count
         self._owners.append(converted)
         return pointer_value(converted)
 
     def write_back(self) -> None:
         for position, option in enumerate(self._slots):
             direction, spec, _ = self._table[option]
-            if direction != "in" and option in self._given and isinstance(self._given, dict) and self.values:
+            if direction != "in" and isinstance(self._given, dict) and option in self._given and self.values:
                 self._given[option] = self._kinds[spec].snapshot(addressof(self.values) + 8 * position)

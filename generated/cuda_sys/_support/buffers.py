@@ -114,5 +114,5 @@ def encode(value: Any) -> bytes:
     return bytes(value)
 
 
-def decode(value: bytes) -> str:
-    return value.partition(b"\0")[0].decode(errors="surrogateescape")
+def decode(value: bytes | bytearray) -> str:
+    return value.partition(b"\0")[0].decode("utf-8", "surrogateescape")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import sys
 
 from . import FIRST_PROCESS
 from .errors import CudaError, UnavailableError
@@ -21,6 +20,17 @@ _STICKY = (
     "An earlier asynchronous call, often a kernel, may be the cause."
 )
 _FORKED = "This process was forked. CUDA does not work in a child of a process that had used it: use 'spawn'."
+_FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
+
+
+def _is_fork() -> bool:
+    """The kernel also knows of a fork that came before this package was imported."""
+    try:
+        with open("/proc/self/stat", "rb") as stat:
+            flags = int(stat.read().rpartition(b")")[2].split()[6])
+    except (OSError, ValueError, IndexError):
+        flags = 0
+    return os.getpid() != FIRST_PROCESS or bool(flags & _FORKED_WITHOUT_EXEC)
 
 
 class Checked:
@@ -34,7 +44,7 @@ class Checked:
     def __init__(self, functions: dict[str, Any], table: Table, status: dict[str, Any], extras: dict[str, str]) -> None:
         package, _, private = functions["__name__"].rpartition(".")
         self._module = f"{package}.{private[1:]}"
-        self._namespace = namespace = vars(sys.modules[self._module])
+        self._namespace = namespace = vars(__import__(self._module, fromlist=["__name__"]))
         self._functions, self._table, self._status, self._extras = functions, table, status, extras
         self.error_class = type("Error", (CudaError,), {"__module__": self._module, "__doc__": CudaError.__doc__})
         namespace.update(Error=self.error_class, CudaError=CudaError)
@@ -84,11 +94,14 @@ class Checked:
         return function
 
     def bare(self, name: str, typed: bool = False) -> Any:
+        while (entry := self._table.entries[name])[0] == "alias":  # such as a per-thread form
+            name = entry[1]
+
         def find() -> Any:
             symbol, library = self._table.locate(name)
             function = library[symbol]
             if typed:
-                function.restype = self.kinds[split_signature(self._table.entries[name][1])[2]].restype
+                function.restype = self.kinds[split_signature(entry[1])[2]].restype
             return function
 
         return or_unavailable(name, find)
@@ -105,7 +118,7 @@ class Checked:
         ]
         if name in self._status.get("sticky", ()):
             lines.append(_STICKY)
-        if name in self._status.get("after_fork", ()) and os.getpid() != FIRST_PROCESS:
+        if name in self._status.get("after_fork", ()) and _is_fork():
             lines.append(_FORKED)
         if log:
             lines.append(self._quietly(*log))
@@ -119,9 +132,8 @@ class Checked:
         if not name:
             return ""
         text = ctypes.c_char_p()
-        returned = self._quietly(
-            self.bare(name, typed=True), code, ctypes.byref(text)
-        )  # it returns the text or stores it
+        # It returns the text, or stores it.
+        returned = self._quietly(self.bare(name, typed=True), code, ctypes.byref(text))
         return (returned if isinstance(returned, bytes) else text.value or b"").decode(errors="replace")
 
     @staticmethod

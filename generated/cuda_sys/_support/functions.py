@@ -18,6 +18,27 @@ if TYPE_CHECKING:
     from typing import Any
 
 _INPUT = 1  # in ctypes' paramflags
+_CDECL = 1  # and no flag that would hold the GIL
+
+
+class _Routine:
+    """Lets `help`, `inspect` and editors see a function with named parameters."""
+
+    _signature: SignatureKind | None = None
+
+    def __get__(self, instance: object, owner: object = None) -> _Routine:
+        return self
+
+    @property
+    def __signature__(self) -> Any:
+        from inspect import Parameter, Signature
+
+        names, variadic = (self._signature.names, self._signature.variadic) if self._signature else ([], True)
+        more = [Parameter("arguments", Parameter.VAR_POSITIONAL)] * variadic
+        return Signature([Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names] + more)
+
+
+_Function = type(FunctionPointer)("Function", (_Routine, FunctionPointer), {"_flags_": _CDECL})
 
 
 class SignatureKind(Kind):
@@ -39,12 +60,18 @@ class SignatureKind(Kind):
     def public(self) -> Any:
         return self.pointer.ctype
 
+    @property
+    def argtypes(self) -> tuple[Any, ...]:
+        return tuple(kind.ctype for kind in self.parameters)
+
     def bind(self, name: str, symbol: str, library: Any) -> Any:
-        prototype = ctypes.CFUNCTYPE(self.result.restype, *(kind.ctype for kind in self.parameters))
+        prototype = subclass(
+            _Function, name, {"_argtypes_": self.argtypes, "_restype_": self.result.restype, "_flags_": _CDECL}
+        )
         # With parameter flags, ctypes takes keywords and counts the arguments.
         flags: Any = None if self.variadic else tuple((_INPUT, name) for name in self.names)
         function: Any = prototype((symbol, library), flags)
-        function.__name__ = name
+        function.__name__, function._signature = name, self
         return function
 
 
@@ -64,18 +91,16 @@ class CallbackKind(AddressKind):
         argtypes = [kind.restype if isinstance(kind, RecordKind) else kind.ctype for kind in signature.parameters]
         prototype: Any = ctypes.CFUNCTYPE(restype, *argtypes)
 
-        def new(cls: type, *arguments: Any) -> Any:
-            if len(arguments) == 1 and callable(arguments[0]):
-                arguments = (self._adapted(arguments[0]),)
-            return prototype.__new__(cls, *arguments)
+        def new(cls: type, target: Any = 0, /) -> Any:
+            return prototype.__new__(cls, self._adapted(target) if callable(target) else target)
 
-        def from_param(value: Any) -> Any:
+        def from_param(cls: type, value: Any, /) -> Any:
             if value is not None and not isinstance(value, prototype):
                 raise TypeError("expected None or an instance of the callback type, which you keep alive")
             return value
 
         declared = {name: getattr(prototype, name) for name in ("_argtypes_", "_restype_", "_flags_")}
-        namespace = declared | {"__new__": new, "from_param": staticmethod(from_param)}
+        namespace = declared | {"__new__": new, "from_param": classmethod(from_param)}
         self.prototype, self.ctype = prototype, subclass(prototype, "Callback", namespace)
 
     def _adapted(self, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -104,14 +129,13 @@ class CallbackKind(AddressKind):
         return self.ctype(value)
 
 
-class Unavailable:
+class Unavailable(_Routine):
     """Stands in for a function or variable that cannot be had. Each use looks again, and says why not."""
 
     def __init__(self, name: str, find: Callable[[], Any], signature: SignatureKind | None = None) -> None:
-        self.__name__, self._find = name, find
+        self.__name__, self._find, self._signature = name, find, signature
         if signature:
-            self.argtypes = tuple(kind.ctype for kind in signature.parameters)
-            self.restype = signature.result.restype
+            self.argtypes, self.restype = signature.argtypes, signature.result.restype
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return self._find()(*arguments, **keywords)

@@ -30,8 +30,10 @@ class Kind:
     ctype: Any = None
     align = 1
     has_pointers = False
-    # Plain ints in this range may be stored without `convert`.
+    # Plain ints in this range, and instances of exactly this class, may be stored without `convert`.
     low, high = 1, 0
+    cls: Any = None
+    code = ""  # for `struct`, if that checks numbers as `convert` does
     # Turns what ctypes reads from a field or an array into what users get, if that differs.
     load: Callable[[Any], Any] | None = None
 
@@ -65,6 +67,11 @@ class Kind:
     def show(self, address: int) -> str:
         return repr(self.snapshot(address))
 
+    def for_subclass(self, ctype: Any) -> Kind:
+        kind = object.__new__(type(self))
+        kind.__dict__ = {**self.__dict__, "ctype": ctype}
+        return kind
+
     def refuse(self, value: object, expected: str = "") -> TypeError:
         return TypeError(f"expected {expected or self.name}, not {type(value).__name__}")
 
@@ -81,13 +88,16 @@ class Integer(Number):
         bits = 1 if ctype is ctypes.c_bool else 8 * sizeof(ctype)
         self.low = -(1 << bits - 1) if ctype(-1).value < 0 else 0
         self.high = self.low + (1 << bits) - 1
+        code = {8: "b", 16: "h", 32: "i", 64: "q"}.get(bits, "")
+        self.code = code if self.low else code.upper()
 
     def convert(self, value: Any) -> int:
+        given = value
         if isinstance(value, Simple) and value._type_ in "bBhHiIlLqQ?":
-            value = value.value
+            given = value.value
         elif self.name == "char" and isinstance(value, bytes) and len(value) == 1:
-            value = self.ctype(value[0]).value
-        number = index(value)
+            given = self.ctype(value[0]).value
+        number = index(given)
         if not self.low <= number <= self.high:
             raise OverflowError(f"{number} does not fit in {self.name} ({self.low} to {self.high})")
         return number
@@ -108,6 +118,11 @@ class DevicePointer(Integer):
 
 
 class Float(Number):
+    def __init__(self, name: str, ctype: Any) -> None:
+        super().__init__(name, ctype)
+        self.cls = None if ctype is ctypes.c_float else float
+        self.code = ctype._type_.replace("g", "")
+
     def convert(self, value: Any) -> float:
         number = ctypes.c_double(value.value if isinstance(value, Simple) else value).value
         if abs(self.ctype(number).value) == float("inf") != abs(number):

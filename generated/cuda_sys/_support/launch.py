@@ -80,21 +80,23 @@ class _Parameter:
         self.ready: type | None = int
         self.convert: Callable[[Any], Any]
         if issubclass(ctype, c_void_p) and ctype is not c_void_p:
-            self.code, self.convert = "Q", lambda value: ctype.from_param(value).value or 0
+            self.code, self.convert = "Q", lambda value: int(ctype(value).value or 0)
         elif issubclass(ctype, (c_void_p, ctypes._Pointer)):
             self.code, self.convert = (
                 "Q",
-                lambda value: value is not None and arguments.device(value, 0, name).value or 0,
+                self._address,
             )
         elif issubclass(ctype, Simple) and ctype._type_ in "fd":
             self.code, self.ready, self.convert = (ctype._type_, float, self._checked(Float(ctype.__name__, ctype)))
         elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?":
             kind = kinds["CUdeviceptr"] if ctype is kinds["CUdeviceptr"].ctype else Integer(ctype.__name__, ctype)
-            code = {1: "b", 2: "h", 4: "i", 8: "q"}[self.size]
-            self.code, self.convert = code if kind.low else code.upper(), self._checked(kind)
-            self.ready = None if ctype is ctypes.c_bool else int
+            self.code, self.convert = kind.code or "B", self._checked(kind)
+            self.ready = int if kind.code else None
         else:
             self.code, self.ready, self._ctype, self.convert = f"{self.size}s", None, ctype, self._record
+
+    def _address(self, value: Any) -> int:
+        return 0 if value is None else arguments.device(value, 0, False, self.name).value or 0
 
     def _checked(self, kind: Any) -> Callable[[Any], Any]:
         return lambda value: arguments.value(kind, value, self.name)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from _thread import RLock
 from itertools import count
 
 from .buffers import POINTER_LIKE, ByRef, FunctionPointer, pointer_value
+from .enums import EnumKind
 from .errors import CudaError
 from .functions import CallbackKind
 from .memory import CData, kept_by
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 Key = tuple[str, int]
 _held: dict[Key, dict[int, object]] = {}
+_held_lock = RLock()
 _for_good: dict[int, object] = {}
 # A C function pointer may still be running when its Python callable has finished, so it is never freed.
 # There is one for each callback type, and the user-data argument says whom it calls.
@@ -36,7 +39,8 @@ def _number(value: Any) -> int:
 
 def hold(sort: str, key: Any, target: object) -> None:
     """`sort` is the key's type: a freed handle's address may come back as one of another type."""
-    _held.setdefault((sort, _number(key)), {})[id(target)] = target
+    with _held_lock:  # or a release in another thread could drop the key's dict between these two steps
+        _held.setdefault((sort, _number(key)), {})[next(_tokens)] = target
 
 
 def held_for(sort: str, key: Any) -> tuple[Key, list[int]]:
@@ -45,20 +49,22 @@ def held_for(sort: str, key: Any) -> tuple[Key, list[int]]:
 
 
 def release(holding: tuple[Key, list[int]]) -> None:
-    key, identities = holding
-    held = _held.get(key, {})
-    for identity in identities:
-        held.pop(identity, None)
-    if not held:
-        _held.pop(key, None)
+    key, tokens = holding
+    with _held_lock:
+        held = _held.get(key, {})
+        dropped = [held.pop(token, None) for token in tokens]
+        if not held:
+            _held.pop(key, None)
+    dropped.clear()  # their finalizers may block, so they run outside the lock
 
 
-def keep_callbacks(record: Any) -> None:
+def keep_callbacks(*records: Any) -> None:
     """A graph node can be cloned and instantiated, so no call marks the end of a callback inside one."""
-    if record is not None:
-        targets = [target for _, target in kept_by(record)]
-        if any(isinstance(target, (FunctionPointer, list)) for target in targets):
-            _for_good.update((id(target), target) for target in targets)
+    for record in records:
+        if isinstance(record, CData) and (record._objects or record._b_base_ is not None):
+            targets = [target for _, target in kept_by(record)]
+            if any(isinstance(target, (FunctionPointer, list)) for target in targets):
+                _for_good.update((id(target), target) for target in targets)
 
 
 def may_capture(is_capturing: Callable[[Any], Any], stream: Any) -> bool:
@@ -69,22 +75,24 @@ def may_capture(is_capturing: Callable[[Any], Any], stream: Any) -> bool:
         return True
 
 
-def _report() -> int:
-    sys.excepthook(*sys.exc_info())
-    return 0
+def _is_direct(function: Any, name: str, optional: bool) -> bool:
+    """Whether C takes it as it is."""
+    if not callable(function) and not (optional and function is None):
+        raise TypeError(f"{name}: expected a callable, not {type(function).__name__}")
+    return function is None or isinstance(function, FunctionPointer)
 
 
 class Registration:
     """A callable and its user data, as the two C arguments. It ends with this object, unless `keep` is called."""
 
-    def __init__(self, kind: CallbackKind, function: Any, user: object, once: bool, name: str) -> None:
+    def __init__(
+        self, kind: CallbackKind, function: Any, user: object, once: bool, name: str, optional: bool = False
+    ) -> None:
         self._token = 0
-        if function is None or isinstance(function, FunctionPointer):  # C calls it directly
+        if _is_direct(function, name, optional):
             self.function = kind.convert(function)
-            self.user = kind.signature.parameters[_user_position(kind)].convert(user)
+            self.user: Any = kind.signature.parameters[_user_position(kind)].convert(user)
             return
-        if not callable(function):
-            raise TypeError(f"{name}: expected a callable, not {type(function).__name__}")
         self._token = next(_tokens)
         _registered[self._token] = function, user, once
         self.function = _trampolines.get(kind) or _trampolines.setdefault(kind, _trampoline(kind))
@@ -114,8 +122,9 @@ def _trampoline(kind: CallbackKind) -> Any:
                 del _registered[arguments[position]]
             returned = function(*arguments[:position], user, *arguments[position + 1 :])
             return result.convert(returned or 0) if result.ctype else None
-        except BaseException:  # it cannot travel through C
-            return _report()
+        except BaseException as error:  # it cannot travel through C
+            sys.excepthook(type(error), error, error.__traceback__)
+            return int(max(result.public)) if isinstance(result, EnumKind) else 0  # a status must not say success
 
     return kind.ctype(dispatch)
 
@@ -123,7 +132,7 @@ def _trampoline(kind: CallbackKind) -> Any:
 class DuringCall:
     """A callback that only this call uses. Its first exception is raised when the call returns."""
 
-    def __init__(self, kind: CallbackKind, function: Any, name: str) -> None:
+    def __init__(self, kind: CallbackKind, function: Any, name: str, optional: bool = False) -> None:
         self._errors = errors = list[BaseException]()
 
         def guarded(*arguments: Any) -> Any:
@@ -134,10 +143,7 @@ class DuringCall:
                 errors.append(error)
                 return 0
 
-        if function is not None and not callable(function):
-            raise TypeError(f"{name}: expected a callable, not {type(function).__name__}")
-        direct = function is None or isinstance(function, FunctionPointer)
-        self.function = kind.convert(function if direct else guarded)
+        self.function = kind.convert(function if _is_direct(function, name, optional) else guarded)
 
     def check(self) -> None:
         if self._errors:

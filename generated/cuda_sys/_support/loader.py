@@ -31,7 +31,9 @@ def _path_of(library: ctypes.CDLL) -> str:
 
 def _already_loaded(name: str) -> bool:
     if sys.platform == "win32":
-        return bool(ctypes.WinDLL("kernel32").GetModuleHandleW(name))
+        find = ctypes.WinDLL("kernel32").GetModuleHandleW
+        find.restype = ctypes.c_void_p
+        return bool(find(name))
     try:
         ctypes.CDLL(name, os.RTLD_NOLOAD)
     except OSError:
@@ -158,5 +160,8 @@ class Library:
 
     def _load_companions(self) -> None:
         """Libraries that this one opens by bare name, and would not find beside itself."""
-        for path in search.files_in(iter([os.path.dirname(self.path)]), self._companions, []):
-            ctypes.CDLL(path)
+        for path in search.files_in(search.folders_of(self.path), self._companions, []):
+            try:
+                ctypes.CDLL(path)
+            except OSError:  # it may be another release's; the library reports the one that it misses
+                continue

@@ -28,5 +28,5 @@ def split_signature(text: str) -> tuple[list[tuple[str, str]], bool, str]:
         first, *others = [piece] if depth else piece.split(", ")
         entries[-1] += first
         entries += others
-    parameters = [entry.partition(": ")[::2] for entry in entries if entry not in ("", "...")]
+    parameters = [(name, spec) for name, _, spec in (entry.partition(": ") for entry in entries) if spec]
     return parameters, entries[-1] == "...", "".join(pieces).removeprefix(" -> ")

@@ -55,6 +55,6 @@ def build_enum(storage: Integer, members: tuple[tuple[str, int], ...], flags: bo
     cls.ctype = storage.ctype
     cls._missing_ = classmethod(missing)
     # The same on every Python, and also for values without a name.
-    cls.__repr__, cls.__str__ = _describe, int.__repr__
+    cls.__repr__, cls.__str__, cls.__format__ = _describe, int.__repr__, int.__format__
     cls.__reduce_ex__ = lambda self, protocol: (cls, (int(self),))
     return cls

@@ -8,7 +8,7 @@ from ctypes import c_char, c_char_p, c_uint64, c_void_p, sizeof
 
 from . import buffers
 from .arrays import array_of
-from .buffers import Address, address, checked_address, pointer_value
+from .buffers import Address, checked_address, pointer_value
 from .kinds import Integer, Kind, Number, Simple
 from .memory import CData, keep, kept_by, subclass
 
@@ -23,18 +23,18 @@ class AddressKind(Kind):
     align = sizeof(c_void_p)
     has_pointers = True
 
-    def store(self, view: Any, slot: int, value: Any) -> None:
+    def store(self, view: Any, address: int, value: Any) -> None:
         converted = self.convert(value)
-        c_uint64.from_address(slot).value = 0 if converted is None else pointer_value(converted)
+        c_uint64.from_address(address).value = 0 if converted is None else pointer_value(converted)
         # A pointer that was read from another record is a view of it, and may be given a new target.
         is_view = isinstance(value, buffers.POINTER_LIKE) and value._b_base_ is not None
-        keep(view, slot, [target for _, target in kept_by(value)] if is_view else converted)
+        keep(view, address, [target for _, target in kept_by(value)] if is_view else converted)
 
-    def snapshot(self, slot: int) -> int:
-        return c_uint64.from_address(slot).value
+    def snapshot(self, address: int) -> int:
+        return c_uint64.from_address(address).value
 
-    def show(self, slot: int) -> str:
-        return hex(self.snapshot(slot)) if self.snapshot(slot) else "None"
+    def show(self, address: int) -> str:
+        return hex(self.snapshot(address)) if self.snapshot(address) else "None"
 
 
 class Handle(c_void_p):
@@ -82,7 +82,8 @@ class Handle(c_void_p):
 def _foreign_stream(value: Any) -> Any:
     """The handle inside another library's stream object."""
     if (protocol := getattr(value, "__cuda_stream__", None)) is not None:
-        return (protocol() if callable(protocol) else protocol)[1]
+        pair: Any = protocol() if callable(protocol) else protocol
+        return pair[1]
     if hasattr(value, "launch_host_func"):  # CuPy before 14; its events and memory have a `ptr` too
         return value.ptr
     return getattr(value, "cuda_stream", value)
@@ -92,23 +93,24 @@ class HandleKind(AddressKind):
     def __init__(self, name: str, module: str, stream: bool) -> None:
         super().__init__(name)
         self.ctype = subclass(Handle, name, {"__slots__": (), "__module__": module, "_is_stream_": stream})
+        self.cls = self.ctype
         self.load = self.ctype.from_buffer_copy  # a view would change with its record
 
     def convert(self, value: Any) -> Any:
         return self.ctype.from_param(value)
 
-    def store(self, view: Any, slot: int, value: Any) -> None:
-        c_void_p.from_address(slot).value = self.convert(value).value
+    def store(self, view: Any, address: int, value: Any) -> None:
+        c_void_p.from_address(address).value = self.convert(value).value
 
-    def show(self, slot: int) -> str:
-        return repr(self.ctype(self.snapshot(slot)))
+    def show(self, address: int) -> str:
+        return repr(self.ctype(self.snapshot(address)))
 
 
 class OpaqueKind(Kind):
     def __init__(self, name: str, module: str, handle: str, stream: bool) -> None:
         super().__init__(name)
 
-        def refuse(cls: type, *arguments: object) -> None:
+        def refuse(cls: type) -> None:
             raise TypeError(f"{name} is opaque: only the library makes one. Use the handle type {handle}")
 
         namespace = {"__slots__": (), "__module__": module, "__new__": refuse}
@@ -127,7 +129,7 @@ class PointerKind(AddressKind):
         self.target, self.const = target, const
         if target.ctype is None:
             self.ctype = c_void_p
-            self.low, self.high = 0, (1 << 64) - 1
+            self.low, self.high, self.code = 0, (1 << 64) - 1, "Q"
         elif target.name == "char":
             self.ctype = c_char_p if const else ctypes.POINTER(c_char)
         elif target.name == "wchar_t":
@@ -165,7 +167,7 @@ class PointerKind(AddressKind):
         if target is None and isinstance(value, Simple) and not isinstance(value, buffers.POINTER_LIKE):
             raise TypeError(f"pass byref() of this {type(value).__name__} for its address, or its .value")
         if target is not None and isinstance(value, target):
-            return address(ctypes.addressof(value), value)
+            return buffers.address(ctypes.addressof(value), value)
         if target is not None and type(value) is not c_void_p:
             self.ctype.from_param(value)  # ctypes knows which arrays and pointers fit
         return buffers.any_address(value, writable=False)
@@ -178,7 +180,7 @@ class ArgumentsKind(PointerKind):
         if not isinstance(value, (list, tuple)):
             return super().convert(value)
         pointers, owners = kernel_arguments(value)
-        return address(ctypes.addressof(pointers), (pointers, owners))
+        return buffers.address(ctypes.addressof(pointers), (pointers, owners))
 
 
 def kernel_arguments(values: Any) -> tuple[Any, list[Any]]:

@@ -6,7 +6,7 @@ import ctypes
 import operator
 from ctypes import addressof, c_ubyte, sizeof
 
-from .arrays import Copyable, aligned_new, multiply
+from .arrays import Copyable, aligned_new, multiplying
 from .errors import UnavailableError
 from .fields import BitsKind, Field, accessor_at, make_field
 from .kinds import Integer, Kind
@@ -18,11 +18,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     _T = TypeVar("_T")
-    _StructType = type
-    _UnionType = type
-else:
-    _StructType, _UnionType = type(ctypes.Structure), type(ctypes.Union)
 
+_StructType, _UnionType = multiplying(ctypes.Structure), multiplying(ctypes.Union)
 _ALIGNED_LIKE = {ctypes.alignment(t): t for t in (ctypes.c_longdouble, ctypes.c_int64, ctypes.c_int32, ctypes.c_int16)}
 _PASSED_AS: dict[str, Any] = {
     "B": c_ubyte, "H": ctypes.c_uint16, "I": ctypes.c_uint32, "Q": ctypes.c_uint64,
@@ -30,17 +27,9 @@ _PASSED_AS: dict[str, Any] = {
 }  # fmt: skip
 
 
-class StructType(_StructType):
-    __mul__ = __rmul__ = multiply
-
-
-class UnionType(_UnionType):
-    __mul__ = __rmul__ = multiply
-
-
 def _comparison(compare: Callable[[Any, Any], bool], ordering: bool = True) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
-        if not isinstance(other, _Record) or other._kind_ is not self._kind_:
+        if not isinstance(other, _Record) or other._kind_.fields is not self._kind_.fields:
             return NotImplemented
         if ordering and not self._kind_.ordered:
             raise TypeError(f"{type(self).__name__} has no order, because it is or holds a union")
@@ -59,6 +48,8 @@ class _Record(Copyable):
 def _initialize(self: Any, /, *values: Any, **named: Any) -> None:
     """For records where ctypes' own `__init__` would count padding among the fields, or miss defaults."""
     kind = self._kind_
+    if not (values or named or kind.defaults):
+        return
     if len(values) > len(kind.fields):
         raise TypeError("too many initializers")
     given = dict(zip(kind.names, values, strict=False))
@@ -84,7 +75,7 @@ class RecordKind(Kind):
         namespace: dict[str, Any] = {"__slots__": (), "__module__": module, "_kind_": self}
         if self.align > NATURAL_ALIGNMENT:
             namespace |= {"__new__": aligned_new, "_align_": self.align}
-        metaclass, base = (UnionType, ctypes.Union) if self.union else (StructType, ctypes.Structure)
+        metaclass, base = (_UnionType, ctypes.Union) if self.union else (_StructType, ctypes.Structure)
         self.ctype = metaclass(name, (_Record, base), namespace)
         self.stand_in = self._make_stand_in() if self._passed_as else None
         self._completed = False
@@ -145,7 +136,7 @@ class RecordKind(Kind):
     def _add_field(self, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
         if accessor is None or accessor.offset != offset:
             accessor = accessor_at(kind.ctype, offset)
-        field = make_field(self.name, name, kind, offset, accessor)
+        field = make_field(self.ctype, name, kind, offset, accessor)
         setattr(self.ctype, name, field)
         self.reachable.append(field)
         return field
@@ -156,9 +147,12 @@ class RecordKind(Kind):
         count = self.size // sum(sizeof(_PASSED_AS[code]) for code in self._passed_as)
         fields = [(f"part_{at}", _PASSED_AS[code]) for at, code in enumerate(self._passed_as * count)]
         stand_in: Any = subclass(ctypes.Structure, self.name, {"_fields_": fields})
-        record.from_param = stand_in.from_param = staticmethod(
-            lambda value: stand_in.from_buffer_copy(self.convert(value))
-        )
+        copy = stand_in.from_buffer_copy
+
+        def from_param(cls: type, value: Any, /) -> Any:
+            return copy(value if type(value) is record else self.convert(value))
+
+        record.from_param = stand_in.from_param = classmethod(from_param)
         stand_in._check_retval_ = staticmethod(record.from_buffer_copy)
         return stand_in
 
@@ -214,8 +208,7 @@ def alignment(type_or_value: Any) -> int:
 
 def realigned(kind: Kind, name: str, module: str, align: int) -> Any:
     """The class for a typedef that gives a record or an array a stricter alignment."""
-    stricter = object.__new__(type(kind))
-    stricter.__dict__ = {**kind.__dict__, "align": align}
-    namespace = {"__slots__": (), "__module__": module, "_kind_": stricter, "__new__": aligned_new}
-    stricter.ctype = subclass(kind.ctype, name, namespace)
-    return stricter.ctype
+    cls = subclass(kind.ctype, name, {"__slots__": (), "__module__": module, "__new__": aligned_new})
+    cls._kind_ = kind.for_subclass(cls)
+    cls._kind_.align = align
+    return cls

@@ -74,6 +74,11 @@ def renamed_copies(name: str) -> Iterator[str]:
             yield path
 
 
+def folders_of(path: str) -> Iterator[str]:
+    """Where the file is named and, if that is a link, where it lies."""
+    return iter(dict.fromkeys(map(os.path.dirname, (path, os.path.realpath(path)))))
+
+
 def is_stub(path: str) -> bool:
     """The toolkit's stubs folder holds libraries for linking, in which every call fails."""
-    return os.path.basename(os.path.dirname(path)) == "stubs"
+    return any(os.path.basename(folder) == "stubs" for folder in folders_of(path))

@@ -157,19 +157,19 @@ _LIBRARY_OPTIONS = {
 def cuGetErrorString(error):
     if _type(error) is not cudaError_enum:
         error = _in.value(_kinds["CUresult"], error, "error")
-    pStr = _out.room(_kinds["*const char"], 1)
+    pStr = _one_c_char_p()
     if _status := _c_cuGetErrorString(error, pStr):
         raise _error(_status, "cuGetErrorString")
-    return _out.items(_kinds["*const char"], pStr, 1)[0]
+    return _out.returned(pStr[0])
 
 
 def cuGetErrorName(error):
     if _type(error) is not cudaError_enum:
         error = _in.value(_kinds["CUresult"], error, "error")
-    pStr = _out.room(_kinds["*const char"], 1)
+    pStr = _one_c_char_p()
     if _status := _c_cuGetErrorName(error, pStr):
         raise _error(_status, "cuGetErrorName")
-    return _out.items(_kinds["*const char"], pStr, 1)[0]
+    return _out.returned(pStr[0])
 
 
 def cuInit(Flags):
@@ -187,7 +187,7 @@ def cuDriverGetVersion():
 
 
 def cuDeviceGet(ordinal):
-    if _type(ordinal) is not int or ordinal >> 31:
+    if _type(ordinal) is not int or ordinal >> 31 and ~ordinal >> 31:
         ordinal = _in.value(_kinds["int"], ordinal, "ordinal")
     device = _one_c_int()
     if _status := _c_cuDeviceGet(device, ordinal):
@@ -203,7 +203,7 @@ def cuDeviceGetCount():
 
 
 def cuDeviceGetName(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     name, name_pointer = _out.space(256)
     if _status := _c_cuDeviceGetName(name_pointer, 256, dev):
@@ -212,7 +212,7 @@ def cuDeviceGetName(dev):
 
 
 def cuDeviceGetUuid_v2(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     uuid = CUuuid_st()
     if _status := _c_cuDeviceGetUuid_v2(_byref(uuid), dev):
@@ -221,7 +221,7 @@ def cuDeviceGetUuid_v2(dev):
 
 
 def cuDeviceGetLuid(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     luid, luid_pointer = _out.space(8)
     deviceNodeMask = _one_c_uint()
@@ -231,7 +231,7 @@ def cuDeviceGetLuid(dev):
 
 
 def cuDeviceTotalMem_v2(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     bytes = _one_c_size_t()
     if _status := _c_cuDeviceTotalMem_v2(bytes, dev):
@@ -244,7 +244,7 @@ def cuDeviceGetTexture1DLinearMaxWidth(format, numChannels, dev):
         format = _in.value(_kinds["CUarray_format"], format, "format")
     if _type(numChannels) is not int or numChannels >> 32:
         numChannels = _in.value(_kinds["unsigned int"], numChannels, "numChannels")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     maxWidthInElements = _one_c_size_t()
     if _status := _c_cuDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, format, numChannels, dev):
@@ -255,7 +255,7 @@ def cuDeviceGetTexture1DLinearMaxWidth(format, numChannels, dev):
 def cuDeviceGetAttribute(attrib, dev):
     if _type(attrib) is not CUdevice_attribute_enum:
         attrib = _in.value(_kinds["CUdevice_attribute"], attrib, "attrib")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
     if _status := _c_cuDeviceGetAttribute(pi, attrib, dev):
@@ -265,7 +265,7 @@ def cuDeviceGetAttribute(attrib, dev):
 
 def cuDeviceGetHostAtomicCapabilities(operations, dev):
     count = _in.length(operations, "operations")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     operations_array = _in.array(_kinds["CUatomicOperation"], operations, count, "operations")
     capabilities = _out.room(_kinds["unsigned int"], count)
@@ -275,17 +275,20 @@ def cuDeviceGetHostAtomicCapabilities(operations, dev):
 
 
 def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _type(flags) is not int or flags >> 31:
+    if _type(flags) is not int or flags >> 31 and ~flags >> 31:
         flags = _in.value(_kinds["int"], flags, "flags")
-    nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
+    if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
+        nvSciSyncAttrList = _word(nvSciSyncAttrList)
+    else:
+        nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
     if _status := _c_cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
         raise _error(_status, "cuDeviceGetNvSciSyncAttributes")
 
 
 def cuDeviceSetMemPool(dev, pool):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(pool) is not CUmemoryPool and pool is not None:
         pool = _in.value(_kinds["CUmemoryPool"], pool, "pool")
@@ -294,7 +297,7 @@ def cuDeviceSetMemPool(dev, pool):
 
 
 def cuDeviceGetMemPool(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pool = _new(CUmemoryPool)
     if _status := _c_cuDeviceGetMemPool(_byref(pool), dev):
@@ -303,7 +306,7 @@ def cuDeviceGetMemPool(dev):
 
 
 def cuDeviceGetDefaultMemPool(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pool_out = _new(CUmemoryPool)
     if _status := _c_cuDeviceGetDefaultMemPool(_byref(pool_out), dev):
@@ -314,7 +317,7 @@ def cuDeviceGetDefaultMemPool(dev):
 def cuDeviceGetExecAffinitySupport(type, dev):
     if _type(type) is not CUexecAffinityType_enum:
         type = _in.value(_kinds["CUexecAffinityType"], type, "type")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
     if _status := _c_cuDeviceGetExecAffinitySupport(pi, type, dev):
@@ -332,7 +335,7 @@ def cuFlushGPUDirectRDMAWrites(target, scope):
 
 
 def cuDeviceGetProperties(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     prop = CUdevprop_st()
     if _status := _c_cuDeviceGetProperties(_byref(prop), dev):
@@ -341,7 +344,7 @@ def cuDeviceGetProperties(dev):
 
 
 def cuDeviceComputeCapability(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     major = _one_c_int()
     minor = _one_c_int()
@@ -351,7 +354,7 @@ def cuDeviceComputeCapability(dev):
 
 
 def cuDevicePrimaryCtxRetain(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pctx = _new(CUcontext)
     if _status := _c_cuDevicePrimaryCtxRetain(_byref(pctx), dev):
@@ -360,14 +363,14 @@ def cuDevicePrimaryCtxRetain(dev):
 
 
 def cuDevicePrimaryCtxRelease_v2(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuDevicePrimaryCtxRelease_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxRelease")
 
 
 def cuDevicePrimaryCtxSetFlags_v2(dev, flags):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
@@ -376,7 +379,7 @@ def cuDevicePrimaryCtxSetFlags_v2(dev, flags):
 
 
 def cuDevicePrimaryCtxGetState(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     flags = _one_c_uint()
     active = _one_c_int()
@@ -386,7 +389,7 @@ def cuDevicePrimaryCtxGetState(dev):
 
 
 def cuDevicePrimaryCtxReset_v2(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuDevicePrimaryCtxReset_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxReset")
@@ -395,9 +398,9 @@ def cuDevicePrimaryCtxReset_v2(dev):
 def cuCtxCreate_v4(ctxCreateParams, flags, dev):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if ctxCreateParams is not None:
+    if _type(ctxCreateParams) is not CUctxCreateParams_st and ctxCreateParams is not None:
         ctxCreateParams = _in.in_place(_kinds["CUctxCreateParams"], ctxCreateParams, "ctxCreateParams")
     pctx = _new(CUcontext)
     if _status := _c_cuCtxCreate_v4(
@@ -739,7 +742,7 @@ def cuLinkAddFile_v2(state, type, path, options=None):
 def cuLinkComplete(state):
     if _type(state) is not CUlinkState and state is not None:
         state = _in.value(_kinds["CUlinkState"], state, "state")
-    sizeOut = _in.boxed(_kinds["size_t"], 0, "sizeOut")
+    sizeOut = _one_c_size_t(0)
     cubinOut = _one_c_uint64()
     if _status := _c_cuLinkComplete(state, cubinOut, sizeOut):
         raise _error(_status, "cuLinkComplete")
@@ -927,7 +930,7 @@ def cuKernelGetAttribute(attrib, kernel, dev):
         attrib = _in.value(_kinds["CUfunction_attribute"], attrib, "attrib")
     if _type(kernel) is not CUkernel and kernel is not None:
         kernel = _in.value(_kinds["CUkernel"], kernel, "kernel")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
     if _status := _c_cuKernelGetAttribute(pi, attrib, kernel, dev):
@@ -938,11 +941,11 @@ def cuKernelGetAttribute(attrib, kernel, dev):
 def cuKernelSetAttribute(attrib, val, kernel, dev):
     if _type(attrib) is not CUfunction_attribute_enum:
         attrib = _in.value(_kinds["CUfunction_attribute"], attrib, "attrib")
-    if _type(val) is not int or val >> 31:
+    if _type(val) is not int or val >> 31 and ~val >> 31:
         val = _in.value(_kinds["int"], val, "val")
     if _type(kernel) is not CUkernel and kernel is not None:
         kernel = _in.value(_kinds["CUkernel"], kernel, "kernel")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuKernelSetAttribute(attrib, val, kernel, dev):
         raise _error(_status, "cuKernelSetAttribute")
@@ -953,7 +956,7 @@ def cuKernelSetCacheConfig(kernel, config, dev):
         kernel = _in.value(_kinds["CUkernel"], kernel, "kernel")
     if _type(config) is not CUfunc_cache_enum:
         config = _in.value(_kinds["CUfunc_cache"], config, "config")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuKernelSetCacheConfig(kernel, config, dev):
         raise _error(_status, "cuKernelSetCacheConfig")
@@ -962,10 +965,10 @@ def cuKernelSetCacheConfig(kernel, config, dev):
 def cuKernelGetName(hfunc):
     if _type(hfunc) is not CUkernel and hfunc is not None:
         hfunc = _in.value(_kinds["CUkernel"], hfunc, "hfunc")
-    name = _out.room(_kinds["*const char"], 1)
+    name = _one_c_char_p()
     if _status := _c_cuKernelGetName(name, hfunc):
         raise _error(_status, "cuKernelGetName")
-    return _out.items(_kinds["*const char"], name, 1)[0]
+    return _out.returned(name[0])
 
 
 def cuKernelGetParamInfo(kernel, paramIndex):
@@ -1047,7 +1050,9 @@ def cuMemAllocHost_v2(bytesize):
 
 
 def cuMemFreeHost(p=None):
-    if p is not None:
+    if _type(p) is int and not p >> 64:
+        p = _word(p)
+    elif p is not None:
         p = _in.memory(p, 0, False, "p")
     if _status := _c_cuMemFreeHost(p):
         raise _error(_status, "cuMemFreeHost")
@@ -1067,7 +1072,10 @@ def cuMemHostAlloc(bytesize, Flags):
 def cuMemHostGetDevicePointer_v2(p, Flags):
     if _type(Flags) is not int or Flags >> 32:
         Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    p = _in.memory(p, 0, False, "p")
+    if _type(p) is int and not p >> 64:
+        p = _word(p)
+    else:
+        p = _in.memory(p, 0, False, "p")
     pdptr = _one_c_ulonglong()
     if _status := _c_cuMemHostGetDevicePointer_v2(pdptr, p, Flags):
         raise _error(_status, "cuMemHostGetDevicePointer")
@@ -1075,7 +1083,10 @@ def cuMemHostGetDevicePointer_v2(p, Flags):
 
 
 def cuMemHostGetFlags(p):
-    p = _in.memory(p, 0, False, "p")
+    if _type(p) is int and not p >> 64:
+        p = _word(p)
+    else:
+        p = _in.memory(p, 0, False, "p")
     pFlags = _one_c_uint()
     if _status := _c_cuMemHostGetFlags(pFlags, p):
         raise _error(_status, "cuMemHostGetFlags")
@@ -1094,7 +1105,7 @@ def cuMemAllocManaged(bytesize, flags):
 
 
 def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     callbackFunc = _keep.Registration(_kinds["CUasyncCallback"], callbackFunc, userData, False, "callbackFunc")
     callback = _new(CUasyncCallbackHandle)
@@ -1110,7 +1121,7 @@ def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
 
 
 def cuDeviceUnregisterAsyncNotification(device, callback):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(callback) is not CUasyncCallbackHandle and callback is not None:
         callback = _in.value(_kinds["CUasyncCallbackHandle"], callback, "callback")
@@ -1129,7 +1140,7 @@ def cuDeviceGetByPCIBusId(pciBusId):
 
 
 def cuDeviceGetPCIBusId(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     pciBusId, pciBusId_pointer = _out.space(32)
     if _status := _c_cuDeviceGetPCIBusId(pciBusId_pointer, 32, dev):
@@ -1187,14 +1198,20 @@ def cuMemHostRegister_v2(p, bytesize, Flags):
         bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
     if _type(Flags) is not int or Flags >> 32:
         Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    p = _in.memory(p, bytesize, False, "p")
+    if _type(p) is int and not p >> 64:
+        p = _word(p)
+    else:
+        p = _in.memory(p, bytesize, False, "p")
     if _status := _c_cuMemHostRegister_v2(p, _word(bytesize), Flags):
         raise _error(_status, "cuMemHostRegister")
     _keep.hold("", p, p)
 
 
 def cuMemHostUnregister(p):
-    p = _in.memory(p, 0, False, "p")
+    if _type(p) is int and not p >> 64:
+        p = _word(p)
+    else:
+        p = _in.memory(p, 0, False, "p")
     p_held = _keep.held_for("", p)
     if _status := _c_cuMemHostUnregister(p):
         raise _error(_status, "cuMemHostUnregister")
@@ -1202,58 +1219,64 @@ def cuMemHostUnregister(p):
 
 
 def cuMemcpy(dst, src, ByteCount):
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.value(_kinds["CUdeviceptr"], dst, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.value(_kinds["CUdeviceptr"], src, "src")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+    if _type(dst) is not int or dst >> 64:
+        dst = _in.device_number(_kinds["CUdeviceptr"], dst, ByteCount, True, "dst")
+    if _type(src) is not int or src >> 64:
+        src = _in.device_number(_kinds["CUdeviceptr"], src, ByteCount, False, "src")
     if _status := _c_cuMemcpy(_word(dst), _word(src), _word(ByteCount)):
         raise _error(_status, "cuMemcpy")
 
 
 def cuMemcpyPeer(dstDevice, dstContext, srcDevice, srcContext, ByteCount):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstContext) is not CUcontext and dstContext is not None:
         dstContext = _in.value(_kinds["CUcontext"], dstContext, "dstContext")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(srcContext) is not CUcontext and srcContext is not None:
         srcContext = _in.value(_kinds["CUcontext"], srcContext, "srcContext")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyPeer(_word(dstDevice), dstContext, _word(srcDevice), srcContext, _word(ByteCount)):
         raise _error(_status, "cuMemcpyPeer")
 
 
 def cuMemcpyHtoD_v2(dstDevice, srcHost, ByteCount):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcHost) is int and not srcHost >> 64:
+        srcHost = _word(srcHost)
+    else:
+        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
     if _status := _c_cuMemcpyHtoD_v2(_word(dstDevice), srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoD")
 
 
 def cuMemcpyDtoH_v2(dstHost, srcDevice, ByteCount):
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(dstHost) is int and not dstHost >> 64:
+        dstHost = _word(dstHost)
+    else:
+        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyDtoH_v2(dstHost, _word(srcDevice), _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoH")
 
 
 def cuMemcpyDtoD_v2(dstDevice, srcDevice, ByteCount):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyDtoD_v2(_word(dstDevice), _word(srcDevice), _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoD")
 
@@ -1263,23 +1286,23 @@ def cuMemcpyDtoA_v2(dstArray, dstOffset, srcDevice, ByteCount):
         dstArray = _in.value(_kinds["CUarray"], dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
         dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyDtoA_v2(dstArray, _word(dstOffset), _word(srcDevice), _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoA")
 
 
 def cuMemcpyAtoD_v2(dstDevice, srcArray, srcOffset, ByteCount):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(srcArray) is not CUarray and srcArray is not None:
         srcArray = _in.value(_kinds["CUarray"], srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
         srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
     if _status := _c_cuMemcpyAtoD_v2(_word(dstDevice), srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoD")
 
@@ -1291,7 +1314,10 @@ def cuMemcpyHtoA_v2(dstArray, dstOffset, srcHost, ByteCount):
         dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
+    if _type(srcHost) is int and not srcHost >> 64:
+        srcHost = _word(srcHost)
+    else:
+        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
     if _status := _c_cuMemcpyHtoA_v2(dstArray, _word(dstOffset), srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoA")
 
@@ -1303,7 +1329,10 @@ def cuMemcpyAtoH_v2(dstHost, srcArray, srcOffset, ByteCount):
         srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(dstHost) is int and not dstHost >> 64:
+        dstHost = _word(dstHost)
+    else:
+        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
     if _status := _c_cuMemcpyAtoH_v2(dstHost, srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoH")
 
@@ -1352,31 +1381,31 @@ def cuMemcpy3DPeer(pCopy):
 
 
 def cuMemcpyAsync(dst, src, ByteCount, hStream):
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.value(_kinds["CUdeviceptr"], dst, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.value(_kinds["CUdeviceptr"], src, "src")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dst) is not int or dst >> 64:
+        dst = _in.device_number(_kinds["CUdeviceptr"], dst, ByteCount, True, "dst")
+    if _type(src) is not int or src >> 64:
+        src = _in.device_number(_kinds["CUdeviceptr"], src, ByteCount, False, "src")
     if _status := _c_cuMemcpyAsync(_word(dst), _word(src), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAsync")
 
 
 def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstContext) is not CUcontext and dstContext is not None:
         dstContext = _in.value(_kinds["CUcontext"], dstContext, "dstContext")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(srcContext) is not CUcontext and srcContext is not None:
         srcContext = _in.value(_kinds["CUcontext"], srcContext, "srcContext")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyPeerAsync(
         _word(dstDevice),
         dstContext,
@@ -1389,38 +1418,44 @@ def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, h
 
 
 def cuMemcpyHtoDAsync_v2(dstDevice, srcHost, ByteCount, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcHost) is int and not srcHost >> 64:
+        srcHost = _word(srcHost)
+    else:
+        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
     if _status := _c_cuMemcpyHtoDAsync_v2(_word(dstDevice), srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoDAsync")
 
 
 def cuMemcpyDtoHAsync_v2(dstHost, srcDevice, ByteCount, hStream):
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(dstHost) is int and not dstHost >> 64:
+        dstHost = _word(dstHost)
+    else:
+        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyDtoHAsync_v2(dstHost, _word(srcDevice), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoHAsync")
 
 
 def cuMemcpyDtoDAsync_v2(dstDevice, srcDevice, ByteCount, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.value(_kinds["CUdeviceptr"], srcDevice, "srcDevice")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(srcDevice) is not int or srcDevice >> 64:
+        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
     if _status := _c_cuMemcpyDtoDAsync_v2(_word(dstDevice), _word(srcDevice), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoDAsync")
 
@@ -1434,7 +1469,10 @@ def cuMemcpyHtoAAsync_v2(dstArray, dstOffset, srcHost, ByteCount, hStream):
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
+    if _type(srcHost) is int and not srcHost >> 64:
+        srcHost = _word(srcHost)
+    else:
+        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
     if _status := _c_cuMemcpyHtoAAsync_v2(dstArray, _word(dstOffset), srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoAAsync")
 
@@ -1448,7 +1486,10 @@ def cuMemcpyAtoHAsync_v2(dstHost, srcArray, srcOffset, ByteCount, hStream):
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
+    if _type(dstHost) is int and not dstHost >> 64:
+        dstHost = _word(dstHost)
+    else:
+        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
     if _status := _c_cuMemcpyAtoHAsync_v2(dstHost, srcArray, _word(srcOffset), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAtoHAsync")
 
@@ -1481,14 +1522,14 @@ def cuMemcpy3DPeerAsync(pCopy, hStream):
 
 
 def cuMemcpyBatchAsync_v2(dsts, srcs, sizes, attrs, attrsIdxs, hStream):
-    count = _in.longest(dsts=dsts, srcs=srcs, sizes=sizes)
-    numAttrs = _in.longest(attrs=attrs, attrsIdxs=attrsIdxs)
+    count = _in.length(dsts, "dsts")
+    numAttrs = _in.length(attrs, "attrs")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts")
-    srcs_array = _in.array(_kinds["CUdeviceptr"], srcs, count, "srcs")
+    dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts", sizes=sizes)
+    srcs_array = _in.array(_kinds["CUdeviceptr"], srcs, count, "srcs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    attrs_array = _in.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs")
+    attrs_array = _in.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs", written=True)
     attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs")
     _status = _c_cuMemcpyBatchAsync_v2(
         dsts_array,
@@ -1511,7 +1552,7 @@ def cuMemcpy3DBatchAsync_v2(opList, flags, hStream):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    opList_array = _in.array(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, numOps, "opList")
+    opList_array = _in.array(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, numOps, "opList", written=True)
     _status = _c_cuMemcpy3DBatchAsync_v2(_word(numOps), opList_array, _word(flags), hStream)
     _in.copy_back(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, opList_array)
     if _status:
@@ -1519,14 +1560,14 @@ def cuMemcpy3DBatchAsync_v2(opList, flags, hStream):
 
 
 def cuMemcpyWithAttributesAsync(dst, src, size, attr, hStream):
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.value(_kinds["CUdeviceptr"], dst, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.value(_kinds["CUdeviceptr"], src, "src")
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dst) is not int or dst >> 64:
+        dst = _in.device_number(_kinds["CUdeviceptr"], dst, size, True, "dst")
+    if _type(src) is not int or src >> 64:
+        src = _in.device_number(_kinds["CUdeviceptr"], src, size, False, "src")
     if _type(attr) is not CUmemcpyAttributes_st:
         attr = _in.in_place(_kinds["CUmemcpyAttributes"], attr, "attr")
     if _status := _c_cuMemcpyWithAttributesAsync(_word(dst), _word(src), _word(size), _byref(attr), hStream):
@@ -1545,41 +1586,39 @@ def cuMemcpy3DWithAttributesAsync(op, flags, hStream):
 
 
 def cuMemsetD8_v2(dstDevice, uc, N):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(uc) is not int or uc >> 8:
         uc = _in.value(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, N, True, "dstDevice")
     if _status := _c_cuMemsetD8_v2(_word(dstDevice), uc, _word(N)):
         raise _error(_status, "cuMemsetD8")
 
 
 def cuMemsetD16_v2(dstDevice, us, N):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(us) is not int or us >> 16:
         us = _in.value(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 2 * N, True, "dstDevice")
     if _status := _c_cuMemsetD16_v2(_word(dstDevice), us, _word(N)):
         raise _error(_status, "cuMemsetD16")
 
 
 def cuMemsetD32_v2(dstDevice, ui, N):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(ui) is not int or ui >> 32:
         ui = _in.value(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 4 * N, True, "dstDevice")
     if _status := _c_cuMemsetD32_v2(_word(dstDevice), ui, _word(N)):
         raise _error(_status, "cuMemsetD32")
 
 
 def cuMemsetD2D8_v2(dstDevice, dstPitch, uc, Width, Height):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
@@ -1588,13 +1627,13 @@ def cuMemsetD2D8_v2(dstDevice, dstPitch, uc, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D8_v2(_word(dstDevice), _word(dstPitch), uc, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D8")
 
 
 def cuMemsetD2D16_v2(dstDevice, dstPitch, us, Width, Height):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
@@ -1603,13 +1642,13 @@ def cuMemsetD2D16_v2(dstDevice, dstPitch, us, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + 2 * Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D16_v2(_word(dstDevice), _word(dstPitch), us, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D16")
 
 
 def cuMemsetD2D32_v2(dstDevice, dstPitch, ui, Width, Height):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
@@ -1618,52 +1657,52 @@ def cuMemsetD2D32_v2(dstDevice, dstPitch, ui, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + 4 * Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D32_v2(_word(dstDevice), _word(dstPitch), ui, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D32")
 
 
 def cuMemsetD8Async(dstDevice, uc, N, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(uc) is not int or uc >> 8:
         uc = _in.value(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, N, True, "dstDevice")
     if _status := _c_cuMemsetD8Async(_word(dstDevice), uc, _word(N), hStream):
         raise _error(_status, "cuMemsetD8Async")
 
 
 def cuMemsetD16Async(dstDevice, us, N, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(us) is not int or us >> 16:
         us = _in.value(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 2 * N, True, "dstDevice")
     if _status := _c_cuMemsetD16Async(_word(dstDevice), us, _word(N), hStream):
         raise _error(_status, "cuMemsetD16Async")
 
 
 def cuMemsetD32Async(dstDevice, ui, N, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(ui) is not int or ui >> 32:
         ui = _in.value(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 4 * N, True, "dstDevice")
     if _status := _c_cuMemsetD32Async(_word(dstDevice), ui, _word(N), hStream):
         raise _error(_status, "cuMemsetD32Async")
 
 
 def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
@@ -1674,13 +1713,13 @@ def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D8Async(_word(dstDevice), _word(dstPitch), uc, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D8Async")
 
 
 def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
@@ -1691,13 +1730,13 @@ def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + 2 * Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D16Async(_word(dstDevice), _word(dstPitch), us, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D16Async")
 
 
 def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.value(_kinds["CUdeviceptr"], dstDevice, "dstDevice")
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
@@ -1708,6 +1747,8 @@ def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
+    if _type(dstDevice) is not int or dstDevice >> 64:
+        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, _max(0, dstPitch * (Height - 1) + 4 * Width), True, "dstDevice")
     if _status := _c_cuMemsetD2D32Async(_word(dstDevice), _word(dstPitch), ui, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D32Async")
 
@@ -1751,7 +1792,7 @@ def cuMipmappedArrayGetSparseProperties(mipmap):
 def cuArrayGetMemoryRequirements(array, device):
     if _type(array) is not CUarray and array is not None:
         array = _in.value(_kinds["CUarray"], array, "array")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     memoryRequirements = CUDA_ARRAY_MEMORY_REQUIREMENTS_st()
     if _status := _c_cuArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
@@ -1762,7 +1803,7 @@ def cuArrayGetMemoryRequirements(array, device):
 def cuMipmappedArrayGetMemoryRequirements(mipmap, device):
     if _type(mipmap) is not CUmipmappedArray and mipmap is not None:
         mipmap = _in.value(_kinds["CUmipmappedArray"], mipmap, "mipmap")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     memoryRequirements = CUDA_ARRAY_MEMORY_REQUIREMENTS_st()
     if _status := _c_cuMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
@@ -1862,7 +1903,7 @@ def cuMemBatchDecompressAsync(paramsArray, flags, stream):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(stream) is not CUstream and stream is not None:
         stream = _in.value(_kinds["CUstream"], stream, "stream")
-    paramsArray_array = _in.array(_kinds["CUmemDecompressParams"], paramsArray, count, "paramsArray")
+    paramsArray_array = _in.array(_kinds["CUmemDecompressParams"], paramsArray, count, "paramsArray", written=True)
     errorIndex = _one_c_size_t()
     _status = _c_cuMemBatchDecompressAsync(paramsArray_array, _word(count), flags, errorIndex, stream)
     _in.copy_back(_kinds["CUmemDecompressParams"], paramsArray, paramsArray_array)
@@ -1934,7 +1975,7 @@ def cuMemMapArrayAsync(mapInfoList, hStream):
     count = _in.length(mapInfoList, "mapInfoList")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    mapInfoList_array = _in.array(_kinds["CUarrayMapInfo"], mapInfoList, count, "mapInfoList")
+    mapInfoList_array = _in.array(_kinds["CUarrayMapInfo"], mapInfoList, count, "mapInfoList", written=True)
     _status = _c_cuMemMapArrayAsync(mapInfoList_array, count, hStream)
     _in.copy_back(_kinds["CUarrayMapInfo"], mapInfoList, mapInfoList_array)
     if _status:
@@ -1993,7 +2034,10 @@ def cuMemExportToShareableHandle(handle, handleType, flags):
 def cuMemImportFromShareableHandle(osHandle, shHandleType):
     if _type(shHandleType) is not CUmemAllocationHandleType_enum:
         shHandleType = _in.value(_kinds["CUmemAllocationHandleType"], shHandleType, "shHandleType")
-    osHandle = _in.memory(osHandle, 0, False, "osHandle")
+    if _type(osHandle) is int and not osHandle >> 64:
+        osHandle = _word(osHandle)
+    else:
+        osHandle = _in.memory(osHandle, 0, False, "osHandle")
     handle = _one_c_ulonglong()
     if _status := _c_cuMemImportFromShareableHandle(handle, osHandle, shHandleType):
         raise _error(_status, "cuMemImportFromShareableHandle")
@@ -2021,7 +2065,10 @@ def cuMemGetAllocationPropertiesFromHandle(handle):
 
 
 def cuMemRetainAllocationHandle(addr):
-    addr = _in.device(addr, 0, "addr")
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr = _in.device(addr, 0, False, "addr")
     handle = _one_c_ulonglong()
     if _status := _c_cuMemRetainAllocationHandle(handle, addr):
         raise _error(_status, "cuMemRetainAllocationHandle")
@@ -2178,7 +2225,10 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
         handleType = _in.value(_kinds["CUmemAllocationHandleType"], handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    handle = _in.memory(handle, 0, False, "handle")
+    if _type(handle) is int and not handle >> 64:
+        handle = _word(handle)
+    else:
+        handle = _in.memory(handle, 0, False, "handle")
     pool_out = _new(CUmemoryPool)
     if _status := _c_cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolImportFromShareableHandle")
@@ -2217,7 +2267,7 @@ def cuMulticastCreate(prop):
 def cuMulticastAddDevice(mcHandle, dev):
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuMulticastAddDevice(_word(mcHandle), dev):
         raise _error(_status, "cuMulticastAddDevice")
@@ -2250,7 +2300,7 @@ def cuMulticastBindMem(mcHandle, mcOffset, memHandle, memOffset, size, flags):
 def cuMulticastBindMem_v2(mcHandle, dev, mcOffset, memHandle, memOffset, size, flags):
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
         mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
@@ -2292,7 +2342,7 @@ def cuMulticastBindAddr(mcHandle, mcOffset, memptr, size, flags):
 def cuMulticastBindAddr_v2(mcHandle, dev, mcOffset, memptr, size, flags):
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
         mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
@@ -2316,7 +2366,7 @@ def cuMulticastBindAddr_v2(mcHandle, dev, mcOffset, memptr, size, flags):
 def cuMulticastUnbind(mcHandle, dev, mcOffset, size):
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
         mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
@@ -2338,7 +2388,7 @@ def cuMulticastGetGranularity(prop, option):
 
 
 def cuDeviceGetFabricClusterUuid(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     uuid = CUuuid_st()
     if _status := _c_cuDeviceGetFabricClusterUuid(_byref(uuid), dev):
@@ -2347,7 +2397,7 @@ def cuDeviceGetFabricClusterUuid(dev):
 
 
 def cuDeviceGetCliqueCount(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     count = _one_c_size_t()
     if _status := _c_cuDeviceGetCliqueCount(count, dev):
@@ -2356,9 +2406,9 @@ def cuDeviceGetCliqueCount(dev):
 
 
 def cuDeviceGetCliqueInfo(dev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    count = _in.boxed(_kinds["size_t"], 256, "count")
+    count = _one_c_size_t(256)
     cliqueInfo = _out.room(_kinds["CUcliqueInfo"], 256)
     if _status := _c_cuDeviceGetCliqueInfo(cliqueInfo, count, dev):
         raise _error(_status, "cuDeviceGetCliqueInfo")
@@ -2395,7 +2445,7 @@ def cuLogicalEndpointCreate(leId, prop):
 def cuLogicalEndpointAddDevice(leId, dev):
     if _type(leId) is not int or leId >> 32:
         leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _status := _c_cuLogicalEndpointAddDevice(leId, dev):
         raise _error(_status, "cuLogicalEndpointAddDevice")
@@ -2411,7 +2461,7 @@ def cuLogicalEndpointDestroy(leId):
 def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
     if _type(leId) is not int or leId >> 32:
         leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
         offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
@@ -2419,7 +2469,10 @@ def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
         size = _in.value(_kinds["cuuint64_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    ptr = _in.device(ptr, 0, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr = _in.device(ptr, 0, False, "ptr")
     if _status := _c_cuLogicalEndpointBindAddr(leId, dev, _word(offset), ptr, _word(size), _word(flags)):
         raise _error(_status, "cuLogicalEndpointBindAddr")
 
@@ -2427,7 +2480,7 @@ def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
 def cuLogicalEndpointBindMem(leId, dev, offset, memHandle, memOffset, size, flags):
     if _type(leId) is not int or leId >> 32:
         leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
         offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
@@ -2454,7 +2507,7 @@ def cuLogicalEndpointBindMem(leId, dev, offset, memHandle, memOffset, size, flag
 def cuLogicalEndpointUnbind(leId, dev, offset, size):
     if _type(leId) is not int or leId >> 32:
         leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
         offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
@@ -2512,7 +2565,7 @@ def cuFabricCpyBatchAsync(opList, flags, hStream):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    opList_array = _in.array(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, numOps, "opList")
+    opList_array = _in.array(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, numOps, "opList", written=True)
     _status = _c_cuFabricCpyBatchAsync(_word(numOps), opList_array, _word(flags), hStream)
     _in.copy_back(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, opList_array)
     if _status:
@@ -2565,15 +2618,15 @@ def cuMemAdvise_v2(devPtr, count, advice, location):
 
 
 def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, hStream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
-    numPrefetchLocs = _in.longest(prefetchLocs=prefetchLocs, prefetchLocIdxs=prefetchLocIdxs)
+    count = _in.length(dptrs, "dptrs")
+    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    prefetchLocs_array = _in.array(_kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs")
+    prefetchLocs_array = _in.array(_kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", written=True)
     prefetchLocIdxs_array = _in.array(_kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs")
     _status = _c_cuMemPrefetchBatchAsync(
         dptrs_array,
@@ -2591,27 +2644,27 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
 
 
 def cuMemDiscardBatchAsync(dptrs, sizes, flags, hStream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
+    count = _in.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
     if _status := _c_cuMemDiscardBatchAsync(dptrs_array, sizes_array, _word(count), _word(flags), hStream):
         raise _error(_status, "cuMemDiscardBatchAsync")
 
 
 def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, hStream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
-    numPrefetchLocs = _in.longest(prefetchLocs=prefetchLocs, prefetchLocIdxs=prefetchLocIdxs)
+    count = _in.length(dptrs, "dptrs")
+    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    prefetchLocs_array = _in.array(_kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs")
+    prefetchLocs_array = _in.array(_kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", written=True)
     prefetchLocIdxs_array = _in.array(_kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs")
     _status = _c_cuMemDiscardAndPrefetchBatchAsync(
         dptrs_array,
@@ -2637,7 +2690,7 @@ def cuMemGetLocationInfo(ptr, size, summaryGranularity, samplingGranularity):
         summaryGranularity = _in.value(_kinds["size_t"], summaryGranularity, "summaryGranularity")
     if _type(samplingGranularity) is not int or samplingGranularity >> 64:
         samplingGranularity = _in.value(_kinds["size_t"], samplingGranularity, "samplingGranularity")
-    location_out = _out.room(_kinds["CUmemLocation"], (size + summaryGranularity - 1) // summaryGranularity)
+    location_out = _out.room(_kinds["CUmemLocation"], (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"))
     if _status := _c_cuMemGetLocationInfo(
         _word(ptr),
         _word(size),
@@ -2646,7 +2699,7 @@ def cuMemGetLocationInfo(ptr, size, summaryGranularity, samplingGranularity):
         location_out,
     ):
         raise _error(_status, "cuMemGetLocationInfo")
-    return _out.items(_kinds["CUmemLocation"], location_out, (size + summaryGranularity - 1) // summaryGranularity)
+    return _out.items(_kinds["CUmemLocation"], location_out, (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"))
 
 
 def cuMemRangeGetAttribute(dataSize, attribute, devPtr, count):
@@ -2665,7 +2718,7 @@ def cuMemRangeGetAttribute(dataSize, attribute, devPtr, count):
 
 
 def cuMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
-    numAttributes = _in.longest(dataSizes=dataSizes, attributes=attributes)
+    numAttributes = _in.length(dataSizes, "dataSizes")
     if _type(devPtr) is not int or devPtr >> 64:
         devPtr = _in.value(_kinds["CUdeviceptr"], devPtr, "devPtr")
     if _type(count) is not int or count >> 64:
@@ -2718,7 +2771,7 @@ def cuStreamCreate(Flags):
 def cuStreamCreateWithPriority(flags, priority):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _type(priority) is not int or priority >> 31:
+    if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
     phStream = _new(CUstream)
     if _status := _c_cuStreamCreateWithPriority(_byref(phStream), flags, priority):
@@ -2835,22 +2888,26 @@ def cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc=None, user
         mode = _in.value(_kinds["CUstreamCaptureMode"], mode, "mode")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    callbackFunc = _keep.Registration(_kinds["CUgraphRecaptureCallback"], callbackFunc, userData, False, "callbackFunc")
+    callbackFunc = _keep.Registration(_kinds["CUgraphRecaptureCallback"], callbackFunc, userData, False, "callbackFunc", optional=True)
     if _status := _c_cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc.function, callbackFunc.user):
         raise _error(_status, "cuStreamBeginRecaptureToGraph")
     callbackFunc.keep()
 
 
 def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, mode):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(mode) is not CUstreamCaptureMode_enum:
         mode = _in.value(_kinds["CUstreamCaptureMode"], mode, "mode")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c_cuStreamBeginCaptureToGraph(
         hStream,
         hGraph,
@@ -2893,7 +2950,7 @@ def cuStreamGetCaptureInfo_v3(hStream):
     captureStatus_out = _one_c_uint()
     id_out = _one_c_uint64()
     graph_out = _new(CUgraph)
-    numDependencies_out = _in.boxed(_kinds["size_t"], 0, "numDependencies_out")
+    numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
     if _status := _c_cuStreamGetCaptureInfo_v3(
@@ -2916,13 +2973,17 @@ def cuStreamGetCaptureInfo_v3(hStream):
 
 
 def cuStreamUpdateCaptureDependencies_v2(hStream, dependencies, dependencyData, flags):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c_cuStreamUpdateCaptureDependencies_v2(
         hStream,
         dependencies_array,
@@ -3111,7 +3172,7 @@ def cuImportExternalSemaphore(semHandleDesc):
 
 
 def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
-    numExtSems = _in.longest(extSemArray=extSemArray, paramsArray=paramsArray)
+    numExtSems = _in.length(extSemArray, "extSemArray")
     if _type(stream) is not CUstream and stream is not None:
         stream = _in.value(_kinds["CUstream"], stream, "stream")
     extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray")
@@ -3121,7 +3182,7 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
 
 
 def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
-    numExtSems = _in.longest(extSemArray=extSemArray, paramsArray=paramsArray)
+    numExtSems = _in.length(extSemArray, "extSemArray")
     if _type(stream) is not CUstream and stream is not None:
         stream = _in.value(_kinds["CUstream"], stream, "stream")
     extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray")
@@ -3195,7 +3256,7 @@ def cuStreamBatchMemOp_v2(stream, paramArray, flags):
         stream = _in.value(_kinds["CUstream"], stream, "stream")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    paramArray_array = _in.array(_kinds["CUstreamBatchMemOpParams"], paramArray, count, "paramArray")
+    paramArray_array = _in.array(_kinds["CUstreamBatchMemOpParams"], paramArray, count, "paramArray", written=True)
     _status = _c_cuStreamBatchMemOp_v2(stream, count, paramArray_array, flags)
     _in.copy_back(_kinds["CUstreamBatchMemOpParams"], paramArray, paramArray_array)
     if _status:
@@ -3218,7 +3279,7 @@ def cuFuncSetAttribute(hfunc, attrib, value):
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
     if _type(attrib) is not CUfunction_attribute_enum:
         attrib = _in.value(_kinds["CUfunction_attribute"], attrib, "attrib")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _status := _c_cuFuncSetAttribute(hfunc, attrib, value):
         raise _error(_status, "cuFuncSetAttribute")
@@ -3245,10 +3306,10 @@ def cuFuncGetModule(hfunc):
 def cuFuncGetName(hfunc):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    name = _out.room(_kinds["*const char"], 1)
+    name = _one_c_char_p()
     if _status := _c_cuFuncGetName(name, hfunc):
         raise _error(_status, "cuFuncGetName")
-    return _out.items(_kinds["*const char"], name, 1)[0]
+    return _out.returned(name[0])
 
 
 def cuFuncGetParamInfo(func, paramIndex):
@@ -3399,11 +3460,11 @@ def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
 def cuFuncSetBlockShape(hfunc, x, y, z):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    if _type(x) is not int or x >> 31:
+    if _type(x) is not int or x >> 31 and ~x >> 31:
         x = _in.value(_kinds["int"], x, "x")
-    if _type(y) is not int or y >> 31:
+    if _type(y) is not int or y >> 31 and ~y >> 31:
         y = _in.value(_kinds["int"], y, "y")
-    if _type(z) is not int or z >> 31:
+    if _type(z) is not int or z >> 31 and ~z >> 31:
         z = _in.value(_kinds["int"], z, "z")
     if _status := _c_cuFuncSetBlockShape(hfunc, x, y, z):
         raise _error(_status, "cuFuncSetBlockShape")
@@ -3430,7 +3491,7 @@ def cuParamSetSize(hfunc, numbytes):
 def cuParamSeti(hfunc, offset, value):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    if _type(offset) is not int or offset >> 31:
+    if _type(offset) is not int or offset >> 31 and ~offset >> 31:
         offset = _in.value(_kinds["int"], offset, "offset")
     if _type(value) is not int or value >> 32:
         value = _in.value(_kinds["unsigned int"], value, "value")
@@ -3441,9 +3502,10 @@ def cuParamSeti(hfunc, offset, value):
 def cuParamSetf(hfunc, offset, value):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    if _type(offset) is not int or offset >> 31:
+    if _type(offset) is not int or offset >> 31 and ~offset >> 31:
         offset = _in.value(_kinds["int"], offset, "offset")
-    value = _in.value(_kinds["float"], value, "value")
+    if _type(value) is not float or not -1e38 < value < 1e38:
+        value = _in.value(_kinds["float"], value, "value")
     if _status := _c_cuParamSetf(hfunc, offset, _ctypes.c_float(value)):
         raise _error(_status, "cuParamSetf")
 
@@ -3451,7 +3513,7 @@ def cuParamSetf(hfunc, offset, value):
 def cuParamSetv(hfunc, offset, ptr):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    if _type(offset) is not int or offset >> 31:
+    if _type(offset) is not int or offset >> 31 and ~offset >> 31:
         offset = _in.value(_kinds["int"], offset, "offset")
     ptr, numbytes = _in.data(ptr, "ptr")
     if _status := _c_cuParamSetv(hfunc, offset, ptr, numbytes):
@@ -3468,9 +3530,9 @@ def cuLaunch(f):
 def cuLaunchGrid(f, grid_width, grid_height):
     if _type(f) is not CUfunction and f is not None:
         f = _in.value(_kinds["CUfunction"], f, "f")
-    if _type(grid_width) is not int or grid_width >> 31:
+    if _type(grid_width) is not int or grid_width >> 31 and ~grid_width >> 31:
         grid_width = _in.value(_kinds["int"], grid_width, "grid_width")
-    if _type(grid_height) is not int or grid_height >> 31:
+    if _type(grid_height) is not int or grid_height >> 31 and ~grid_height >> 31:
         grid_height = _in.value(_kinds["int"], grid_height, "grid_height")
     if _status := _c_cuLaunchGrid(f, grid_width, grid_height):
         raise _error(_status, "cuLaunchGrid")
@@ -3479,9 +3541,9 @@ def cuLaunchGrid(f, grid_width, grid_height):
 def cuLaunchGridAsync(f, grid_width, grid_height, hStream):
     if _type(f) is not CUfunction and f is not None:
         f = _in.value(_kinds["CUfunction"], f, "f")
-    if _type(grid_width) is not int or grid_width >> 31:
+    if _type(grid_width) is not int or grid_width >> 31 and ~grid_width >> 31:
         grid_width = _in.value(_kinds["int"], grid_width, "grid_width")
-    if _type(grid_height) is not int or grid_height >> 31:
+    if _type(grid_height) is not int or grid_height >> 31 and ~grid_height >> 31:
         grid_height = _in.value(_kinds["int"], grid_height, "grid_height")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
@@ -3493,7 +3555,7 @@ def cuLaunchCooperativeKernelMultiDevice(launchParamsList, flags):
     numDevices = _in.length(launchParamsList, "launchParamsList")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    launchParamsList_array = _in.array(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, numDevices, "launchParamsList")
+    launchParamsList_array = _in.array(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, numDevices, "launchParamsList", written=True)
     _status = _c_cuLaunchCooperativeKernelMultiDevice(launchParamsList_array, numDevices, flags)
     _in.copy_back(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, launchParamsList_array)
     if _status:
@@ -3503,7 +3565,7 @@ def cuLaunchCooperativeKernelMultiDevice(launchParamsList, flags):
 def cuParamSetTexRef(hfunc, texunit, hTexRef):
     if _type(hfunc) is not CUfunction and hfunc is not None:
         hfunc = _in.value(_kinds["CUfunction"], hfunc, "hfunc")
-    if _type(texunit) is not int or texunit >> 31:
+    if _type(texunit) is not int or texunit >> 31 and ~texunit >> 31:
         texunit = _in.value(_kinds["int"], texunit, "texunit")
     if _type(hTexRef) is not CUtexref and hTexRef is not None:
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
@@ -3530,10 +3592,12 @@ def cuGraphCreate(flags):
 
 
 def cuGraphAddKernelNode_v2(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_KERNEL_NODE_PARAMS_v2_st:
         nodeParams = _in.in_place(_kinds["CUDA_KERNEL_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3567,12 +3631,14 @@ def cuGraphKernelNodeSetParams_v2(hNode, nodeParams):
 
 
 def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(ctx) is not CUcontext and ctx is not None:
         ctx = _in.value(_kinds["CUcontext"], ctx, "ctx")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(copyParams) is not CUDA_MEMCPY3D_st:
         copyParams = _in.in_place(_kinds["CUDA_MEMCPY3D"], copyParams, "copyParams")
     phGraphNode = _new(CUgraphNode)
@@ -3607,12 +3673,14 @@ def cuGraphMemcpyNodeSetParams(hNode, nodeParams):
 
 
 def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(ctx) is not CUcontext and ctx is not None:
         ctx = _in.value(_kinds["CUcontext"], ctx, "ctx")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(memsetParams) is not CUDA_MEMSET_NODE_PARAMS_st:
         memsetParams = _in.in_place(_kinds["CUDA_MEMSET_NODE_PARAMS"], memsetParams, "memsetParams")
     phGraphNode = _new(CUgraphNode)
@@ -3647,10 +3715,12 @@ def cuGraphMemsetNodeSetParams(hNode, nodeParams):
 
 
 def cuGraphAddHostNode(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_HOST_NODE_PARAMS_st:
         nodeParams = _in.in_place(_kinds["CUDA_HOST_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3686,12 +3756,14 @@ def cuGraphHostNodeSetParams(hNode, nodeParams):
 
 
 def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(childGraph) is not CUgraph and childGraph is not None:
         childGraph = _in.value(_kinds["CUgraph"], childGraph, "childGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _new(CUgraphNode)
     if _status := _c_cuGraphAddChildGraphNode(
         _byref(phGraphNode),
@@ -3714,10 +3786,12 @@ def cuGraphChildGraphNodeGetGraph(hNode):
 
 
 def cuGraphAddEmptyNode(hGraph, dependencies=None):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _new(CUgraphNode)
     if _status := _c_cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddEmptyNode")
@@ -3725,12 +3799,14 @@ def cuGraphAddEmptyNode(hGraph, dependencies=None):
 
 
 def cuGraphAddEventRecordNode(hGraph, dependencies, event):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(event) is not CUevent and event is not None:
         event = _in.value(_kinds["CUevent"], event, "event")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _new(CUgraphNode)
     if _status := _c_cuGraphAddEventRecordNode(
         _byref(phGraphNode),
@@ -3762,12 +3838,14 @@ def cuGraphEventRecordNodeSetEvent(hNode, event):
 
 
 def cuGraphAddEventWaitNode(hGraph, dependencies, event):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(event) is not CUevent and event is not None:
         event = _in.value(_kinds["CUevent"], event, "event")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _new(CUgraphNode)
     if _status := _c_cuGraphAddEventWaitNode(
         _byref(phGraphNode),
@@ -3799,10 +3877,12 @@ def cuGraphEventWaitNodeSetEvent(hNode, event):
 
 
 def cuGraphAddExternalSemaphoresSignalNode(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st:
         nodeParams = _in.in_place(_kinds["CUDA_EXT_SEM_SIGNAL_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3836,10 +3916,12 @@ def cuGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
 
 
 def cuGraphAddExternalSemaphoresWaitNode(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_EXT_SEM_WAIT_NODE_PARAMS_st:
         nodeParams = _in.in_place(_kinds["CUDA_EXT_SEM_WAIT_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3873,10 +3955,12 @@ def cuGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
 
 
 def cuGraphAddBatchMemOpNode(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st:
         nodeParams = _in.in_place(_kinds["CUDA_BATCH_MEM_OP_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3921,10 +4005,12 @@ def cuGraphExecBatchMemOpNodeSetParams(hGraphExec, hNode, nodeParams):
 
 
 def cuGraphAddMemAllocNode(hGraph, dependencies, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not CUDA_MEM_ALLOC_NODE_PARAMS_v1_st:
         nodeParams = _in.in_place(_kinds["CUDA_MEM_ALLOC_NODE_PARAMS"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -3949,12 +4035,14 @@ def cuGraphMemAllocNodeGetParams(hNode):
 
 
 def cuGraphAddMemFreeNode(hGraph, dependencies, dptr):
-    numDependencies = _in.longest(dependencies=dependencies)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     if _type(dptr) is not int or dptr >> 64:
         dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _new(CUgraphNode)
     if _status := _c_cuGraphAddMemFreeNode(
         _byref(phGraphNode),
@@ -3977,14 +4065,14 @@ def cuGraphMemFreeNodeGetParams(hNode):
 
 
 def cuDeviceGraphMemTrim(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _status := _c_cuDeviceGraphMemTrim(device):
         raise _error(_status, "cuDeviceGraphMemTrim")
 
 
 def cuDeviceGetGraphMemAttribute(device, attr):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(attr) is not CUgraphMem_attribute_enum:
         attr = _in.value(_kinds["CUgraphMem_attribute"], attr, "attr")
@@ -3995,7 +4083,7 @@ def cuDeviceGetGraphMemAttribute(device, attr):
 
 
 def cuDeviceSetGraphMemAttribute(device, attr, value):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(attr) is not CUgraphMem_attribute_enum:
         attr = _in.value(_kinds["CUgraphMem_attribute"], attr, "attr")
@@ -4081,7 +4169,7 @@ def cuGraphExecGetId(hGraphExec):
 def cuGraphGetNodes(hGraph):
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    numNodes = _in.boxed(_kinds["size_t"], 0, "numNodes")
+    numNodes = _one_c_size_t(0)
     _status = _c_cuGraphGetNodes(hGraph, None, numNodes)
     if _status:
         raise _error(_status, "cuGraphGetNodes")
@@ -4095,7 +4183,7 @@ def cuGraphGetNodes(hGraph):
 def cuGraphGetRootNodes(hGraph):
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    numRootNodes = _in.boxed(_kinds["size_t"], 0, "numRootNodes")
+    numRootNodes = _one_c_size_t(0)
     _status = _c_cuGraphGetRootNodes(hGraph, None, numRootNodes)
     if _status:
         raise _error(_status, "cuGraphGetRootNodes")
@@ -4109,7 +4197,7 @@ def cuGraphGetRootNodes(hGraph):
 def cuGraphGetEdges_v2(hGraph):
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    numEdges = _in.boxed(_kinds["size_t"], 0, "numEdges")
+    numEdges = _one_c_size_t(0)
     _status = _c_cuGraphGetEdges_v2(hGraph, None, None, None, numEdges)
     if _status:
         raise _error(_status, "cuGraphGetEdges")
@@ -4129,7 +4217,7 @@ def cuGraphGetEdges_v2(hGraph):
 def cuGraphNodeGetDependencies_v2(hNode):
     if _type(hNode) is not CUgraphNode and hNode is not None:
         hNode = _in.value(_kinds["CUgraphNode"], hNode, "hNode")
-    numDependencies = _in.boxed(_kinds["size_t"], 0, "numDependencies")
+    numDependencies = _one_c_size_t(0)
     _status = _c_cuGraphNodeGetDependencies_v2(hNode, None, None, numDependencies)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependencies")
@@ -4147,7 +4235,7 @@ def cuGraphNodeGetDependencies_v2(hNode):
 def cuGraphNodeGetDependentNodes_v2(hNode):
     if _type(hNode) is not CUgraphNode and hNode is not None:
         hNode = _in.value(_kinds["CUgraphNode"], hNode, "hNode")
-    numDependentNodes = _in.boxed(_kinds["size_t"], 0, "numDependentNodes")
+    numDependentNodes = _one_c_size_t(0)
     _status = _c_cuGraphNodeGetDependentNodes_v2(hNode, None, None, numDependentNodes)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependentNodes")
@@ -4168,23 +4256,27 @@ def cuGraphNodeGetDependentNodes_v2(hNode):
 
 
 def cuGraphAddDependencies_v2(hGraph, from_, to, edgeData=None):
-    numDependencies = _in.longest(from_=from_, to=to, edgeData=edgeData)
+    numDependencies = _in.length(from_, "from_")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     from__array = _in.array(_kinds["CUgraphNode"], from_, numDependencies, "from_")
     to_array = _in.array(_kinds["CUgraphNode"], to, numDependencies, "to")
-    edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData", optional=True)
+    edgeData_array = None
+    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
+        edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
     if _status := _c_cuGraphAddDependencies_v2(hGraph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddDependencies")
 
 
 def cuGraphRemoveDependencies_v2(hGraph, from_, to, edgeData=None):
-    numDependencies = _in.longest(from_=from_, to=to, edgeData=edgeData)
+    numDependencies = _in.length(from_, "from_")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
     from__array = _in.array(_kinds["CUgraphNode"], from_, numDependencies, "from_")
     to_array = _in.array(_kinds["CUgraphNode"], to, numDependencies, "to")
-    edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData", optional=True)
+    edgeData_array = None
+    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
+        edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
     if _status := _c_cuGraphRemoveDependencies_v2(
         hGraph,
         from__array,
@@ -4499,11 +4591,15 @@ def cuGraphReleaseUserObject(graph, object, count):
 
 
 def cuGraphAddNode_v2(hGraph, dependencies, dependencyData, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not CUgraphNodeParams_st:
         nodeParams = _in.in_place(_kinds["CUgraphNodeParams"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -4521,11 +4617,15 @@ def cuGraphAddNode_v2(hGraph, dependencies, dependencyData, nodeParams):
 
 
 def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not CUgraph and hGraph is not None:
         hGraph = _in.value(_kinds["CUgraph"], hGraph, "hGraph")
-    dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not CUgraphNodeParams_st:
         nodeParams = _in.in_place(_kinds["CUgraphNodeParams"], nodeParams, "nodeParams")
     phGraphNode = _new(CUgraphNode)
@@ -4601,7 +4701,7 @@ def cuGraphConditionalHandleCreate(hGraph, ctx, defaultLaunchValue, flags):
 def cuOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSize):
     if _type(func) is not CUfunction and func is not None:
         func = _in.value(_kinds["CUfunction"], func, "func")
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
@@ -4614,7 +4714,7 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSize
 def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dynamicSMemSize, flags):
     if _type(func) is not CUfunction and func is not None:
         func = _in.value(_kinds["CUfunction"], func, "func")
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
@@ -4637,9 +4737,9 @@ def cuOccupancyMaxPotentialBlockSize(func, blockSizeToDynamicSMemSize, dynamicSM
         func = _in.value(_kinds["CUfunction"], func, "func")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
-    if _type(blockSizeLimit) is not int or blockSizeLimit >> 31:
+    if _type(blockSizeLimit) is not int or blockSizeLimit >> 31 and ~blockSizeLimit >> 31:
         blockSizeLimit = _in.value(_kinds["int"], blockSizeLimit, "blockSizeLimit")
-    blockSizeToDynamicSMemSize = _keep.DuringCall(_kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize")
+    blockSizeToDynamicSMemSize = _keep.DuringCall(_kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True)
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
     _status = _c_cuOccupancyMaxPotentialBlockSize(
@@ -4661,11 +4761,11 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(func, blockSizeToDynamicSMemSize, 
         func = _in.value(_kinds["CUfunction"], func, "func")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
-    if _type(blockSizeLimit) is not int or blockSizeLimit >> 31:
+    if _type(blockSizeLimit) is not int or blockSizeLimit >> 31 and ~blockSizeLimit >> 31:
         blockSizeLimit = _in.value(_kinds["int"], blockSizeLimit, "blockSizeLimit")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    blockSizeToDynamicSMemSize = _keep.DuringCall(_kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize")
+    blockSizeToDynamicSMemSize = _keep.DuringCall(_kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True)
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
     _status = _c_cuOccupancyMaxPotentialBlockSizeWithFlags(
@@ -4686,9 +4786,9 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(func, blockSizeToDynamicSMemSize, 
 def cuOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
     if _type(func) is not CUfunction and func is not None:
         func = _in.value(_kinds["CUfunction"], func, "func")
-    if _type(numBlocks) is not int or numBlocks >> 31:
+    if _type(numBlocks) is not int or numBlocks >> 31 and ~numBlocks >> 31:
         numBlocks = _in.value(_kinds["int"], numBlocks, "numBlocks")
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     dynamicSmemSize = _one_c_size_t()
     if _status := _c_cuOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
@@ -4771,7 +4871,7 @@ def cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
     if _type(fmt) is not CUarray_format_enum:
         fmt = _in.value(_kinds["CUarray_format"], fmt, "fmt")
-    if _type(NumPackedComponents) is not int or NumPackedComponents >> 31:
+    if _type(NumPackedComponents) is not int or NumPackedComponents >> 31 and ~NumPackedComponents >> 31:
         NumPackedComponents = _in.value(_kinds["int"], NumPackedComponents, "NumPackedComponents")
     if _status := _c_cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
         raise _error(_status, "cuTexRefSetFormat")
@@ -4780,7 +4880,7 @@ def cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
 def cuTexRefSetAddressMode(hTexRef, dim, am):
     if _type(hTexRef) is not CUtexref and hTexRef is not None:
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
-    if _type(dim) is not int or dim >> 31:
+    if _type(dim) is not int or dim >> 31 and ~dim >> 31:
         dim = _in.value(_kinds["int"], dim, "dim")
     if _type(am) is not CUaddress_mode_enum:
         am = _in.value(_kinds["CUaddress_mode"], am, "am")
@@ -4809,7 +4909,8 @@ def cuTexRefSetMipmapFilterMode(hTexRef, fm):
 def cuTexRefSetMipmapLevelBias(hTexRef, bias):
     if _type(hTexRef) is not CUtexref and hTexRef is not None:
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
-    bias = _in.value(_kinds["float"], bias, "bias")
+    if _type(bias) is not float or not -1e38 < bias < 1e38:
+        bias = _in.value(_kinds["float"], bias, "bias")
     if _status := _c_cuTexRefSetMipmapLevelBias(hTexRef, _ctypes.c_float(bias)):
         raise _error(_status, "cuTexRefSetMipmapLevelBias")
 
@@ -4817,8 +4918,10 @@ def cuTexRefSetMipmapLevelBias(hTexRef, bias):
 def cuTexRefSetMipmapLevelClamp(hTexRef, minMipmapLevelClamp, maxMipmapLevelClamp):
     if _type(hTexRef) is not CUtexref and hTexRef is not None:
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
-    minMipmapLevelClamp = _in.value(_kinds["float"], minMipmapLevelClamp, "minMipmapLevelClamp")
-    maxMipmapLevelClamp = _in.value(_kinds["float"], maxMipmapLevelClamp, "maxMipmapLevelClamp")
+    if _type(minMipmapLevelClamp) is not float or not -1e38 < minMipmapLevelClamp < 1e38:
+        minMipmapLevelClamp = _in.value(_kinds["float"], minMipmapLevelClamp, "minMipmapLevelClamp")
+    if _type(maxMipmapLevelClamp) is not float or not -1e38 < maxMipmapLevelClamp < 1e38:
+        maxMipmapLevelClamp = _in.value(_kinds["float"], maxMipmapLevelClamp, "maxMipmapLevelClamp")
     if _status := _c_cuTexRefSetMipmapLevelClamp(
         hTexRef,
         _ctypes.c_float(minMipmapLevelClamp),
@@ -4883,7 +4986,7 @@ def cuTexRefGetMipmappedArray(hTexRef):
 def cuTexRefGetAddressMode(hTexRef, dim):
     if _type(hTexRef) is not CUtexref and hTexRef is not None:
         hTexRef = _in.value(_kinds["CUtexref"], hTexRef, "hTexRef")
-    if _type(dim) is not int or dim >> 31:
+    if _type(dim) is not int or dim >> 31 and ~dim >> 31:
         dim = _in.value(_kinds["int"], dim, "dim")
     pam = _one_c_uint()
     if _status := _c_cuTexRefGetAddressMode(pam, hTexRef, dim):
@@ -5004,7 +5107,7 @@ def cuTexObjectCreate(pResDesc, pTexDesc, pResViewDesc=None):
         pResDesc = _in.in_place(_kinds["CUDA_RESOURCE_DESC"], pResDesc, "pResDesc")
     if _type(pTexDesc) is not CUDA_TEXTURE_DESC_st:
         pTexDesc = _in.in_place(_kinds["CUDA_TEXTURE_DESC"], pTexDesc, "pTexDesc")
-    if pResViewDesc is not None:
+    if _type(pResViewDesc) is not CUDA_RESOURCE_VIEW_DESC_st and pResViewDesc is not None:
         pResViewDesc = _in.in_place(_kinds["CUDA_RESOURCE_VIEW_DESC"], pResViewDesc, "pResViewDesc")
     pTexObject = _one_c_ulonglong()
     if _status := _c_cuTexObjectCreate(
@@ -5077,7 +5180,7 @@ def cuSurfObjectGetResourceDesc(surfObject):
 
 
 def cuTensorMapEncodeTiled(tensorDataType, globalAddress, globalDim, globalStrides, boxDim, elementStrides, interleave, swizzle, l2Promotion, oobFill):
-    tensorRank = _in.longest(globalDim=globalDim, boxDim=boxDim, elementStrides=elementStrides)
+    tensorRank = _in.length(globalDim, "globalDim")
     if _type(tensorDataType) is not CUtensorMapDataType_enum:
         tensorDataType = _in.value(_kinds["CUtensorMapDataType"], tensorDataType, "tensorDataType")
     if _type(interleave) is not CUtensorMapInterleave_enum:
@@ -5088,7 +5191,10 @@ def cuTensorMapEncodeTiled(tensorDataType, globalAddress, globalDim, globalStrid
         l2Promotion = _in.value(_kinds["CUtensorMapL2promotion"], l2Promotion, "l2Promotion")
     if _type(oobFill) is not CUtensorMapFloatOOBfill_enum:
         oobFill = _in.value(_kinds["CUtensorMapFloatOOBfill"], oobFill, "oobFill")
-    globalAddress = _in.device(globalAddress, 0, "globalAddress")
+    if _type(globalAddress) is int and not globalAddress >> 64:
+        globalAddress = _word(globalAddress)
+    else:
+        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     boxDim_array = _in.array(_kinds["cuuint32_t"], boxDim, tensorRank, "boxDim")
@@ -5113,7 +5219,7 @@ def cuTensorMapEncodeTiled(tensorDataType, globalAddress, globalDim, globalStrid
 
 
 def cuTensorMapEncodeIm2col(tensorDataType, globalAddress, globalDim, globalStrides, pixelBoxLowerCorner, pixelBoxUpperCorner, channelsPerPixel, pixelsPerColumn, elementStrides, interleave, swizzle, l2Promotion, oobFill):
-    tensorRank = _in.longest(globalDim=globalDim, elementStrides=elementStrides)
+    tensorRank = _in.length(globalDim, "globalDim")
     if _type(tensorDataType) is not CUtensorMapDataType_enum:
         tensorDataType = _in.value(_kinds["CUtensorMapDataType"], tensorDataType, "tensorDataType")
     if _type(channelsPerPixel) is not int or channelsPerPixel >> 32:
@@ -5128,7 +5234,10 @@ def cuTensorMapEncodeIm2col(tensorDataType, globalAddress, globalDim, globalStri
         l2Promotion = _in.value(_kinds["CUtensorMapL2promotion"], l2Promotion, "l2Promotion")
     if _type(oobFill) is not CUtensorMapFloatOOBfill_enum:
         oobFill = _in.value(_kinds["CUtensorMapFloatOOBfill"], oobFill, "oobFill")
-    globalAddress = _in.device(globalAddress, 0, "globalAddress")
+    if _type(globalAddress) is int and not globalAddress >> 64:
+        globalAddress = _word(globalAddress)
+    else:
+        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     pixelBoxLowerCorner_array = _in.array(_kinds["int"], pixelBoxLowerCorner, tensorRank - 2, "pixelBoxLowerCorner")
@@ -5157,12 +5266,12 @@ def cuTensorMapEncodeIm2col(tensorDataType, globalAddress, globalDim, globalStri
 
 
 def cuTensorMapEncodeIm2colWide(tensorDataType, globalAddress, globalDim, globalStrides, pixelBoxLowerCornerWidth, pixelBoxUpperCornerWidth, channelsPerPixel, pixelsPerColumn, elementStrides, interleave, mode, swizzle, l2Promotion, oobFill):
-    tensorRank = _in.longest(globalDim=globalDim, elementStrides=elementStrides)
+    tensorRank = _in.length(globalDim, "globalDim")
     if _type(tensorDataType) is not CUtensorMapDataType_enum:
         tensorDataType = _in.value(_kinds["CUtensorMapDataType"], tensorDataType, "tensorDataType")
-    if _type(pixelBoxLowerCornerWidth) is not int or pixelBoxLowerCornerWidth >> 31:
+    if _type(pixelBoxLowerCornerWidth) is not int or pixelBoxLowerCornerWidth >> 31 and ~pixelBoxLowerCornerWidth >> 31:
         pixelBoxLowerCornerWidth = _in.value(_kinds["int"], pixelBoxLowerCornerWidth, "pixelBoxLowerCornerWidth")
-    if _type(pixelBoxUpperCornerWidth) is not int or pixelBoxUpperCornerWidth >> 31:
+    if _type(pixelBoxUpperCornerWidth) is not int or pixelBoxUpperCornerWidth >> 31 and ~pixelBoxUpperCornerWidth >> 31:
         pixelBoxUpperCornerWidth = _in.value(_kinds["int"], pixelBoxUpperCornerWidth, "pixelBoxUpperCornerWidth")
     if _type(channelsPerPixel) is not int or channelsPerPixel >> 32:
         channelsPerPixel = _in.value(_kinds["cuuint32_t"], channelsPerPixel, "channelsPerPixel")
@@ -5178,7 +5287,10 @@ def cuTensorMapEncodeIm2colWide(tensorDataType, globalAddress, globalDim, global
         l2Promotion = _in.value(_kinds["CUtensorMapL2promotion"], l2Promotion, "l2Promotion")
     if _type(oobFill) is not CUtensorMapFloatOOBfill_enum:
         oobFill = _in.value(_kinds["CUtensorMapFloatOOBfill"], oobFill, "oobFill")
-    globalAddress = _in.device(globalAddress, 0, "globalAddress")
+    if _type(globalAddress) is int and not globalAddress >> 64:
+        globalAddress = _word(globalAddress)
+    else:
+        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
@@ -5207,7 +5319,10 @@ def cuTensorMapEncodeIm2colWide(tensorDataType, globalAddress, globalDim, global
 
 def cuTensorMapReplaceAddress(tensorMap, globalAddress):
     tensorMap = _in.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
-    globalAddress = _in.device(globalAddress, 0, "globalAddress")
+    if _type(globalAddress) is int and not globalAddress >> 64:
+        globalAddress = _word(globalAddress)
+    else:
+        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
     if _status := _c_cuTensorMapReplaceAddress(_byref(tensorMap), globalAddress):
         raise _error(_status, "cuTensorMapReplaceAddress")
 
@@ -5223,9 +5338,9 @@ def cuTensorMapSetAllocationClass(tensorMap, allocClass):
 
 
 def cuDeviceCanAccessPeer(dev, peerDev):
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _type(peerDev) is not int or peerDev >> 31:
+    if _type(peerDev) is not int or peerDev >> 31 and ~peerDev >> 31:
         peerDev = _in.value(_kinds["CUdevice"], peerDev, "peerDev")
     canAccessPeer = _one_c_int()
     if _status := _c_cuDeviceCanAccessPeer(canAccessPeer, dev, peerDev):
@@ -5252,9 +5367,9 @@ def cuCtxDisablePeerAccess(peerContext):
 def cuDeviceGetP2PAttribute(attrib, srcDevice, dstDevice):
     if _type(attrib) is not CUdevice_P2PAttribute_enum:
         attrib = _in.value(_kinds["CUdevice_P2PAttribute"], attrib, "attrib")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["CUdevice"], srcDevice, "srcDevice")
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["CUdevice"], dstDevice, "dstDevice")
     value = _one_c_int()
     if _status := _c_cuDeviceGetP2PAttribute(value, attrib, srcDevice, dstDevice):
@@ -5264,9 +5379,9 @@ def cuDeviceGetP2PAttribute(attrib, srcDevice, dstDevice):
 
 def cuDeviceGetP2PAtomicCapabilities(operations, srcDevice, dstDevice):
     count = _in.length(operations, "operations")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["CUdevice"], srcDevice, "srcDevice")
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["CUdevice"], dstDevice, "dstDevice")
     operations_array = _in.array(_kinds["CUatomicOperation"], operations, count, "operations")
     capabilities = _out.room(_kinds["unsigned int"], count)
@@ -5342,7 +5457,7 @@ def cuGraphicsUnmapResources(resources, hStream):
 
 
 def cuGetProcAddress_v2(symbol, cudaVersion, flags):
-    if _type(cudaVersion) is not int or cudaVersion >> 31:
+    if _type(cudaVersion) is not int or cudaVersion >> 31 and ~cudaVersion >> 31:
         cudaVersion = _in.value(_kinds["int"], cudaVersion, "cudaVersion")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["cuuint64_t"], flags, "flags")
@@ -5358,7 +5473,7 @@ def cuCoredumpGetAttribute(attrib):
     if _type(attrib) is not CUcoredumpSettings_enum:
         attrib = _in.value(_kinds["CUcoredumpSettings"], attrib, "attrib")
     value_room = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
-    size = _in.boxed(_kinds["size_t"], value_room.size, "size")
+    size = _one_c_size_t(value_room.size)
     if _status := _c_cuCoredumpGetAttribute(attrib, value_room.pointer, size):
         raise _error(_status, "cuCoredumpGetAttribute")
     return value_room.get()
@@ -5368,7 +5483,7 @@ def cuCoredumpGetAttributeGlobal(attrib):
     if _type(attrib) is not CUcoredumpSettings_enum:
         attrib = _in.value(_kinds["CUcoredumpSettings"], attrib, "attrib")
     value_room = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
-    size = _in.boxed(_kinds["size_t"], value_room.size, "size")
+    size = _one_c_size_t(value_room.size)
     if _status := _c_cuCoredumpGetAttributeGlobal(attrib, value_room.pointer, size):
         raise _error(_status, "cuCoredumpGetAttributeGlobal")
     return value_room.get()
@@ -5378,7 +5493,7 @@ def cuCoredumpSetAttribute(attrib, value):
     if _type(attrib) is not CUcoredumpSettings_enum:
         attrib = _in.value(_kinds["CUcoredumpSettings"], attrib, "attrib")
     value_room = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
-    size = _in.boxed(_kinds["size_t"], value_room.size, "size")
+    size = _one_c_size_t(value_room.size)
     if _status := _c_cuCoredumpSetAttribute(attrib, value_room.pointer, size):
         raise _error(_status, "cuCoredumpSetAttribute")
 
@@ -5387,7 +5502,7 @@ def cuCoredumpSetAttributeGlobal(attrib, value):
     if _type(attrib) is not CUcoredumpSettings_enum:
         attrib = _in.value(_kinds["CUcoredumpSettings"], attrib, "attrib")
     value_room = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
-    size = _in.boxed(_kinds["size_t"], value_room.size, "size")
+    size = _one_c_size_t(value_room.size)
     if _status := _c_cuCoredumpSetAttributeGlobal(attrib, value_room.pointer, size):
         raise _error(_status, "cuCoredumpSetAttributeGlobal")
 
@@ -5440,7 +5555,7 @@ def cuGetExportTable(pExportTableId):
 def cuGreenCtxCreate(desc, dev, flags):
     if _type(desc) is not CUdevResourceDesc and desc is not None:
         desc = _in.value(_kinds["CUdevResourceDesc"], desc, "desc")
-    if _type(dev) is not int or dev >> 31:
+    if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
@@ -5467,7 +5582,7 @@ def cuCtxFromGreenCtx(hCtx):
 
 
 def cuDeviceGetDevResource(device, type):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(type) is not CUdevResourceType:
         type = _in.value(_kinds["CUdevResourceType"], type, "type")
@@ -5506,7 +5621,7 @@ def cuDevSmResourceSplitByCount(input, flags, minCount):
         minCount = _in.value(_kinds["unsigned int"], minCount, "minCount")
     if _type(input) is not CUdevResource_st:
         input = _in.in_place(_kinds["CUdevResource"], input, "input")
-    nbGroups = _in.boxed(_kinds["unsigned int"], 0, "nbGroups")
+    nbGroups = _one_c_uint(0)
     remainder = CUdevResource_st()
     _status = _c_cuDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remainder), flags, minCount)
     if _status:
@@ -5531,7 +5646,7 @@ def cuDevSmResourceSplit(input, flags, groupParams):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(input) is not CUdevResource_st:
         input = _in.in_place(_kinds["CUdevResource"], input, "input")
-    groupParams_array = _in.array(_kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, nbGroups, "groupParams")
+    groupParams_array = _in.array(_kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, nbGroups, "groupParams", written=True)
     result = _out.room(_kinds["CUdevResource"], nbGroups)
     remainder = CUdevResource_st()
     _status = _c_cuDevSmResourceSplit(result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array)
@@ -5543,7 +5658,7 @@ def cuDevSmResourceSplit(input, flags, groupParams):
 
 def cuDevResourceGenerateDesc(resources):
     nbResources = _in.length(resources, "resources")
-    resources_array = _in.array(_kinds["CUdevResource"], resources, nbResources, "resources")
+    resources_array = _in.array(_kinds["CUdevResource"], resources, nbResources, "resources", written=True)
     phDesc = _new(CUdevResourceDesc)
     _status = _c_cuDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
     _in.copy_back(_kinds["CUdevResource"], resources, resources_array)
@@ -5584,7 +5699,7 @@ def cuGreenCtxStreamCreate(greenCtx, flags, priority):
         greenCtx = _in.value(_kinds["CUgreenCtx"], greenCtx, "greenCtx")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _type(priority) is not int or priority >> 31:
+    if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
     phStream = _new(CUstream)
     if _status := _c_cuGreenCtxStreamCreate(_byref(phStream), greenCtx, flags, priority):
@@ -5655,7 +5770,7 @@ def cuLogsDumpToMemory(iterator, flags):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
         iterator = _in.boxed(_kinds["CUlogIterator"], iterator, "iterator")
-    size = _in.boxed(_kinds["size_t"], 25600, "size")
+    size = _one_c_size_t(25600)
     buffer, buffer_pointer = _out.space(25600)
     if _status := _c_cuLogsDumpToMemory(iterator, buffer_pointer, size, flags):
         raise _error(_status, "cuLogsDumpToMemory")
@@ -5663,7 +5778,7 @@ def cuLogsDumpToMemory(iterator, flags):
 
 
 def cuCheckpointProcessGetRestoreThreadId(pid):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
     tid = _one_c_int()
     if _status := _c_cuCheckpointProcessGetRestoreThreadId(pid, tid):
@@ -5672,7 +5787,7 @@ def cuCheckpointProcessGetRestoreThreadId(pid):
 
 
 def cuCheckpointProcessGetState(pid):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
     state = _one_c_uint()
     if _status := _c_cuCheckpointProcessGetState(pid, state):
@@ -5681,27 +5796,27 @@ def cuCheckpointProcessGetState(pid):
 
 
 def cuCheckpointProcessLock(pid, args=None):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
-    if args is not None:
+    if _type(args) is not CUcheckpointLockArgs_st and args is not None:
         args = _in.in_place(_kinds["CUcheckpointLockArgs"], args, "args")
     if _status := _c_cuCheckpointProcessLock(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessLock")
 
 
 def cuCheckpointProcessCheckpoint(pid, args=None):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
-    if args is not None:
+    if _type(args) is not CUcheckpointCheckpointArgs_st and args is not None:
         args = _in.in_place(_kinds["CUcheckpointCheckpointArgs"], args, "args")
     if _status := _c_cuCheckpointProcessCheckpoint(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessCheckpoint")
 
 
 def cuCheckpointProcessRestore(pid, args=None):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
-    if args is not None:
+    if _type(args) is not CUcheckpointRestoreArgs_st and args is not None:
         args = _in.in_place(_kinds["CUcheckpointRestoreArgs"], args, "args")
     if _status := _c_cuCheckpointProcessRestore(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessRestore")
@@ -5715,9 +5830,9 @@ def cuCheckpointOperationComplete(handle):
 
 
 def cuCheckpointProcessUnlock(pid, args=None):
-    if _type(pid) is not int or pid >> 31:
+    if _type(pid) is not int or pid >> 31 and ~pid >> 31:
         pid = _in.value(_kinds["int"], pid, "pid")
-    if args is not None:
+    if _type(args) is not CUcheckpointUnlockArgs_st and args is not None:
         args = _in.in_place(_kinds["CUcheckpointUnlockArgs"], args, "args")
     if _status := _c_cuCheckpointProcessUnlock(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessUnlock")

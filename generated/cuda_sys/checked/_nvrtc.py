@@ -52,12 +52,16 @@ def nvrtcGetSupportedArchs():
 
 
 def nvrtcCreateProgram(src, name=None, headers=None, includeNames=None):
-    numHeaders = _in.longest(headers=headers, includeNames=includeNames)
+    numHeaders = 0 if headers is None else _in.length(headers, "headers")
     src = _in.string(src, "src")
     if name is not None:
         name = _in.string(name, "name")
-    headers_array = _in.array(_kinds["*const char"], headers, numHeaders, "headers", optional=True)
-    includeNames_array = _in.array(_kinds["*const char"], includeNames, numHeaders, "includeNames", optional=True)
+    headers_array = None
+    if headers is not None and (numHeaders or _in.length(headers, "headers")):
+        headers_array = _in.array(_kinds["*const char"], headers, numHeaders, "headers")
+    includeNames_array = None
+    if includeNames is not None and (numHeaders or _in.length(includeNames, "includeNames")):
+        includeNames_array = _in.array(_kinds["*const char"], includeNames, numHeaders, "includeNames")
     prog = _new(nvrtcProgram)
     if _status := _c_nvrtcCreateProgram(_byref(prog), src, name, numHeaders, headers_array, includeNames_array):
         raise _error(_status, "nvrtcCreateProgram")
@@ -73,10 +77,12 @@ def nvrtcDestroyProgram(prog):
 
 
 def nvrtcCompileProgram(prog, options=None):
-    numOptions = _in.longest(options=options)
+    numOptions = 0 if options is None else _in.length(options, "options")
     if _type(prog) is not nvrtcProgram and prog is not None:
         prog = _in.value(_kinds["nvrtcProgram"], prog, "prog")
-    options_array = _in.array(_kinds["*const char"], options, numOptions, "options", optional=True)
+    options_array = None
+    if options is not None and (numOptions or _in.length(options, "options")):
+        options_array = _in.array(_kinds["*const char"], options, numOptions, "options")
     if _status := _c_nvrtcCompileProgram(prog, numOptions, options_array):
         raise _error(_status, "nvrtcCompileProgram", log=(nvrtcGetProgramLog, prog))
 
@@ -188,10 +194,10 @@ def nvrtcGetLoweredName(prog, name_expression):
     if _type(prog) is not nvrtcProgram and prog is not None:
         prog = _in.value(_kinds["nvrtcProgram"], prog, "prog")
     name_expression = _in.string(name_expression, "name_expression")
-    lowered_name = _out.room(_kinds["*const char"], 1)
+    lowered_name = _one_c_char_p()
     if _status := _c_nvrtcGetLoweredName(prog, name_expression, lowered_name):
         raise _error(_status, "nvrtcGetLoweredName")
-    return _out.items(_kinds["*const char"], lowered_name, 1)[0]
+    return _out.returned(lowered_name[0])
 
 
 def nvrtcGetPCHHeapSize():
@@ -211,8 +217,8 @@ def nvrtcSetPCHHeapSize(size):
 def nvrtcGetPCHCreateStatus(prog):
     if _type(prog) is not nvrtcProgram and prog is not None:
         prog = _in.value(_kinds["nvrtcProgram"], prog, "prog")
-    if _status := _c_nvrtcGetPCHCreateStatus(prog):
-        raise _error(_status, "nvrtcGetPCHCreateStatus")
+    _result = _r_nvrtcGetPCHCreateStatus(prog)
+    return _result
 
 
 def nvrtcGetPCHHeapSizeRequired(prog):
@@ -256,23 +262,23 @@ def nvrtcInstallBundledHeaders(installPath, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     installPath = _in.string(installPath, "installPath")
-    errorLog = _out.room(_kinds["*const char"], 1)
+    errorLog = _one_c_char_p()
     if _status := _c_nvrtcInstallBundledHeaders(installPath, flags, errorLog):
-        raise _error(_status, "nvrtcInstallBundledHeaders", _out.items(_kinds["*const char"], errorLog, 1)[0])
-    return _out.items(_kinds["*const char"], errorLog, 1)[0]
+        raise _error(_status, "nvrtcInstallBundledHeaders", _out.returned(errorLog[0]))
+    return _out.returned(errorLog[0])
 
 
 def nvrtcGetBundledHeadersInfo():
     info = nvrtcBundledHeadersInfo()
-    errorLog = _out.room(_kinds["*const char"], 1)
+    errorLog = _one_c_char_p()
     if _status := _c_nvrtcGetBundledHeadersInfo(_byref(info), errorLog):
-        raise _error(_status, "nvrtcGetBundledHeadersInfo", _out.items(_kinds["*const char"], errorLog, 1)[0])
-    return (info, _out.items(_kinds["*const char"], errorLog, 1)[0])
+        raise _error(_status, "nvrtcGetBundledHeadersInfo", _out.returned(errorLog[0]))
+    return (info, _out.returned(errorLog[0]))
 
 
 def nvrtcRemoveBundledHeaders(installPath):
     installPath = _in.string(installPath, "installPath")
-    errorLog = _out.room(_kinds["*const char"], 1)
+    errorLog = _one_c_char_p()
     if _status := _c_nvrtcRemoveBundledHeaders(installPath, errorLog):
-        raise _error(_status, "nvrtcRemoveBundledHeaders", _out.items(_kinds["*const char"], errorLog, 1)[0])
-    return _out.items(_kinds["*const char"], errorLog, 1)[0]
+        raise _error(_status, "nvrtcRemoveBundledHeaders", _out.returned(errorLog[0]))
+    return _out.returned(errorLog[0])

@@ -122,7 +122,7 @@ def cudaDeviceGetLimit(limit):
 
 
 def cudaDeviceGetTexture1DLinearMaxWidth(fmtDesc, device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(fmtDesc) is not cudaChannelFormatDesc:
         fmtDesc = _in.in_place(_kinds["cudaChannelFormatDesc"], fmtDesc, "fmtDesc")
@@ -163,7 +163,7 @@ def cudaDeviceGetByPCIBusId(pciBusId):
 
 
 def cudaDeviceGetPCIBusId(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     pciBusId, pciBusId_pointer = _out.space(32)
     if _status := _c_cudaDeviceGetPCIBusId(pciBusId_pointer, 32, device):
@@ -190,7 +190,10 @@ def cudaIpcOpenEventHandle(handle):
 
 
 def cudaIpcGetMemHandle(devPtr):
-    devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     handle = cudaIpcMemHandle_st()
     if _status := _c_cudaIpcGetMemHandle(_byref(handle), devPtr):
         raise _error(_status, "cudaIpcGetMemHandle")
@@ -209,7 +212,10 @@ def cudaIpcOpenMemHandle(handle, flags):
 
 
 def cudaIpcCloseMemHandle(devPtr):
-    devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     if _status := _c_cudaIpcCloseMemHandle(devPtr):
         raise _error(_status, "cudaIpcCloseMemHandle")
 
@@ -224,7 +230,7 @@ def cudaDeviceFlushGPUDirectRDMAWrites(target, scope):
 
 
 def cudaDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     callbackFunc = _keep.Registration(_kinds["cudaAsyncCallback"], callbackFunc, userData, False, "callbackFunc")
     callback = _new(cudaAsyncCallbackHandle_t)
@@ -240,7 +246,7 @@ def cudaDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
 
 
 def cudaDeviceUnregisterAsyncNotification(device, callback):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(callback) is not cudaAsyncCallbackHandle_t and callback is not None:
         callback = _in.value(_kinds["cudaAsyncCallbackHandle_t"], callback, "callback")
@@ -296,7 +302,7 @@ def cudaGetDeviceCount():
 
 
 def cudaGetDeviceProperties(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     prop = cudaDeviceProp()
     if _status := _c_cudaGetDeviceProperties(_byref(prop), device):
@@ -307,7 +313,7 @@ def cudaGetDeviceProperties(device):
 def cudaDeviceGetAttribute(attr, device):
     if _type(attr) is not cudaDeviceAttr:
         attr = _in.value(_kinds["cudaDeviceAttr"], attr, "attr")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     value = _one_c_int()
     if _status := _c_cudaDeviceGetAttribute(value, attr, device):
@@ -317,7 +323,7 @@ def cudaDeviceGetAttribute(attr, device):
 
 def cudaDeviceGetHostAtomicCapabilities(operations, device):
     count = _in.length(operations, "operations")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     operations_array = _in.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
     capabilities = _out.room(_kinds["unsigned int"], count)
@@ -327,7 +333,7 @@ def cudaDeviceGetHostAtomicCapabilities(operations, device):
 
 
 def cudaDeviceGetDefaultMemPool(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     memPool = _new(cudaMemPool_t)
     if _status := _c_cudaDeviceGetDefaultMemPool(_byref(memPool), device):
@@ -336,7 +342,7 @@ def cudaDeviceGetDefaultMemPool(device):
 
 
 def cudaDeviceSetMemPool(device, memPool):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(memPool) is not cudaMemPool_t and memPool is not None:
         memPool = _in.value(_kinds["cudaMemPool_t"], memPool, "memPool")
@@ -345,7 +351,7 @@ def cudaDeviceSetMemPool(device, memPool):
 
 
 def cudaDeviceGetMemPool(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     memPool = _new(cudaMemPool_t)
     if _status := _c_cudaDeviceGetMemPool(_byref(memPool), device):
@@ -354,11 +360,14 @@ def cudaDeviceGetMemPool(device):
 
 
 def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    if _type(flags) is not int or flags >> 31:
+    if _type(flags) is not int or flags >> 31 and ~flags >> 31:
         flags = _in.value(_kinds["int"], flags, "flags")
-    nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
+    if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
+        nvSciSyncAttrList = _word(nvSciSyncAttrList)
+    else:
+        nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
     if _status := _c_cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
         raise _error(_status, "cudaDeviceGetNvSciSyncAttributes")
 
@@ -366,9 +375,9 @@ def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
 def cudaDeviceGetP2PAttribute(attr, srcDevice, dstDevice):
     if _type(attr) is not cudaDeviceP2PAttr:
         attr = _in.value(_kinds["cudaDeviceP2PAttr"], attr, "attr")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
     value = _one_c_int()
     if _status := _c_cudaDeviceGetP2PAttribute(value, attr, srcDevice, dstDevice):
@@ -378,9 +387,9 @@ def cudaDeviceGetP2PAttribute(attr, srcDevice, dstDevice):
 
 def cudaDeviceGetP2PAtomicCapabilities(operations, srcDevice, dstDevice):
     count = _in.length(operations, "operations")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
     operations_array = _in.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
     capabilities = _out.room(_kinds["unsigned int"], count)
@@ -399,7 +408,7 @@ def cudaChooseDevice(prop):
 
 
 def cudaInitDevice(device, deviceFlags, flags):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(deviceFlags) is not int or deviceFlags >> 32:
         deviceFlags = _in.value(_kinds["unsigned int"], deviceFlags, "deviceFlags")
@@ -410,7 +419,7 @@ def cudaInitDevice(device, deviceFlags, flags):
 
 
 def cudaSetDevice(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _status := _c_cudaSetDevice(device):
         raise _error(_status, "cudaSetDevice")
@@ -424,8 +433,10 @@ def cudaGetDevice():
 
 
 def cudaSetValidDevices(device_arr=None):
-    len = _in.longest(device_arr=device_arr)
-    device_arr_array = _in.array(_kinds["int"], device_arr, len, "device_arr", optional=True)
+    len = 0 if device_arr is None else _in.length(device_arr, "device_arr")
+    device_arr_array = None
+    if device_arr is not None and (len or _in.length(device_arr, "device_arr")):
+        device_arr_array = _in.array(_kinds["int"], device_arr, len, "device_arr")
     if _status := _c_cudaSetValidDevices(device_arr_array, len):
         raise _error(_status, "cudaSetValidDevices")
 
@@ -463,7 +474,7 @@ def cudaStreamCreateWithFlags(flags):
 def cudaStreamCreateWithPriority(flags, priority):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _type(priority) is not int or priority >> 31:
+    if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
     pStream = _new(cudaStream_t)
     if _status := _c_cudaStreamCreateWithPriority(_byref(pStream), flags, priority):
@@ -595,7 +606,10 @@ def cudaStreamAttachMemAsync(stream, devPtr, length, flags):
         length = _in.value(_kinds["size_t"], length, "length")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    devPtr = _in.memory(devPtr, length, False, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.memory(devPtr, length, False, "devPtr")
     if _status := _c_cudaStreamAttachMemAsync(stream, devPtr, _word(length), flags):
         raise _error(_status, "cudaStreamAttachMemAsync")
 
@@ -616,7 +630,7 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
         mode = _in.value(_kinds["cudaStreamCaptureMode"], mode, "mode")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    if callbackData is not None:
+    if _type(callbackData) is not cudaGraphRecaptureCallbackData and callbackData is not None:
         callbackData = _in.in_place(_kinds["cudaGraphRecaptureCallbackData"], callbackData, "callbackData")
     if _status := _c_cudaStreamBeginRecaptureToGraph(
         stream,
@@ -629,15 +643,19 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
 
 
 def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, mode):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(mode) is not cudaStreamCaptureMode:
         mode = _in.value(_kinds["cudaStreamCaptureMode"], mode, "mode")
-    dependencies_array = _in.array(_kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c_cudaStreamBeginCaptureToGraph(
         stream,
         graph,
@@ -680,7 +698,7 @@ def cudaStreamGetCaptureInfo(stream):
     captureStatus_out = _one_c_uint()
     id_out = _one_c_ulonglong()
     graph_out = _new(cudaGraph_t)
-    numDependencies_out = _in.boxed(_kinds["size_t"], 0, "numDependencies_out")
+    numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
     if _status := _c_cudaStreamGetCaptureInfo(
@@ -703,13 +721,17 @@ def cudaStreamGetCaptureInfo(stream):
 
 
 def cudaStreamUpdateCaptureDependencies(stream, dependencies, dependencyData, flags):
-    numDependencies = _in.longest(dependencies=dependencies, dependencyData=dependencyData)
+    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    dependencies_array = _in.array(_kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    dependencies_array = None
+    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
+        dependencies_array = _in.array(_kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c_cudaStreamUpdateCaptureDependencies(
         stream,
         dependencies_array,
@@ -838,7 +860,7 @@ def cudaImportExternalSemaphore(semHandleDesc):
 
 
 def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
-    numExtSems = _in.longest(extSemArray=extSemArray, paramsArray=paramsArray)
+    numExtSems = _in.length(extSemArray, "extSemArray")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
     extSemArray_array = _in.array(_kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray")
@@ -848,7 +870,7 @@ def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
 
 
 def cudaWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
-    numExtSems = _in.longest(extSemArray=extSemArray, paramsArray=paramsArray)
+    numExtSems = _in.length(extSemArray, "extSemArray")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
     extSemArray_array = _in.array(_kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray")
@@ -873,7 +895,10 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
         sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if args is not None:
         args = _in.kernel(args, "args")
     if _status := _c_cudaLaunchKernel(
@@ -890,7 +915,10 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
 def cudaLaunchKernelExC(config, func, args=None):
     if _type(config) is not cudaLaunchConfig_st:
         config = _in.in_place(_kinds["cudaLaunchConfig_t"], config, "config")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if args is not None:
         args = _in.kernel(args, "args")
     if _status := _c_cudaLaunchKernelExC(_byref(config), func, args):
@@ -906,7 +934,10 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
         sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if args is not None:
         args = _in.kernel(args, "args")
     if _status := _c_cudaLaunchCooperativeKernel(
@@ -923,13 +954,19 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
 def cudaFuncSetCacheConfig(func, cacheConfig):
     if _type(cacheConfig) is not cudaFuncCache:
         cacheConfig = _in.value(_kinds["cudaFuncCache"], cacheConfig, "cacheConfig")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if _status := _c_cudaFuncSetCacheConfig(func, cacheConfig):
         raise _error(_status, "cudaFuncSetCacheConfig")
 
 
 def cudaFuncGetAttributes(func):
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     attr = cudaFuncAttributes()
     if _status := _c_cudaFuncGetAttributes(_byref(attr), func):
         raise _error(_status, "cudaFuncGetAttributes")
@@ -939,25 +976,34 @@ def cudaFuncGetAttributes(func):
 def cudaFuncSetAttribute(func, attr, value):
     if _type(attr) is not cudaFuncAttribute:
         attr = _in.value(_kinds["cudaFuncAttribute"], attr, "attr")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if _status := _c_cudaFuncSetAttribute(func, attr, value):
         raise _error(_status, "cudaFuncSetAttribute")
 
 
 def cudaFuncGetName(func):
-    func = _in.memory(func, 0, False, "func")
-    name = _out.room(_kinds["*const char"], 1)
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
+    name = _one_c_char_p()
     if _status := _c_cudaFuncGetName(name, func):
         raise _error(_status, "cudaFuncGetName")
-    return _out.items(_kinds["*const char"], name, 1)[0]
+    return _out.returned(name[0])
 
 
 def cudaFuncGetParamInfo(func, paramIndex):
     if _type(paramIndex) is not int or paramIndex >> 64:
         paramIndex = _in.value(_kinds["size_t"], paramIndex, "paramIndex")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     paramOffset = _one_c_size_t()
     paramSize = _one_c_size_t()
     if _status := _c_cudaFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
@@ -966,7 +1012,10 @@ def cudaFuncGetParamInfo(func, paramIndex):
 
 
 def cudaFuncGetParamCount(func):
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     paramCount = _one_c_size_t()
     if _status := _c_cudaFuncGetParamCount(func, paramCount):
         raise _error(_status, "cudaFuncGetParamCount")
@@ -996,17 +1045,23 @@ def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
 def cudaFuncSetSharedMemConfig(func, config):
     if _type(config) is not cudaSharedMemConfig:
         config = _in.value(_kinds["cudaSharedMemConfig"], config, "config")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if _status := _c_cudaFuncSetSharedMemConfig(func, config):
         raise _error(_status, "cudaFuncSetSharedMemConfig")
 
 
 def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSize):
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     numBlocks = _one_c_int()
     if _status := _c_cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
         raise _error(_status, "cudaOccupancyMaxActiveBlocksPerMultiprocessor")
@@ -1014,11 +1069,14 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSi
 
 
 def cudaOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
-    if _type(numBlocks) is not int or numBlocks >> 31:
+    if _type(numBlocks) is not int or numBlocks >> 31 and ~numBlocks >> 31:
         numBlocks = _in.value(_kinds["int"], numBlocks, "numBlocks")
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     dynamicSmemSize = _one_c_size_t()
     if _status := _c_cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
         raise _error(_status, "cudaOccupancyAvailableDynamicSMemPerBlock")
@@ -1026,13 +1084,16 @@ def cudaOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
 
 
 def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dynamicSMemSize, flags):
-    if _type(blockSize) is not int or blockSize >> 31:
+    if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
         dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     numBlocks = _one_c_int()
     if _status := _c_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
         numBlocks,
@@ -1046,7 +1107,10 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dyna
 
 
 def cudaOccupancyMaxPotentialClusterSize(func, launchConfig):
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if _type(launchConfig) is not cudaLaunchConfig_st:
         launchConfig = _in.in_place(_kinds["cudaLaunchConfig_t"], launchConfig, "launchConfig")
     clusterSize = _one_c_int()
@@ -1056,7 +1120,10 @@ def cudaOccupancyMaxPotentialClusterSize(func, launchConfig):
 
 
 def cudaOccupancyMaxActiveClusters(func, launchConfig):
-    func = _in.memory(func, 0, False, "func")
+    if _type(func) is int and not func >> 64:
+        func = _word(func)
+    else:
+        func = _in.memory(func, 0, False, "func")
     if _type(launchConfig) is not cudaLaunchConfig_st:
         launchConfig = _in.in_place(_kinds["cudaLaunchConfig_t"], launchConfig, "launchConfig")
     numClusters = _one_c_int()
@@ -1122,14 +1189,18 @@ def cudaMallocArray(desc, width, height, flags):
 
 
 def cudaFree(devPtr=None):
-    if devPtr is not None:
-        devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    elif devPtr is not None:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     if _status := _c_cudaFree(devPtr):
         raise _error(_status, "cudaFree")
 
 
 def cudaFreeHost(ptr=None):
-    if ptr is not None:
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    elif ptr is not None:
         ptr = _in.memory(ptr, 0, False, "ptr")
     if _status := _c_cudaFreeHost(ptr):
         raise _error(_status, "cudaFreeHost")
@@ -1165,14 +1236,20 @@ def cudaHostRegister(ptr, size, flags):
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    ptr = _in.memory(ptr, size, False, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr = _in.memory(ptr, size, False, "ptr")
     if _status := _c_cudaHostRegister(ptr, _word(size), flags):
         raise _error(_status, "cudaHostRegister")
     _keep.hold("", ptr, ptr)
 
 
 def cudaHostUnregister(ptr):
-    ptr = _in.memory(ptr, 0, False, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr = _in.memory(ptr, 0, False, "ptr")
     ptr_held = _keep.held_for("", ptr)
     if _status := _c_cudaHostUnregister(ptr):
         raise _error(_status, "cudaHostUnregister")
@@ -1182,7 +1259,10 @@ def cudaHostUnregister(ptr):
 def cudaHostGetDevicePointer(pHost, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    pHost = _in.memory(pHost, 0, False, "pHost")
+    if _type(pHost) is int and not pHost >> 64:
+        pHost = _word(pHost)
+    else:
+        pHost = _in.memory(pHost, 0, False, "pHost")
     pDevice = _one_c_uint64()
     if _status := _c_cudaHostGetDevicePointer(pDevice, pHost, flags):
         raise _error(_status, "cudaHostGetDevicePointer")
@@ -1190,7 +1270,10 @@ def cudaHostGetDevicePointer(pHost, flags):
 
 
 def cudaHostGetFlags(pHost):
-    pHost = _in.memory(pHost, 0, False, "pHost")
+    if _type(pHost) is int and not pHost >> 64:
+        pHost = _word(pHost)
+    else:
+        pHost = _in.memory(pHost, 0, False, "pHost")
     pFlags = _one_c_uint()
     if _status := _c_cudaHostGetFlags(pFlags, pHost):
         raise _error(_status, "cudaHostGetFlags")
@@ -1316,7 +1399,7 @@ def cudaArrayGetPlane(hArray, planeIdx):
 def cudaArrayGetMemoryRequirements(array, device):
     if _type(array) is not cudaArray_t and array is not None:
         array = _in.value(_kinds["cudaArray_t"], array, "array")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     memoryRequirements = cudaArrayMemoryRequirements()
     if _status := _c_cudaArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
@@ -1327,7 +1410,7 @@ def cudaArrayGetMemoryRequirements(array, device):
 def cudaMipmappedArrayGetMemoryRequirements(mipmap, device):
     if _type(mipmap) is not cudaMipmappedArray_t and mipmap is not None:
         mipmap = _in.value(_kinds["cudaMipmappedArray_t"], mipmap, "mipmap")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     memoryRequirements = cudaArrayMemoryRequirements()
     if _status := _c_cudaMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
@@ -1358,21 +1441,33 @@ def cudaMemcpy(dst, src, count, kind):
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    src = _in.memory(src, count, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpy(dst, src, _word(count), kind):
         raise _error(_status, "cudaMemcpy")
 
 
 def cudaMemcpyPeer(dst, dstDevice, src, srcDevice, count):
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
-    dst = _in.device(dst, count, "dst")
-    src = _in.device(src, count, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.device(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.device(src, count, False, "src")
     if _status := _c_cudaMemcpyPeer(dst, dstDevice, src, srcDevice, _word(count)):
         raise _error(_status, "cudaMemcpyPeer")
 
@@ -1388,8 +1483,14 @@ def cudaMemcpy2D(dst, dpitch, src, spitch, width, height, kind):
         height = _in.value(_kinds["size_t"], height, "height")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
-    src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
     if _status := _c_cudaMemcpy2D(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2D")
 
@@ -1409,7 +1510,10 @@ def cudaMemcpy2DToArray(dst, wOffset, hOffset, src, spitch, width, height, kind)
         height = _in.value(_kinds["size_t"], height, "height")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
     if _status := _c_cudaMemcpy2DToArray(
         dst,
         _word(wOffset),
@@ -1438,7 +1542,10 @@ def cudaMemcpy2DFromArray(dst, dpitch, src, wOffset, hOffset, width, height, kin
         height = _in.value(_kinds["size_t"], height, "height")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
     if _status := _c_cudaMemcpy2DFromArray(
         dst,
         _word(dpitch),
@@ -1492,8 +1599,14 @@ def cudaMemcpyToSymbol(symbol, src, count, offset, kind):
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    symbol = _in.memory(symbol, 0, False, "symbol")
-    src = _in.memory(src, count, False, "src")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpyToSymbol(symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyToSymbol")
 
@@ -1505,8 +1618,14 @@ def cudaMemcpyFromSymbol(dst, symbol, count, offset, kind):
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     if _status := _c_cudaMemcpyFromSymbol(dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyFromSymbol")
 
@@ -1518,36 +1637,48 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, count, True, "dst")
-    src = _in.memory(src, count, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpyAsync(dst, src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyAsync")
 
 
 def cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, stream):
-    if _type(dstDevice) is not int or dstDevice >> 31:
+    if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 31:
+    if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
         srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.device(dst, count, "dst")
-    src = _in.device(src, count, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.device(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.device(src, count, False, "src")
     if _status := _c_cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, _word(count), stream):
         raise _error(_status, "cudaMemcpyPeerAsync")
 
 
 def cudaMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, stream):
-    count = _in.longest(dsts=dsts, srcs=srcs, sizes=sizes)
-    numAttrs = _in.longest(attrs=attrs, attrsIdxs=attrsIdxs)
+    count = _in.length(dsts, "dsts")
+    numAttrs = _in.length(attrs, "attrs")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dsts_array = _in.array(_kinds["*void"], dsts, count, "dsts")
-    srcs_array = _in.array(_kinds["*const void"], srcs, count, "srcs")
+    dsts_array = _in.array(_kinds["*void"], dsts, count, "dsts", sizes=sizes)
+    srcs_array = _in.array(_kinds["*const void"], srcs, count, "srcs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    attrs_array = _in.array(_kinds["cudaMemcpyAttributes"], attrs, numAttrs, "attrs")
+    attrs_array = _in.array(_kinds["cudaMemcpyAttributes"], attrs, numAttrs, "attrs", written=True)
     attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs")
     _status = _c_cudaMemcpyBatchAsync(
         dsts_array,
@@ -1570,7 +1701,7 @@ def cudaMemcpy3DBatchAsync(opList, flags, stream):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    opList_array = _in.array(_kinds["cudaMemcpy3DBatchOp"], opList, numOps, "opList")
+    opList_array = _in.array(_kinds["cudaMemcpy3DBatchOp"], opList, numOps, "opList", written=True)
     _status = _c_cudaMemcpy3DBatchAsync(_word(numOps), opList_array, _word(flags), stream)
     _in.copy_back(_kinds["cudaMemcpy3DBatchOp"], opList, opList_array)
     if _status:
@@ -1582,8 +1713,14 @@ def cudaMemcpyWithAttributesAsync(dst, src, size, attr, stream):
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, size, True, "dst")
-    src = _in.memory(src, size, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, size, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, size, False, "src")
     if _type(attr) is not cudaMemcpyAttributes:
         attr = _in.in_place(_kinds["cudaMemcpyAttributes"], attr, "attr")
     if _status := _c_cudaMemcpyWithAttributesAsync(dst, src, _word(size), _byref(attr), stream):
@@ -1614,8 +1751,14 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
-    src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
     if _status := _c_cudaMemcpy2DAsync(
         dst,
         _word(dpitch),
@@ -1646,7 +1789,10 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
     if _status := _c_cudaMemcpy2DToArrayAsync(
         dst,
         _word(wOffset),
@@ -1678,7 +1824,10 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
     if _status := _c_cudaMemcpy2DFromArrayAsync(
         dst,
         _word(dpitch),
@@ -1702,8 +1851,14 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    symbol = _in.memory(symbol, 0, False, "symbol")
-    src = _in.memory(src, count, False, "src")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpyToSymbolAsync(symbol, src, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyToSymbolAsync")
 
@@ -1717,18 +1872,27 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, count, True, "dst")
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     if _status := _c_cudaMemcpyFromSymbolAsync(dst, symbol, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyFromSymbolAsync")
 
 
 def cudaMemset(devPtr, value, count):
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
-    devPtr = _in.device(devPtr, count, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, count, True, "devPtr")
     if _status := _c_cudaMemset(devPtr, value, _word(count)):
         raise _error(_status, "cudaMemset")
 
@@ -1736,13 +1900,16 @@ def cudaMemset(devPtr, value, count):
 def cudaMemset2D(devPtr, pitch, value, width, height):
     if _type(pitch) is not int or pitch >> 64:
         pitch = _in.value(_kinds["size_t"], pitch, "pitch")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(width) is not int or width >> 64:
         width = _in.value(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
         height = _in.value(_kinds["size_t"], height, "height")
-    devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), True, "devPtr")
     if _status := _c_cudaMemset2D(devPtr, _word(pitch), value, _word(width), _word(height)):
         raise _error(_status, "cudaMemset2D")
 
@@ -1750,7 +1917,7 @@ def cudaMemset2D(devPtr, pitch, value, width, height):
 def cudaMemset3D(pitchedDevPtr, value, extent):
     if _type(pitchedDevPtr) is not cudaPitchedPtr:
         pitchedDevPtr = _in.value(_kinds["cudaPitchedPtr"], pitchedDevPtr, "pitchedDevPtr")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(extent) is not cudaExtent:
         extent = _in.value(_kinds["cudaExtent"], extent, "extent")
@@ -1759,13 +1926,16 @@ def cudaMemset3D(pitchedDevPtr, value, extent):
 
 
 def cudaMemsetAsync(devPtr, value, count, stream):
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    devPtr = _in.device(devPtr, count, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, count, True, "devPtr")
     if _status := _c_cudaMemsetAsync(devPtr, value, _word(count), stream):
         raise _error(_status, "cudaMemsetAsync")
 
@@ -1773,7 +1943,7 @@ def cudaMemsetAsync(devPtr, value, count, stream):
 def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
     if _type(pitch) is not int or pitch >> 64:
         pitch = _in.value(_kinds["size_t"], pitch, "pitch")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(width) is not int or width >> 64:
         width = _in.value(_kinds["size_t"], width, "width")
@@ -1781,7 +1951,10 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
         height = _in.value(_kinds["size_t"], height, "height")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), True, "devPtr")
     if _status := _c_cudaMemset2DAsync(devPtr, _word(pitch), value, _word(width), _word(height), stream):
         raise _error(_status, "cudaMemset2DAsync")
 
@@ -1789,7 +1962,7 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
 def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
     if _type(pitchedDevPtr) is not cudaPitchedPtr:
         pitchedDevPtr = _in.value(_kinds["cudaPitchedPtr"], pitchedDevPtr, "pitchedDevPtr")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(extent) is not cudaExtent:
         extent = _in.value(_kinds["cudaExtent"], extent, "extent")
@@ -1805,7 +1978,10 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
 
 
 def cudaGetSymbolAddress(symbol):
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     devPtr = _one_c_uint64()
     if _status := _c_cudaGetSymbolAddress(devPtr, symbol):
         raise _error(_status, "cudaGetSymbolAddress")
@@ -1813,7 +1989,10 @@ def cudaGetSymbolAddress(symbol):
 
 
 def cudaGetSymbolSize(symbol):
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     size = _one_c_size_t()
     if _status := _c_cudaGetSymbolSize(size, symbol):
         raise _error(_status, "cudaGetSymbolSize")
@@ -1829,21 +2008,24 @@ def cudaMemPrefetchAsync(devPtr, count, location, flags, stream):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    devPtr = _in.memory(devPtr, count, False, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.memory(devPtr, count, False, "devPtr")
     if _status := _c_cudaMemPrefetchAsync(devPtr, _word(count), cudaMemLocation.from_param(location), flags, stream):
         raise _error(_status, "cudaMemPrefetchAsync")
 
 
 def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, stream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
-    numPrefetchLocs = _in.longest(prefetchLocs=prefetchLocs, prefetchLocIdxs=prefetchLocIdxs)
+    count = _in.length(dptrs, "dptrs")
+    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    prefetchLocs_array = _in.array(_kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs")
+    prefetchLocs_array = _in.array(_kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", written=True)
     prefetchLocIdxs_array = _in.array(_kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs")
     _status = _c_cudaMemPrefetchBatchAsync(
         dptrs_array,
@@ -1861,27 +2043,27 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
 
 
 def cudaMemDiscardBatchAsync(dptrs, sizes, flags, stream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
+    count = _in.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
     if _status := _c_cudaMemDiscardBatchAsync(dptrs_array, sizes_array, _word(count), _word(flags), stream):
         raise _error(_status, "cudaMemDiscardBatchAsync")
 
 
 def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, stream):
-    count = _in.longest(dptrs=dptrs, sizes=sizes)
-    numPrefetchLocs = _in.longest(prefetchLocs=prefetchLocs, prefetchLocIdxs=prefetchLocIdxs)
+    count = _in.length(dptrs, "dptrs")
+    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs")
+    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    prefetchLocs_array = _in.array(_kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs")
+    prefetchLocs_array = _in.array(_kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", written=True)
     prefetchLocIdxs_array = _in.array(_kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs")
     _status = _c_cudaMemDiscardAndPrefetchBatchAsync(
         dptrs_array,
@@ -1905,8 +2087,11 @@ def cudaMemGetLocationInfo(devPtr, size, summaryGranularity, samplingGranularity
         summaryGranularity = _in.value(_kinds["size_t"], summaryGranularity, "summaryGranularity")
     if _type(samplingGranularity) is not int or samplingGranularity >> 64:
         samplingGranularity = _in.value(_kinds["size_t"], samplingGranularity, "samplingGranularity")
-    devPtr = _in.memory(devPtr, size, False, "devPtr")
-    location_out = _out.room(_kinds["cudaMemLocation"], (size + summaryGranularity - 1) // summaryGranularity)
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.memory(devPtr, size, False, "devPtr")
+    location_out = _out.room(_kinds["cudaMemLocation"], (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"))
     if _status := _c_cudaMemGetLocationInfo(
         devPtr,
         _word(size),
@@ -1915,7 +2100,7 @@ def cudaMemGetLocationInfo(devPtr, size, summaryGranularity, samplingGranularity
         location_out,
     ):
         raise _error(_status, "cudaMemGetLocationInfo")
-    return _out.items(_kinds["cudaMemLocation"], location_out, (size + summaryGranularity - 1) // summaryGranularity)
+    return _out.items(_kinds["cudaMemLocation"], location_out, (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"))
 
 
 def cudaMemAdvise(devPtr, count, advice, location):
@@ -1925,7 +2110,10 @@ def cudaMemAdvise(devPtr, count, advice, location):
         advice = _in.value(_kinds["cudaMemoryAdvise"], advice, "advice")
     if _type(location) is not cudaMemLocation:
         location = _in.value(_kinds["cudaMemLocation"], location, "location")
-    devPtr = _in.memory(devPtr, count, False, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.memory(devPtr, count, False, "devPtr")
     if _status := _c_cudaMemAdvise(devPtr, _word(count), advice, cudaMemLocation.from_param(location)):
         raise _error(_status, "cudaMemAdvise")
 
@@ -1937,7 +2125,10 @@ def cudaMemRangeGetAttribute(dataSize, attribute, devPtr, count):
         attribute = _in.value(_kinds["cudaMemRangeAttribute"], attribute, "attribute")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
-    devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     data_room = _typed.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
     if _status := _c_cudaMemRangeGetAttribute(data_room.pointer, _word(dataSize), attribute, devPtr, _word(count)):
         raise _error(_status, "cudaMemRangeGetAttribute")
@@ -1945,12 +2136,15 @@ def cudaMemRangeGetAttribute(dataSize, attribute, devPtr, count):
 
 
 def cudaMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
-    numAttributes = _in.longest(dataSizes=dataSizes, attributes=attributes)
+    numAttributes = _in.length(dataSizes, "dataSizes")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     dataSizes_array = _in.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes")
     attributes_array = _in.array(_kinds["cudaMemRangeAttribute"], attributes, numAttributes, "attributes")
-    devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     data = _typed.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
     if _status := _c_cudaMemRangeGetAttributes(
         data.pointer,
@@ -1975,7 +2169,10 @@ def cudaMemcpyToArray(dst, wOffset, hOffset, src, count, kind):
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    src = _in.memory(src, count, False, "src")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpyToArray(dst, _word(wOffset), _word(hOffset), src, _word(count), kind):
         raise _error(_status, "cudaMemcpyToArray")
 
@@ -1991,7 +2188,10 @@ def cudaMemcpyFromArray(dst, src, wOffset, hOffset, count, kind):
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
     if _status := _c_cudaMemcpyFromArray(dst, src, _word(wOffset), _word(hOffset), _word(count), kind):
         raise _error(_status, "cudaMemcpyFromArray")
 
@@ -2039,7 +2239,10 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    src = _in.memory(src, count, False, "src")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaMemcpyToArrayAsync(dst, _word(wOffset), _word(hOffset), src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyToArrayAsync")
 
@@ -2057,7 +2260,10 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
     if _type(stream) is not cudaStream_t and stream is not None:
         stream = _in.value(_kinds["cudaStream_t"], stream, "stream")
-    dst = _in.memory(dst, count, True, "dst")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
     if _status := _c_cudaMemcpyFromArrayAsync(dst, src, _word(wOffset), _word(hOffset), _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyFromArrayAsync")
 
@@ -2076,8 +2282,10 @@ def cudaMallocAsync(size, hStream):
 def cudaFreeAsync(devPtr, hStream):
     if _type(hStream) is not cudaStream_t and hStream is not None:
         hStream = _in.value(_kinds["cudaStream_t"], hStream, "hStream")
-    if devPtr is not None:
-        devPtr = _in.device(devPtr, 0, "devPtr")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    elif devPtr is not None:
+        devPtr = _in.device(devPtr, 0, False, "devPtr")
     if _status := _c_cudaFreeAsync(devPtr, hStream):
         raise _error(_status, "cudaFreeAsync")
 
@@ -2212,7 +2420,10 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
         handleType = _in.value(_kinds["cudaMemAllocationHandleType"], handleType, "handleType")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    shareableHandle = _in.memory(shareableHandle, 0, False, "shareableHandle")
+    if _type(shareableHandle) is int and not shareableHandle >> 64:
+        shareableHandle = _word(shareableHandle)
+    else:
+        shareableHandle = _in.memory(shareableHandle, 0, False, "shareableHandle")
     memPool = _new(cudaMemPool_t)
     if _status := _c_cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
         raise _error(_status, "cudaMemPoolImportFromShareableHandle")
@@ -2220,7 +2431,10 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
 
 
 def cudaMemPoolExportPointer(ptr):
-    ptr = _in.device(ptr, 0, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr = _in.device(ptr, 0, False, "ptr")
     exportData = cudaMemPoolPtrExportData()
     if _status := _c_cudaMemPoolExportPointer(_byref(exportData), ptr):
         raise _error(_status, "cudaMemPoolExportPointer")
@@ -2239,7 +2453,9 @@ def cudaMemPoolImportPointer(memPool, exportData):
 
 
 def cudaPointerGetAttributes(ptr=None):
-    if ptr is not None:
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    elif ptr is not None:
         ptr = _in.memory(ptr, 0, False, "ptr")
     attributes = cudaPointerAttributes()
     if _status := _c_cudaPointerGetAttributes(_byref(attributes), ptr):
@@ -2248,9 +2464,9 @@ def cudaPointerGetAttributes(ptr=None):
 
 
 def cudaDeviceCanAccessPeer(device, peerDevice):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    if _type(peerDevice) is not int or peerDevice >> 31:
+    if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
         peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
     canAccessPeer = _one_c_int()
     if _status := _c_cudaDeviceCanAccessPeer(canAccessPeer, device, peerDevice):
@@ -2259,7 +2475,7 @@ def cudaDeviceCanAccessPeer(device, peerDevice):
 
 
 def cudaDeviceEnablePeerAccess(peerDevice, flags):
-    if _type(peerDevice) is not int or peerDevice >> 31:
+    if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
         peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
@@ -2268,7 +2484,7 @@ def cudaDeviceEnablePeerAccess(peerDevice, flags):
 
 
 def cudaDeviceDisablePeerAccess(peerDevice):
-    if _type(peerDevice) is not int or peerDevice >> 31:
+    if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
         peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
     if _status := _c_cudaDeviceDisablePeerAccess(peerDevice):
         raise _error(_status, "cudaDeviceDisablePeerAccess")
@@ -2350,13 +2566,13 @@ def cudaGetChannelDesc(array):
 
 
 def cudaCreateChannelDesc(x, y, z, w, f):
-    if _type(x) is not int or x >> 31:
+    if _type(x) is not int or x >> 31 and ~x >> 31:
         x = _in.value(_kinds["int"], x, "x")
-    if _type(y) is not int or y >> 31:
+    if _type(y) is not int or y >> 31 and ~y >> 31:
         y = _in.value(_kinds["int"], y, "y")
-    if _type(z) is not int or z >> 31:
+    if _type(z) is not int or z >> 31 and ~z >> 31:
         z = _in.value(_kinds["int"], z, "z")
-    if _type(w) is not int or w >> 31:
+    if _type(w) is not int or w >> 31 and ~w >> 31:
         w = _in.value(_kinds["int"], w, "w")
     if _type(f) is not cudaChannelFormatKind:
         f = _in.value(_kinds["cudaChannelFormatKind"], f, "f")
@@ -2369,7 +2585,7 @@ def cudaCreateTextureObject(pResDesc, pTexDesc, pResViewDesc=None):
         pResDesc = _in.in_place(_kinds["cudaResourceDesc"], pResDesc, "pResDesc")
     if _type(pTexDesc) is not cudaTextureDesc:
         pTexDesc = _in.in_place(_kinds["cudaTextureDesc"], pTexDesc, "pTexDesc")
-    if pResViewDesc is not None:
+    if _type(pResViewDesc) is not cudaResourceViewDesc and pResViewDesc is not None:
         pResViewDesc = _in.in_place(_kinds["cudaResourceViewDesc"], pResViewDesc, "pResViewDesc")
     pTexObject = _one_c_ulonglong()
     if _status := _c_cudaCreateTextureObject(
@@ -2498,7 +2714,7 @@ def cudaLogsDumpToMemory(iterator, flags):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
         iterator = _in.boxed(_kinds["cudaLogIterator"], iterator, "iterator")
-    size = _in.boxed(_kinds["size_t"], 25600, "size")
+    size = _one_c_size_t(25600)
     buffer, buffer_pointer = _out.space(25600)
     if _status := _c_cudaLogsDumpToMemory(iterator, buffer_pointer, size, flags):
         raise _error(_status, "cudaLogsDumpToMemory")
@@ -2515,10 +2731,12 @@ def cudaGraphCreate(flags):
 
 
 def cudaGraphAddKernelNode(graph, pDependencies, pNodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pNodeParams) is not cudaKernelNodeParams:
         pNodeParams = _in.in_place(_kinds["cudaKernelNodeParams"], pNodeParams, "pNodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -2583,10 +2801,12 @@ def cudaGraphKernelNodeSetAttribute(hNode, attr, value):
 
 
 def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pCopyParams) is not cudaMemcpy3DParms:
         pCopyParams = _in.in_place(_kinds["cudaMemcpy3DParms"], pCopyParams, "pCopyParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -2602,7 +2822,7 @@ def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
 
 
 def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, offset, kind):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(count) is not int or count >> 64:
@@ -2611,9 +2831,17 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
-    symbol = _in.memory(symbol, 0, False, "symbol")
-    src = _in.memory(src, count, False, "src")
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddMemcpyNodeToSymbol(
         _byref(pGraphNode),
@@ -2631,7 +2859,7 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
 
 
 def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, offset, kind):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(count) is not int or count >> 64:
@@ -2640,9 +2868,17 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
-    dst = _in.memory(dst, count, True, "dst")
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddMemcpyNodeFromSymbol(
         _byref(pGraphNode),
@@ -2660,16 +2896,24 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
 
 
 def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
-    dst = _in.memory(dst, count, True, "dst")
-    src = _in.memory(src, count, False, "src")
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddMemcpyNode1D(
         _byref(pGraphNode),
@@ -2712,8 +2956,14 @@ def cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, count, offset, kind)
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    symbol = _in.memory(symbol, 0, False, "symbol")
-    src = _in.memory(src, count, False, "src")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsToSymbol")
 
@@ -2727,8 +2977,14 @@ def cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, count, offset, kin
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     if _status := _c_cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsFromSymbol")
 
@@ -2740,17 +2996,25 @@ def cudaGraphMemcpyNodeSetParams1D(node, dst, src, count, kind):
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    src = _in.memory(src, count, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaGraphMemcpyNodeSetParams1D(node, dst, src, _word(count), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParams1D")
 
 
 def cudaGraphAddMemsetNode(graph, pDependencies, pMemsetParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pMemsetParams) is not cudaMemsetParams:
         pMemsetParams = _in.in_place(_kinds["cudaMemsetParams"], pMemsetParams, "pMemsetParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -2784,10 +3048,12 @@ def cudaGraphMemsetNodeSetParams(node, pNodeParams):
 
 
 def cudaGraphAddHostNode(graph, pDependencies, pNodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pNodeParams) is not cudaHostNodeParams:
         pNodeParams = _in.in_place(_kinds["cudaHostNodeParams"], pNodeParams, "pNodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -2823,12 +3089,14 @@ def cudaGraphHostNodeSetParams(node, pNodeParams):
 
 
 def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(childGraph) is not cudaGraph_t and childGraph is not None:
         childGraph = _in.value(_kinds["cudaGraph_t"], childGraph, "childGraph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddChildGraphNode(
         _byref(pGraphNode),
@@ -2851,10 +3119,12 @@ def cudaGraphChildGraphNodeGetGraph(node):
 
 
 def cudaGraphAddEmptyNode(graph, pDependencies=None):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddEmptyNode")
@@ -2862,12 +3132,14 @@ def cudaGraphAddEmptyNode(graph, pDependencies=None):
 
 
 def cudaGraphAddEventRecordNode(graph, pDependencies, event):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(event) is not cudaEvent_t and event is not None:
         event = _in.value(_kinds["cudaEvent_t"], event, "event")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddEventRecordNode(
         _byref(pGraphNode),
@@ -2899,12 +3171,14 @@ def cudaGraphEventRecordNodeSetEvent(node, event):
 
 
 def cudaGraphAddEventWaitNode(graph, pDependencies, event):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     if _type(event) is not cudaEvent_t and event is not None:
         event = _in.value(_kinds["cudaEvent_t"], event, "event")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddEventWaitNode(
         _byref(pGraphNode),
@@ -2936,10 +3210,12 @@ def cudaGraphEventWaitNodeSetEvent(node, event):
 
 
 def cudaGraphAddExternalSemaphoresSignalNode(graph, pDependencies, nodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not cudaExternalSemaphoreSignalNodeParams:
         nodeParams = _in.in_place(_kinds["cudaExternalSemaphoreSignalNodeParams"], nodeParams, "nodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -2973,10 +3249,12 @@ def cudaGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
 
 
 def cudaGraphAddExternalSemaphoresWaitNode(graph, pDependencies, nodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not cudaExternalSemaphoreWaitNodeParams:
         nodeParams = _in.in_place(_kinds["cudaExternalSemaphoreWaitNodeParams"], nodeParams, "nodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -3010,10 +3288,12 @@ def cudaGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
 
 
 def cudaGraphAddMemAllocNode(graph, pDependencies, nodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not cudaMemAllocNodeParams:
         nodeParams = _in.in_place(_kinds["cudaMemAllocNodeParams"], nodeParams, "nodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -3038,11 +3318,16 @@ def cudaGraphMemAllocNodeGetParams(node):
 
 
 def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
-    numDependencies = _in.longest(pDependencies=pDependencies)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
-    dptr = _in.device(dptr, 0, "dptr")
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr = _in.device(dptr, 0, False, "dptr")
     pGraphNode = _new(cudaGraphNode_t)
     if _status := _c_cudaGraphAddMemFreeNode(
         _byref(pGraphNode),
@@ -3055,23 +3340,24 @@ def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
     return pGraphNode
 
 
-def cudaGraphMemFreeNodeGetParams(node, dptr_out):
+def cudaGraphMemFreeNodeGetParams(node):
     if _type(node) is not cudaGraphNode_t and node is not None:
         node = _in.value(_kinds["cudaGraphNode_t"], node, "node")
-    dptr_out = _in.memory(dptr_out, 8, True, "dptr_out")
+    dptr_out = _one_c_uint64()
     if _status := _c_cudaGraphMemFreeNodeGetParams(node, dptr_out):
         raise _error(_status, "cudaGraphMemFreeNodeGetParams")
+    return dptr_out[0]
 
 
 def cudaDeviceGraphMemTrim(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _status := _c_cudaDeviceGraphMemTrim(device):
         raise _error(_status, "cudaDeviceGraphMemTrim")
 
 
 def cudaDeviceGetGraphMemAttribute(device, attr):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(attr) is not cudaGraphMemAttributeType:
         attr = _in.value(_kinds["cudaGraphMemAttributeType"], attr, "attr")
@@ -3082,7 +3368,7 @@ def cudaDeviceGetGraphMemAttribute(device, attr):
 
 
 def cudaDeviceSetGraphMemAttribute(device, attr, value):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(attr) is not cudaGraphMemAttributeType:
         attr = _in.value(_kinds["cudaGraphMemAttributeType"], attr, "attr")
@@ -3168,7 +3454,7 @@ def cudaGraphExecGetId(hGraphExec):
 def cudaGraphGetNodes(graph):
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    numNodes = _in.boxed(_kinds["size_t"], 0, "numNodes")
+    numNodes = _one_c_size_t(0)
     _status = _c_cudaGraphGetNodes(graph, None, numNodes)
     if _status:
         raise _error(_status, "cudaGraphGetNodes")
@@ -3182,7 +3468,7 @@ def cudaGraphGetNodes(graph):
 def cudaGraphGetRootNodes(graph):
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pNumRootNodes = _in.boxed(_kinds["size_t"], 0, "pNumRootNodes")
+    pNumRootNodes = _one_c_size_t(0)
     _status = _c_cudaGraphGetRootNodes(graph, None, pNumRootNodes)
     if _status:
         raise _error(_status, "cudaGraphGetRootNodes")
@@ -3196,7 +3482,7 @@ def cudaGraphGetRootNodes(graph):
 def cudaGraphGetEdges(graph):
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    numEdges = _in.boxed(_kinds["size_t"], 0, "numEdges")
+    numEdges = _one_c_size_t(0)
     _status = _c_cudaGraphGetEdges(graph, None, None, None, numEdges)
     if _status:
         raise _error(_status, "cudaGraphGetEdges")
@@ -3216,7 +3502,7 @@ def cudaGraphGetEdges(graph):
 def cudaGraphNodeGetDependencies(node):
     if _type(node) is not cudaGraphNode_t and node is not None:
         node = _in.value(_kinds["cudaGraphNode_t"], node, "node")
-    pNumDependencies = _in.boxed(_kinds["size_t"], 0, "pNumDependencies")
+    pNumDependencies = _one_c_size_t(0)
     _status = _c_cudaGraphNodeGetDependencies(node, None, None, pNumDependencies)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependencies")
@@ -3234,7 +3520,7 @@ def cudaGraphNodeGetDependencies(node):
 def cudaGraphNodeGetDependentNodes(node):
     if _type(node) is not cudaGraphNode_t and node is not None:
         node = _in.value(_kinds["cudaGraphNode_t"], node, "node")
-    pNumDependentNodes = _in.boxed(_kinds["size_t"], 0, "pNumDependentNodes")
+    pNumDependentNodes = _one_c_size_t(0)
     _status = _c_cudaGraphNodeGetDependentNodes(node, None, None, pNumDependentNodes)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependentNodes")
@@ -3255,23 +3541,27 @@ def cudaGraphNodeGetDependentNodes(node):
 
 
 def cudaGraphAddDependencies(graph, from_, to, edgeData=None):
-    numDependencies = _in.longest(from_=from_, to=to, edgeData=edgeData)
+    numDependencies = _in.length(from_, "from_")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     from__array = _in.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_")
     to_array = _in.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to")
-    edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData", optional=True)
+    edgeData_array = None
+    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
+        edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
     if _status := _c_cudaGraphAddDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddDependencies")
 
 
 def cudaGraphRemoveDependencies(graph, from_, to, edgeData=None):
-    numDependencies = _in.longest(from_=from_, to=to, edgeData=edgeData)
+    numDependencies = _in.length(from_, "from_")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
     from__array = _in.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_")
     to_array = _in.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to")
-    edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData", optional=True)
+    edgeData_array = None
+    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
+        edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
     if _status := _c_cudaGraphRemoveDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphRemoveDependencies")
 
@@ -3358,8 +3648,14 @@ def cudaGraphExecMemcpyNodeSetParamsToSymbol(hGraphExec, node, symbol, src, coun
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    symbol = _in.memory(symbol, 0, False, "symbol")
-    src = _in.memory(src, count, False, "src")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaGraphExecMemcpyNodeSetParamsToSymbol(
         hGraphExec,
         node,
@@ -3383,8 +3679,14 @@ def cudaGraphExecMemcpyNodeSetParamsFromSymbol(hGraphExec, node, dst, symbol, co
         offset = _in.value(_kinds["size_t"], offset, "offset")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    symbol = _in.memory(symbol, 0, False, "symbol")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(symbol) is int and not symbol >> 64:
+        symbol = _word(symbol)
+    else:
+        symbol = _in.memory(symbol, 0, False, "symbol")
     if _status := _c_cudaGraphExecMemcpyNodeSetParamsFromSymbol(
         hGraphExec,
         node,
@@ -3406,8 +3708,14 @@ def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, count, kind):
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not cudaMemcpyKind:
         kind = _in.value(_kinds["cudaMemcpyKind"], kind, "kind")
-    dst = _in.memory(dst, count, True, "dst")
-    src = _in.memory(src, count, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst = _in.memory(dst, count, True, "dst")
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src = _in.memory(src, count, False, "src")
     if _status := _c_cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, _word(count), kind):
         raise _error(_status, "cudaGraphExecMemcpyNodeSetParams1D")
 
@@ -3621,11 +3929,15 @@ def cudaGraphReleaseUserObject(graph, object, count):
 
 
 def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
-    numDependencies = _in.longest(pDependencies=pDependencies, dependencyData=dependencyData)
+    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not cudaGraph_t and graph is not None:
         graph = _in.value(_kinds["cudaGraph_t"], graph, "graph")
-    pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", optional=True)
-    dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData", optional=True)
+    pDependencies_array = None
+    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
+        pDependencies_array = _in.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
+    dependencyData_array = None
+    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
+        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not cudaGraphNodeParams:
         nodeParams = _in.in_place(_kinds["cudaGraphNodeParams"], nodeParams, "nodeParams")
     pGraphNode = _new(cudaGraphNode_t)
@@ -3850,16 +4162,16 @@ def cudaKernelSetAttributeForDevice(kernel, attr, value, device):
         kernel = _in.value(_kinds["cudaKernel_t"], kernel, "kernel")
     if _type(attr) is not cudaFuncAttribute:
         attr = _in.value(_kinds["cudaFuncAttribute"], attr, "attr")
-    if _type(value) is not int or value >> 31:
+    if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _status := _c_cudaKernelSetAttributeForDevice(kernel, attr, value, device):
         raise _error(_status, "cudaKernelSetAttributeForDevice")
 
 
 def cudaDeviceGetDevResource(device, type):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(type) is not cudaDevResourceType:
         type = _in.value(_kinds["cudaDevResourceType"], type, "type")
@@ -3876,7 +4188,7 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount):
         minCount = _in.value(_kinds["unsigned int"], minCount, "minCount")
     if _type(input) is not cudaDevResource_st:
         input = _in.in_place(_kinds["cudaDevResource"], input, "input")
-    nbGroups = _in.boxed(_kinds["unsigned int"], 0, "nbGroups")
+    nbGroups = _one_c_uint(0)
     remaining = cudaDevResource_st()
     _status = _c_cudaDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remaining), flags, minCount)
     if _status:
@@ -3901,7 +4213,7 @@ def cudaDevSmResourceSplit(input, flags, groupParams):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(input) is not cudaDevResource_st:
         input = _in.in_place(_kinds["cudaDevResource"], input, "input")
-    groupParams_array = _in.array(_kinds["cudaDevSmResourceGroupParams"], groupParams, nbGroups, "groupParams")
+    groupParams_array = _in.array(_kinds["cudaDevSmResourceGroupParams"], groupParams, nbGroups, "groupParams", written=True)
     result = _out.room(_kinds["cudaDevResource"], nbGroups)
     remainder = cudaDevResource_st()
     _status = _c_cudaDevSmResourceSplit(result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array)
@@ -3913,7 +4225,7 @@ def cudaDevSmResourceSplit(input, flags, groupParams):
 
 def cudaDevResourceGenerateDesc(resources):
     nbResources = _in.length(resources, "resources")
-    resources_array = _in.array(_kinds["cudaDevResource"], resources, nbResources, "resources")
+    resources_array = _in.array(_kinds["cudaDevResource"], resources, nbResources, "resources", written=True)
     phDesc = _new(cudaDevResourceDesc_t)
     _status = _c_cudaDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
     _in.copy_back(_kinds["cudaDevResource"], resources, resources_array)
@@ -3925,7 +4237,7 @@ def cudaDevResourceGenerateDesc(resources):
 def cudaGreenCtxCreate(desc, device, flags):
     if _type(desc) is not cudaDevResourceDesc_t and desc is not None:
         desc = _in.value(_kinds["cudaDevResourceDesc_t"], desc, "desc")
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
@@ -3976,7 +4288,7 @@ def cudaExecutionCtxStreamCreate(ctx, flags, priority):
         ctx = _in.value(_kinds["cudaExecutionContext_t"], ctx, "ctx")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _type(priority) is not int or priority >> 31:
+    if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
     phStream = _new(cudaStream_t)
     if _status := _c_cudaExecutionCtxStreamCreate(_byref(phStream), ctx, flags, priority):
@@ -4021,7 +4333,7 @@ def cudaExecutionCtxWaitEvent(ctx, event):
 
 
 def cudaDeviceGetExecutionCtx(device):
-    if _type(device) is not int or device >> 31:
+    if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     ctx = _new(cudaExecutionContext_t)
     if _status := _c_cudaDeviceGetExecutionCtx(_byref(ctx), device):
@@ -4039,7 +4351,10 @@ def cudaGetExportTable(pExportTableId):
 
 
 def cudaGetFuncBySymbol(symbolPtr):
-    symbolPtr = _in.memory(symbolPtr, 0, False, "symbolPtr")
+    if _type(symbolPtr) is int and not symbolPtr >> 64:
+        symbolPtr = _word(symbolPtr)
+    else:
+        symbolPtr = _in.memory(symbolPtr, 0, False, "symbolPtr")
     functionPtr = _new(cudaFunction_t)
     if _status := _c_cudaGetFuncBySymbol(_byref(functionPtr), symbolPtr):
         raise _error(_status, "cudaGetFuncBySymbol")
@@ -4047,7 +4362,10 @@ def cudaGetFuncBySymbol(symbolPtr):
 
 
 def cudaGetKernel(entryFuncAddr):
-    entryFuncAddr = _in.memory(entryFuncAddr, 0, False, "entryFuncAddr")
+    if _type(entryFuncAddr) is int and not entryFuncAddr >> 64:
+        entryFuncAddr = _word(entryFuncAddr)
+    else:
+        entryFuncAddr = _in.memory(entryFuncAddr, 0, False, "entryFuncAddr")
     kernelPtr = _new(cudaKernel_t)
     if _status := _c_cudaGetKernel(_byref(kernelPtr), entryFuncAddr):
         raise _error(_status, "cudaGetKernel")

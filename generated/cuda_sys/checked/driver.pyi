@@ -7,7 +7,9 @@ import ctypes as _ctypes
 import enum as _enum
 import typing as _typing
 
-from .. import _hints as _h
+from typing_extensions import deprecated as _deprecated
+
+from .. import _Hints as _h
 from .. import (
     CudaError,
 )
@@ -1711,7 +1713,7 @@ def cuDeviceTotalMem_v2(dev: int) -> int: ...
 def cuDeviceGetTexture1DLinearMaxWidth(format: CUarray_format, numChannels: int, dev: int) -> int: ...
 def cuDeviceGetAttribute(attrib: CUdevice_attribute, dev: int) -> int: ...
 def cuDeviceGetHostAtomicCapabilities(
-    operations: _h.Sequence[CUatomicOperation] | _ctypes.Array[_ctypes.c_uint],
+    operations: _typing.Sequence[CUatomicOperation] | _ctypes.Array[_ctypes.c_uint],
     dev: int,
 ) -> list[int]: ...
 def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList: _h.Memory, dev: int, flags: int) -> None: ...
@@ -1723,9 +1725,9 @@ def cuFlushGPUDirectRDMAWrites(
     target: CUflushGPUDirectRDMAWritesTarget,
     scope: CUflushGPUDirectRDMAWritesScope,
 ) -> None: ...
-@_h.deprecated("cuDeviceGetProperties is deprecated")
+@_deprecated("cuDeviceGetProperties is deprecated")
 def cuDeviceGetProperties(dev: int) -> CUdevprop: ...
-@_h.deprecated("cuDeviceComputeCapability is deprecated")
+@_deprecated("cuDeviceComputeCapability is deprecated")
 def cuDeviceComputeCapability(dev: int) -> tuple[int, int]: ...
 def cuDevicePrimaryCtxRetain(dev: int) -> CUcontext: ...
 def cuDevicePrimaryCtxRelease_v2(dev: int) -> None: ...
@@ -1755,19 +1757,19 @@ def cuCtxResetPersistingL2Cache() -> None: ...
 def cuCtxGetExecAffinity(type: CUexecAffinityType) -> CUexecAffinityParam: ...
 def cuCtxRecordEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None) -> None: ...
 def cuCtxWaitEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None) -> None: ...
-@_h.deprecated("cuCtxAttach is deprecated")
+@_deprecated("cuCtxAttach is deprecated")
 def cuCtxAttach(flags: int) -> CUcontext: ...
-@_h.deprecated("cuCtxDetach is deprecated")
+@_deprecated("cuCtxDetach is deprecated")
 def cuCtxDetach(ctx: CUcontext | int | None) -> None: ...
-@_h.deprecated("cuCtxGetSharedMemConfig is deprecated")
+@_deprecated("cuCtxGetSharedMemConfig is deprecated")
 def cuCtxGetSharedMemConfig() -> CUsharedconfig: ...
-@_h.deprecated("cuCtxSetSharedMemConfig is deprecated")
+@_deprecated("cuCtxSetSharedMemConfig is deprecated")
 def cuCtxSetSharedMemConfig(config: CUsharedconfig) -> None: ...
 def cuModuleLoad(fname: _h.String) -> CUmodule: ...
 def cuModuleLoadData(image: _h.Memory | str) -> CUmodule: ...
 def cuModuleLoadDataEx(
     image: _h.Memory | str,
-    options: _h.Mapping[CUjit_option, _typing.Any] | None = None,
+    options: _typing.Mapping[CUjit_option, _typing.Any] | None = None,
 ) -> CUmodule: ...
 def cuModuleLoadFatBinary(fatCubin: _h.Memory | str) -> CUmodule: ...
 def cuModuleUnload(hmod: CUmodule | int | None) -> None: ...
@@ -1776,35 +1778,35 @@ def cuModuleGetFunction(hmod: CUmodule | int | None, name: _h.String) -> CUfunct
 def cuModuleGetFunctionCount(mod: CUmodule | int | None) -> int: ...
 def cuModuleEnumerateFunctions(numFunctions: int, mod: CUmodule | int | None) -> list[CUfunction]: ...
 def cuModuleGetGlobal_v2(hmod: CUmodule | int | None, name: _h.String) -> tuple[int, int]: ...
-def cuLinkCreate_v2(options: _h.Mapping[CUjit_option, _typing.Any] | None = None) -> CUlinkState: ...
+def cuLinkCreate_v2(options: _typing.Mapping[CUjit_option, _typing.Any] | None = None) -> CUlinkState: ...
 def cuLinkAddData_v2(
     state: CUlinkState | int | None,
     type: CUjitInputType,
     data: _h.Buffer | str,
     name: _h.String | None = None,
-    options: _h.Mapping[CUjit_option, _typing.Any] | None = None,
+    options: _typing.Mapping[CUjit_option, _typing.Any] | None = None,
 ) -> None: ...
 def cuLinkAddFile_v2(
     state: CUlinkState | int | None,
     type: CUjitInputType,
     path: _h.String,
-    options: _h.Mapping[CUjit_option, _typing.Any] | None = None,
+    options: _typing.Mapping[CUjit_option, _typing.Any] | None = None,
 ) -> None: ...
 def cuLinkComplete(state: CUlinkState | int | None) -> bytes: ...
 def cuLinkDestroy(state: CUlinkState | int | None) -> None: ...
-@_h.deprecated("cuModuleGetTexRef is deprecated")
+@_deprecated("cuModuleGetTexRef is deprecated")
 def cuModuleGetTexRef(hmod: CUmodule | int | None, name: _h.String) -> CUtexref: ...
-@_h.deprecated("cuModuleGetSurfRef is deprecated")
+@_deprecated("cuModuleGetSurfRef is deprecated")
 def cuModuleGetSurfRef(hmod: CUmodule | int | None, name: _h.String) -> CUsurfref: ...
 def cuLibraryLoadData(
     code: _h.Memory | str,
-    jitOptions: _h.Mapping[CUjit_option, _typing.Any] | None = None,
-    libraryOptions: _h.Mapping[CUlibraryOption, _typing.Any] | None = None,
+    jitOptions: _typing.Mapping[CUjit_option, _typing.Any] | None = None,
+    libraryOptions: _typing.Mapping[CUlibraryOption, _typing.Any] | None = None,
 ) -> CUlibrary: ...
 def cuLibraryLoadFromFile(
     fileName: _h.String,
-    jitOptions: _h.Mapping[CUjit_option, _typing.Any] | None = None,
-    libraryOptions: _h.Mapping[CUlibraryOption, _typing.Any] | None = None,
+    jitOptions: _typing.Mapping[CUjit_option, _typing.Any] | None = None,
+    libraryOptions: _typing.Mapping[CUlibraryOption, _typing.Any] | None = None,
 ) -> CUlibrary: ...
 def cuLibraryUnload(library: CUlibrary | int | None) -> None: ...
 def cuLibraryGetKernel(library: CUlibrary | int | None, name: _h.String) -> CUkernel: ...
@@ -1835,7 +1837,7 @@ def cuMemHostGetFlags(p: _h.Memory) -> int: ...
 def cuMemAllocManaged(bytesize: int, flags: int) -> int: ...
 def cuDeviceRegisterAsyncNotification(
     device: int,
-    callbackFunc: _h.Callable[[_h.Pointer[CUasyncNotificationInfo], _typing.Any, CUasyncCallbackHandle], object] | _h.Callback,
+    callbackFunc: _typing.Callable[[_ctypes._Pointer[CUasyncNotificationInfo], _typing.Any, CUasyncCallbackHandle], object] | _h.Callback,
     userData: object | None = None,
 ) -> CUasyncCallbackHandle: ...
 def cuDeviceUnregisterAsyncNotification(device: int, callback: CUasyncCallbackHandle | int | None) -> None: ...
@@ -1934,15 +1936,15 @@ def cuMemcpy2DAsync_v2(pCopy: CUDA_MEMCPY2D, hStream: CUstream | _h.ForeignStrea
 def cuMemcpy3DAsync_v2(pCopy: CUDA_MEMCPY3D, hStream: CUstream | _h.ForeignStream | None) -> None: ...
 def cuMemcpy3DPeerAsync(pCopy: CUDA_MEMCPY3D_PEER, hStream: CUstream | _h.ForeignStream | None) -> None: ...
 def cuMemcpyBatchAsync_v2(
-    dsts: _h.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
-    srcs: _h.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    attrs: _h.Sequence[CUmemcpyAttributes] | _ctypes.Array[CUmemcpyAttributes],
-    attrsIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dsts: _typing.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
+    srcs: _typing.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    attrs: _typing.Sequence[CUmemcpyAttributes] | _ctypes.Array[CUmemcpyAttributes],
+    attrsIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuMemcpy3DBatchAsync_v2(
-    opList: _h.Sequence[CUDA_MEMCPY3D_BATCH_OP] | _ctypes.Array[CUDA_MEMCPY3D_BATCH_OP],
+    opList: _typing.Sequence[CUDA_MEMCPY3D_BATCH_OP] | _ctypes.Array[CUDA_MEMCPY3D_BATCH_OP],
     flags: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
@@ -2029,7 +2031,7 @@ def cuMemGetHandleForAddressRange(
     flags: int,
 ) -> _typing.Any: ...
 def cuMemBatchDecompressAsync(
-    paramsArray: _h.Sequence[CUmemDecompressParams] | _ctypes.Array[CUmemDecompressParams],
+    paramsArray: _typing.Sequence[CUmemDecompressParams] | _ctypes.Array[CUmemDecompressParams],
     flags: int,
     stream: CUstream | _h.ForeignStream | None,
 ) -> int: ...
@@ -2039,14 +2041,14 @@ def cuMemCreate(size: int, prop: CUmemAllocationProp, flags: int) -> int: ...
 def cuMemRelease(handle: int) -> None: ...
 def cuMemMap(ptr: _h.DevicePointer, size: int, offset: int, handle: int, flags: int) -> None: ...
 def cuMemMapArrayAsync(
-    mapInfoList: _h.Sequence[CUarrayMapInfo] | _ctypes.Array[CUarrayMapInfo],
+    mapInfoList: _typing.Sequence[CUarrayMapInfo] | _ctypes.Array[CUarrayMapInfo],
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuMemUnmap(ptr: _h.DevicePointer, size: int) -> None: ...
 def cuMemSetAccess(
     ptr: _h.DevicePointer,
     size: int,
-    desc: _h.Sequence[CUmemAccessDesc] | _ctypes.Array[CUmemAccessDesc],
+    desc: _typing.Sequence[CUmemAccessDesc] | _ctypes.Array[CUmemAccessDesc],
 ) -> None: ...
 def cuMemGetAccess(location: CUmemLocation, ptr: _h.DevicePointer) -> int: ...
 def cuMemExportToShareableHandle(
@@ -2065,7 +2067,7 @@ def cuMemPoolSetAttribute(pool: CUmemoryPool | int | None, attr: CUmemPool_attri
 def cuMemPoolGetAttribute(pool: CUmemoryPool | int | None, attr: CUmemPool_attribute) -> _typing.Any: ...
 def cuMemPoolSetAccess(
     pool: CUmemoryPool | int | None,
-    map: _h.Sequence[CUmemAccessDesc] | _ctypes.Array[CUmemAccessDesc],
+    map: _typing.Sequence[CUmemAccessDesc] | _ctypes.Array[CUmemAccessDesc],
 ) -> None: ...
 def cuMemPoolGetAccess(memPool: CUmemoryPool | int | None, location: CUmemLocation) -> CUmemAccess_flags: ...
 def cuMemPoolCreate(poolProps: CUmemPoolProps) -> CUmemoryPool: ...
@@ -2144,7 +2146,7 @@ def cuLogicalEndpointImport(leId: int, handle: _typing.Any, handleType: CUlogica
 def cuLogicalEndpointGetLimits(prop: CUlogicalEndpointProp) -> tuple[int, int]: ...
 def cuLogicalEndpointQuery(leId: int, count: int) -> int: ...
 def cuFabricCpyBatchAsync(
-    opList: _h.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | _ctypes.Array[CUDA_FABRIC_COPY_BATCH_OP],
+    opList: _typing.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | _ctypes.Array[CUDA_FABRIC_COPY_BATCH_OP],
     flags: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
@@ -2163,24 +2165,24 @@ def cuMemAdvise_v2(
     location: CUmemLocation | tuple[_typing.Any, ...],
 ) -> None: ...
 def cuMemPrefetchBatchAsync(
-    dptrs: _h.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    prefetchLocs: _h.Sequence[CUmemLocation] | _ctypes.Array[CUmemLocation],
-    prefetchLocIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    prefetchLocs: _typing.Sequence[CUmemLocation] | _ctypes.Array[CUmemLocation],
+    prefetchLocIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuMemDiscardBatchAsync(
-    dptrs: _h.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuMemDiscardAndPrefetchBatchAsync(
-    dptrs: _h.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    prefetchLocs: _h.Sequence[CUmemLocation] | _ctypes.Array[CUmemLocation],
-    prefetchLocIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.DevicePointer] | _ctypes.Array[CUdeviceptr],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    prefetchLocs: _typing.Sequence[CUmemLocation] | _ctypes.Array[CUmemLocation],
+    prefetchLocIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
@@ -2197,14 +2199,14 @@ def cuMemRangeGetAttribute(
     count: int,
 ) -> _typing.Any: ...
 def cuMemRangeGetAttributes(
-    dataSizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    attributes: _h.Sequence[CUmem_range_attribute] | _ctypes.Array[_ctypes.c_uint],
+    dataSizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    attributes: _typing.Sequence[CUmem_range_attribute] | _ctypes.Array[_ctypes.c_uint],
     devPtr: _h.DevicePointer,
     count: int,
 ) -> list[_typing.Any]: ...
 def cuPointerSetAttribute(value: _typing.Any, attribute: CUpointer_attribute, ptr: _h.DevicePointer) -> None: ...
 def cuPointerGetAttributes(
-    attributes: _h.Sequence[CUpointer_attribute] | _ctypes.Array[_ctypes.c_uint],
+    attributes: _typing.Sequence[CUpointer_attribute] | _ctypes.Array[_ctypes.c_uint],
     ptr: _h.DevicePointer,
 ) -> list[_typing.Any]: ...
 def cuStreamCreate(Flags: int) -> CUstream: ...
@@ -2227,7 +2229,7 @@ def cuStreamWaitEvent(
 ) -> None: ...
 def cuStreamAddCallback(
     hStream: CUstream | _h.ForeignStream | None,
-    callback: _h.Callable[[CUstream, CUresult, _typing.Any], object] | _h.Callback,
+    callback: _typing.Callable[[CUstream, CUresult, _typing.Any], object] | _h.Callback,
     userData: object | None,
     flags: int,
 ) -> None: ...
@@ -2236,14 +2238,14 @@ def cuStreamBeginRecaptureToGraph(
     hStream: CUstream | _h.ForeignStream | None,
     mode: CUstreamCaptureMode,
     hGraph: CUgraph | int | None,
-    callbackFunc: _h.Callable[[_typing.Any, CUgraphNode, _h.Pointer[CUgraphNodeParams], _h.Pointer[CUgraphNodeParams], CUgraphRecaptureStatus], CUresult] | _h.Callback | None = None,
+    callbackFunc: _typing.Callable[[_typing.Any, CUgraphNode, _ctypes._Pointer[CUgraphNodeParams], _ctypes._Pointer[CUgraphNodeParams], CUgraphRecaptureStatus], CUresult] | _h.Callback | None = None,
     userData: object | None = None,
 ) -> None: ...
 def cuStreamBeginCaptureToGraph(
     hStream: CUstream | _h.ForeignStream | None,
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
-    dependencyData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencyData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
     mode: CUstreamCaptureMode,
 ) -> None: ...
 def cuThreadExchangeStreamCaptureMode(mode: CUstreamCaptureMode) -> CUstreamCaptureMode: ...
@@ -2254,8 +2256,8 @@ def cuStreamGetCaptureInfo_v3(
 ) -> tuple[CUstreamCaptureStatus, int, CUgraph, list[CUgraphNode], list[CUgraphEdgeData]]: ...
 def cuStreamUpdateCaptureDependencies_v2(
     hStream: CUstream | _h.ForeignStream | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
-    dependencyData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencyData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
     flags: int,
 ) -> None: ...
 def cuStreamAttachMemAsync(
@@ -2300,13 +2302,13 @@ def cuExternalMemoryGetMappedMipmappedArray(
 def cuDestroyExternalMemory(extMem: CUexternalMemory | int | None) -> None: ...
 def cuImportExternalSemaphore(semHandleDesc: CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC) -> CUexternalSemaphore: ...
 def cuSignalExternalSemaphoresAsync(
-    extSemArray: _h.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
-    paramsArray: _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
+    extSemArray: _typing.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
+    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
     stream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuWaitExternalSemaphoresAsync(
-    extSemArray: _h.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
-    paramsArray: _h.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
+    extSemArray: _typing.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
+    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
     stream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuDestroyExternalSemaphore(extSem: CUexternalSemaphore | int | None) -> None: ...
@@ -2336,7 +2338,7 @@ def cuStreamWriteValue64_v2(
 ) -> None: ...
 def cuStreamBatchMemOp_v2(
     stream: CUstream | _h.ForeignStream | None,
-    paramArray: _h.Sequence[CUstreamBatchMemOpParams] | _ctypes.Array[CUstreamBatchMemOpParams],
+    paramArray: _typing.Sequence[CUstreamBatchMemOpParams] | _ctypes.Array[CUstreamBatchMemOpParams],
     flags: int,
 ) -> None: ...
 def cuFuncGetAttribute(attrib: CUfunction_attribute, hfunc: CUfunction | int | None) -> int: ...
@@ -2359,13 +2361,13 @@ def cuLaunchKernel(
     sharedMemBytes: int,
     hStream: CUstream | _h.ForeignStream | None,
     kernelParams: _h.KernelArguments | None = None,
-    extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int | None = None,
+    extra: _h.Ref[_ctypes.c_void_p] | int | None = None,
 ) -> None: ...
 def cuLaunchKernelEx(
     config: CUlaunchConfig,
     f: CUfunction | int | None,
     kernelParams: _h.KernelArguments | None = None,
-    extra: _h.Ref[_ctypes.c_void_p] | _h.Sequence[_h.Memory | None] | int | None = None,
+    extra: _h.Ref[_ctypes.c_void_p] | int | None = None,
 ) -> None: ...
 def cuLaunchCooperativeKernel(
     f: CUfunction | int | None,
@@ -2381,58 +2383,58 @@ def cuLaunchCooperativeKernel(
 ) -> None: ...
 def cuLaunchHostFunc(
     hStream: CUstream | _h.ForeignStream | None,
-    fn: _h.Callable[[_typing.Any], object] | _h.Callback,
+    fn: _typing.Callable[[_typing.Any], object] | _h.Callback,
     userData: object | None = None,
 ) -> None: ...
 def cuLaunchHostFunc_v2(
     hStream: CUstream | _h.ForeignStream | None,
-    fn: _h.Callable[[_typing.Any], object] | _h.Callback,
+    fn: _typing.Callable[[_typing.Any], object] | _h.Callback,
     userData: object | None,
     syncMode: int,
 ) -> None: ...
-@_h.deprecated("cuFuncSetBlockShape is deprecated")
+@_deprecated("cuFuncSetBlockShape is deprecated")
 def cuFuncSetBlockShape(hfunc: CUfunction | int | None, x: int, y: int, z: int) -> None: ...
-@_h.deprecated("cuFuncSetSharedSize is deprecated")
+@_deprecated("cuFuncSetSharedSize is deprecated")
 def cuFuncSetSharedSize(hfunc: CUfunction | int | None, bytes: int) -> None: ...
-@_h.deprecated("cuParamSetSize is deprecated")
+@_deprecated("cuParamSetSize is deprecated")
 def cuParamSetSize(hfunc: CUfunction | int | None, numbytes: int) -> None: ...
-@_h.deprecated("cuParamSeti is deprecated")
+@_deprecated("cuParamSeti is deprecated")
 def cuParamSeti(hfunc: CUfunction | int | None, offset: int, value: int) -> None: ...
-@_h.deprecated("cuParamSetf is deprecated")
+@_deprecated("cuParamSetf is deprecated")
 def cuParamSetf(hfunc: CUfunction | int | None, offset: int, value: float) -> None: ...
-@_h.deprecated("cuParamSetv is deprecated")
+@_deprecated("cuParamSetv is deprecated")
 def cuParamSetv(hfunc: CUfunction | int | None, offset: int, ptr: _h.Buffer | str) -> None: ...
-@_h.deprecated("cuLaunch is deprecated")
+@_deprecated("cuLaunch is deprecated")
 def cuLaunch(f: CUfunction | int | None) -> None: ...
-@_h.deprecated("cuLaunchGrid is deprecated")
+@_deprecated("cuLaunchGrid is deprecated")
 def cuLaunchGrid(f: CUfunction | int | None, grid_width: int, grid_height: int) -> None: ...
-@_h.deprecated("cuLaunchGridAsync is deprecated")
+@_deprecated("cuLaunchGridAsync is deprecated")
 def cuLaunchGridAsync(
     f: CUfunction | int | None,
     grid_width: int,
     grid_height: int,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
-@_h.deprecated("cuLaunchCooperativeKernelMultiDevice is deprecated")
+@_deprecated("cuLaunchCooperativeKernelMultiDevice is deprecated")
 def cuLaunchCooperativeKernelMultiDevice(
-    launchParamsList: _h.Sequence[CUDA_LAUNCH_PARAMS] | _ctypes.Array[CUDA_LAUNCH_PARAMS],
+    launchParamsList: _typing.Sequence[CUDA_LAUNCH_PARAMS] | _ctypes.Array[CUDA_LAUNCH_PARAMS],
     flags: int,
 ) -> None: ...
-@_h.deprecated("cuParamSetTexRef is deprecated")
+@_deprecated("cuParamSetTexRef is deprecated")
 def cuParamSetTexRef(hfunc: CUfunction | int | None, texunit: int, hTexRef: CUtexref | int | None) -> None: ...
-@_h.deprecated("cuFuncSetSharedMemConfig is deprecated")
+@_deprecated("cuFuncSetSharedMemConfig is deprecated")
 def cuFuncSetSharedMemConfig(hfunc: CUfunction | int | None, config: CUsharedconfig) -> None: ...
 def cuGraphCreate(flags: int) -> CUgraph: ...
 def cuGraphAddKernelNode_v2(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_KERNEL_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphKernelNodeGetParams_v2(hNode: CUgraphNode | int | None) -> CUDA_KERNEL_NODE_PARAMS: ...
 def cuGraphKernelNodeSetParams_v2(hNode: CUgraphNode | int | None, nodeParams: CUDA_KERNEL_NODE_PARAMS) -> None: ...
 def cuGraphAddMemcpyNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     copyParams: CUDA_MEMCPY3D,
     ctx: CUcontext | int | None,
 ) -> CUgraphNode: ...
@@ -2440,7 +2442,7 @@ def cuGraphMemcpyNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_MEMCPY3D
 def cuGraphMemcpyNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: CUDA_MEMCPY3D) -> None: ...
 def cuGraphAddMemsetNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     memsetParams: CUDA_MEMSET_NODE_PARAMS,
     ctx: CUcontext | int | None,
 ) -> CUgraphNode: ...
@@ -2448,38 +2450,38 @@ def cuGraphMemsetNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_MEMSET_N
 def cuGraphMemsetNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: CUDA_MEMSET_NODE_PARAMS) -> None: ...
 def cuGraphAddHostNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_HOST_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphHostNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_HOST_NODE_PARAMS: ...
 def cuGraphHostNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: CUDA_HOST_NODE_PARAMS) -> None: ...
 def cuGraphAddChildGraphNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     childGraph: CUgraph | int | None,
 ) -> CUgraphNode: ...
 def cuGraphChildGraphNodeGetGraph(hNode: CUgraphNode | int | None) -> CUgraph: ...
 def cuGraphAddEmptyNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None = None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None = None,
 ) -> CUgraphNode: ...
 def cuGraphAddEventRecordNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     event: CUevent | int | None,
 ) -> CUgraphNode: ...
 def cuGraphEventRecordNodeGetEvent(hNode: CUgraphNode | int | None) -> CUevent: ...
 def cuGraphEventRecordNodeSetEvent(hNode: CUgraphNode | int | None, event: CUevent | int | None) -> None: ...
 def cuGraphAddEventWaitNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     event: CUevent | int | None,
 ) -> CUgraphNode: ...
 def cuGraphEventWaitNodeGetEvent(hNode: CUgraphNode | int | None) -> CUevent: ...
 def cuGraphEventWaitNodeSetEvent(hNode: CUgraphNode | int | None, event: CUevent | int | None) -> None: ...
 def cuGraphAddExternalSemaphoresSignalNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_EXT_SEM_SIGNAL_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphExternalSemaphoresSignalNodeGetParams(
@@ -2491,7 +2493,7 @@ def cuGraphExternalSemaphoresSignalNodeSetParams(
 ) -> None: ...
 def cuGraphAddExternalSemaphoresWaitNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_EXT_SEM_WAIT_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphExternalSemaphoresWaitNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_EXT_SEM_WAIT_NODE_PARAMS: ...
@@ -2501,7 +2503,7 @@ def cuGraphExternalSemaphoresWaitNodeSetParams(
 ) -> None: ...
 def cuGraphAddBatchMemOpNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_BATCH_MEM_OP_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphBatchMemOpNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_BATCH_MEM_OP_NODE_PARAMS: ...
@@ -2516,13 +2518,13 @@ def cuGraphExecBatchMemOpNodeSetParams(
 ) -> None: ...
 def cuGraphAddMemAllocNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     nodeParams: CUDA_MEM_ALLOC_NODE_PARAMS,
 ) -> CUgraphNode: ...
 def cuGraphMemAllocNodeGetParams(hNode: CUgraphNode | int | None) -> CUDA_MEM_ALLOC_NODE_PARAMS: ...
 def cuGraphAddMemFreeNode(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
     dptr: _h.DevicePointer,
 ) -> CUgraphNode: ...
 def cuGraphMemFreeNodeGetParams(hNode: CUgraphNode | int | None) -> int: ...
@@ -2553,15 +2555,15 @@ def cuGraphNodeGetDependentNodes_v2(
 ) -> tuple[list[CUgraphNode], list[CUgraphEdgeData]]: ...
 def cuGraphAddDependencies_v2(
     hGraph: CUgraph | int | None,
-    from_: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
-    to: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
-    edgeData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None = None,
+    from_: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
+    to: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
+    edgeData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None = None,
 ) -> None: ...
 def cuGraphRemoveDependencies_v2(
     hGraph: CUgraph | int | None,
-    from_: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
-    to: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
-    edgeData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None = None,
+    from_: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
+    to: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode],
+    edgeData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None = None,
 ) -> None: ...
 def cuGraphDestroyNode(hNode: CUgraphNode | int | None) -> None: ...
 def cuGraphInstantiateWithFlags(hGraph: CUgraph | int | None, flags: int) -> CUgraphExec: ...
@@ -2644,7 +2646,7 @@ def cuGraphKernelNodeSetAttribute(
 def cuGraphDebugDotPrint(hGraph: CUgraph | int | None, path: _h.String, flags: int) -> None: ...
 def cuUserObjectCreate(
     ptr: object | None,
-    destroy: _h.Callable[[_typing.Any], object] | _h.Callback,
+    destroy: _typing.Callable[[_typing.Any], object] | _h.Callback,
     initialRefcount: int,
     flags: int,
 ) -> CUuserObject: ...
@@ -2659,14 +2661,14 @@ def cuGraphRetainUserObject(
 def cuGraphReleaseUserObject(graph: CUgraph | int | None, object: CUuserObject | int | None, count: int) -> None: ...
 def cuGraphAddNode_v2(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
-    dependencyData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencyData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
     nodeParams: CUgraphNodeParams,
 ) -> CUgraphNode: ...
 def cuGraphAddNode_v3(
     hGraph: CUgraph | int | None,
-    dependencies: _h.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
-    dependencyData: _h.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
+    dependencies: _typing.Sequence[CUgraphNode | int | None] | _ctypes.Array[CUgraphNode] | None,
+    dependencyData: _typing.Sequence[CUgraphEdgeData] | _ctypes.Array[CUgraphEdgeData] | None,
     nodeParams: CUgraphNodeParams,
 ) -> CUgraphNode: ...
 def cuGraphNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: CUgraphNodeParams) -> None: ...
@@ -2696,13 +2698,13 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 ) -> int: ...
 def cuOccupancyMaxPotentialBlockSize(
     func: CUfunction | int | None,
-    blockSizeToDynamicSMemSize: _h.Callable[[int], int] | _h.Callback | None,
+    blockSizeToDynamicSMemSize: _typing.Callable[[int], int] | _h.Callback | None,
     dynamicSMemSize: int,
     blockSizeLimit: int,
 ) -> tuple[int, int]: ...
 def cuOccupancyMaxPotentialBlockSizeWithFlags(
     func: CUfunction | int | None,
-    blockSizeToDynamicSMemSize: _h.Callable[[int], int] | _h.Callback | None,
+    blockSizeToDynamicSMemSize: _typing.Callable[[int], int] | _h.Callback | None,
     dynamicSMemSize: int,
     blockSizeLimit: int,
     flags: int,
@@ -2710,79 +2712,79 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(
 def cuOccupancyAvailableDynamicSMemPerBlock(func: CUfunction | int | None, numBlocks: int, blockSize: int) -> int: ...
 def cuOccupancyMaxPotentialClusterSize(func: CUfunction | int | None, config: CUlaunchConfig) -> int: ...
 def cuOccupancyMaxActiveClusters(func: CUfunction | int | None, config: CUlaunchConfig) -> int: ...
-@_h.deprecated("cuTexRefSetArray is deprecated")
+@_deprecated("cuTexRefSetArray is deprecated")
 def cuTexRefSetArray(hTexRef: CUtexref | int | None, hArray: CUarray | int | None, Flags: int) -> None: ...
-@_h.deprecated("cuTexRefSetMipmappedArray is deprecated")
+@_deprecated("cuTexRefSetMipmappedArray is deprecated")
 def cuTexRefSetMipmappedArray(
     hTexRef: CUtexref | int | None,
     hMipmappedArray: CUmipmappedArray | int | None,
     Flags: int,
 ) -> None: ...
-@_h.deprecated("cuTexRefSetAddress_v2 is deprecated")
+@_deprecated("cuTexRefSetAddress_v2 is deprecated")
 def cuTexRefSetAddress_v2(hTexRef: CUtexref | int | None, dptr: _h.DevicePointer, bytes: int) -> int: ...
-@_h.deprecated("cuTexRefSetAddress2D_v3 is deprecated")
+@_deprecated("cuTexRefSetAddress2D_v3 is deprecated")
 def cuTexRefSetAddress2D_v3(
     hTexRef: CUtexref | int | None,
     desc: CUDA_ARRAY_DESCRIPTOR,
     dptr: _h.DevicePointer,
     Pitch: int,
 ) -> None: ...
-@_h.deprecated("cuTexRefSetFormat is deprecated")
+@_deprecated("cuTexRefSetFormat is deprecated")
 def cuTexRefSetFormat(hTexRef: CUtexref | int | None, fmt: CUarray_format, NumPackedComponents: int) -> None: ...
-@_h.deprecated("cuTexRefSetAddressMode is deprecated")
+@_deprecated("cuTexRefSetAddressMode is deprecated")
 def cuTexRefSetAddressMode(hTexRef: CUtexref | int | None, dim: int, am: CUaddress_mode) -> None: ...
-@_h.deprecated("cuTexRefSetFilterMode is deprecated")
+@_deprecated("cuTexRefSetFilterMode is deprecated")
 def cuTexRefSetFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> None: ...
-@_h.deprecated("cuTexRefSetMipmapFilterMode is deprecated")
+@_deprecated("cuTexRefSetMipmapFilterMode is deprecated")
 def cuTexRefSetMipmapFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> None: ...
-@_h.deprecated("cuTexRefSetMipmapLevelBias is deprecated")
+@_deprecated("cuTexRefSetMipmapLevelBias is deprecated")
 def cuTexRefSetMipmapLevelBias(hTexRef: CUtexref | int | None, bias: float) -> None: ...
-@_h.deprecated("cuTexRefSetMipmapLevelClamp is deprecated")
+@_deprecated("cuTexRefSetMipmapLevelClamp is deprecated")
 def cuTexRefSetMipmapLevelClamp(
     hTexRef: CUtexref | int | None,
     minMipmapLevelClamp: float,
     maxMipmapLevelClamp: float,
 ) -> None: ...
-@_h.deprecated("cuTexRefSetMaxAnisotropy is deprecated")
+@_deprecated("cuTexRefSetMaxAnisotropy is deprecated")
 def cuTexRefSetMaxAnisotropy(hTexRef: CUtexref | int | None, maxAniso: int) -> None: ...
-@_h.deprecated("cuTexRefSetBorderColor is deprecated")
+@_deprecated("cuTexRefSetBorderColor is deprecated")
 def cuTexRefSetBorderColor(
     hTexRef: CUtexref | int | None,
-    pBorderColor: _h.Sequence[float] | _ctypes.Array[_ctypes.c_float],
+    pBorderColor: _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float],
 ) -> None: ...
-@_h.deprecated("cuTexRefSetFlags is deprecated")
+@_deprecated("cuTexRefSetFlags is deprecated")
 def cuTexRefSetFlags(hTexRef: CUtexref | int | None, Flags: int) -> None: ...
-@_h.deprecated("cuTexRefGetAddress_v2 is deprecated")
+@_deprecated("cuTexRefGetAddress_v2 is deprecated")
 def cuTexRefGetAddress_v2(hTexRef: CUtexref | int | None) -> int: ...
-@_h.deprecated("cuTexRefGetArray is deprecated")
+@_deprecated("cuTexRefGetArray is deprecated")
 def cuTexRefGetArray(hTexRef: CUtexref | int | None) -> CUarray: ...
-@_h.deprecated("cuTexRefGetMipmappedArray is deprecated")
+@_deprecated("cuTexRefGetMipmappedArray is deprecated")
 def cuTexRefGetMipmappedArray(hTexRef: CUtexref | int | None) -> CUmipmappedArray: ...
-@_h.deprecated("cuTexRefGetAddressMode is deprecated")
+@_deprecated("cuTexRefGetAddressMode is deprecated")
 def cuTexRefGetAddressMode(hTexRef: CUtexref | int | None, dim: int) -> CUaddress_mode: ...
-@_h.deprecated("cuTexRefGetFilterMode is deprecated")
+@_deprecated("cuTexRefGetFilterMode is deprecated")
 def cuTexRefGetFilterMode(hTexRef: CUtexref | int | None) -> CUfilter_mode: ...
-@_h.deprecated("cuTexRefGetFormat is deprecated")
+@_deprecated("cuTexRefGetFormat is deprecated")
 def cuTexRefGetFormat(hTexRef: CUtexref | int | None) -> tuple[CUarray_format, int]: ...
-@_h.deprecated("cuTexRefGetMipmapFilterMode is deprecated")
+@_deprecated("cuTexRefGetMipmapFilterMode is deprecated")
 def cuTexRefGetMipmapFilterMode(hTexRef: CUtexref | int | None) -> CUfilter_mode: ...
-@_h.deprecated("cuTexRefGetMipmapLevelBias is deprecated")
+@_deprecated("cuTexRefGetMipmapLevelBias is deprecated")
 def cuTexRefGetMipmapLevelBias(hTexRef: CUtexref | int | None) -> float: ...
-@_h.deprecated("cuTexRefGetMipmapLevelClamp is deprecated")
+@_deprecated("cuTexRefGetMipmapLevelClamp is deprecated")
 def cuTexRefGetMipmapLevelClamp(hTexRef: CUtexref | int | None) -> tuple[float, float]: ...
-@_h.deprecated("cuTexRefGetMaxAnisotropy is deprecated")
+@_deprecated("cuTexRefGetMaxAnisotropy is deprecated")
 def cuTexRefGetMaxAnisotropy(hTexRef: CUtexref | int | None) -> int: ...
-@_h.deprecated("cuTexRefGetBorderColor is deprecated")
+@_deprecated("cuTexRefGetBorderColor is deprecated")
 def cuTexRefGetBorderColor(hTexRef: CUtexref | int | None) -> list[float]: ...
-@_h.deprecated("cuTexRefGetFlags is deprecated")
+@_deprecated("cuTexRefGetFlags is deprecated")
 def cuTexRefGetFlags(hTexRef: CUtexref | int | None) -> int: ...
-@_h.deprecated("cuTexRefCreate is deprecated")
+@_deprecated("cuTexRefCreate is deprecated")
 def cuTexRefCreate() -> CUtexref: ...
-@_h.deprecated("cuTexRefDestroy is deprecated")
+@_deprecated("cuTexRefDestroy is deprecated")
 def cuTexRefDestroy(hTexRef: CUtexref | int | None) -> None: ...
-@_h.deprecated("cuSurfRefSetArray is deprecated")
+@_deprecated("cuSurfRefSetArray is deprecated")
 def cuSurfRefSetArray(hSurfRef: CUsurfref | int | None, hArray: CUarray | int | None, Flags: int) -> None: ...
-@_h.deprecated("cuSurfRefGetArray is deprecated")
+@_deprecated("cuSurfRefGetArray is deprecated")
 def cuSurfRefGetArray(hSurfRef: CUsurfref | int | None) -> CUarray: ...
 def cuTexObjectCreate(
     pResDesc: CUDA_RESOURCE_DESC,
@@ -2799,10 +2801,10 @@ def cuSurfObjectGetResourceDesc(surfObject: int) -> CUDA_RESOURCE_DESC: ...
 def cuTensorMapEncodeTiled(
     tensorDataType: CUtensorMapDataType,
     globalAddress: _h.DevicePointer,
-    globalDim: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
-    globalStrides: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
-    boxDim: _h.Sequence[int] | _ctypes.Array[cuuint32_t],
-    elementStrides: _h.Sequence[int] | _ctypes.Array[cuuint32_t],
+    globalDim: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
+    globalStrides: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
+    boxDim: _typing.Sequence[int] | _ctypes.Array[cuuint32_t],
+    elementStrides: _typing.Sequence[int] | _ctypes.Array[cuuint32_t],
     interleave: CUtensorMapInterleave,
     swizzle: CUtensorMapSwizzle,
     l2Promotion: CUtensorMapL2promotion,
@@ -2811,13 +2813,13 @@ def cuTensorMapEncodeTiled(
 def cuTensorMapEncodeIm2col(
     tensorDataType: CUtensorMapDataType,
     globalAddress: _h.DevicePointer,
-    globalDim: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
-    globalStrides: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
-    pixelBoxLowerCorner: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int],
-    pixelBoxUpperCorner: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int],
+    globalDim: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
+    globalStrides: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
+    pixelBoxLowerCorner: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int],
+    pixelBoxUpperCorner: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int],
     channelsPerPixel: int,
     pixelsPerColumn: int,
-    elementStrides: _h.Sequence[int] | _ctypes.Array[cuuint32_t],
+    elementStrides: _typing.Sequence[int] | _ctypes.Array[cuuint32_t],
     interleave: CUtensorMapInterleave,
     swizzle: CUtensorMapSwizzle,
     l2Promotion: CUtensorMapL2promotion,
@@ -2826,13 +2828,13 @@ def cuTensorMapEncodeIm2col(
 def cuTensorMapEncodeIm2colWide(
     tensorDataType: CUtensorMapDataType,
     globalAddress: _h.DevicePointer,
-    globalDim: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
-    globalStrides: _h.Sequence[int] | _ctypes.Array[cuuint64_t],
+    globalDim: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
+    globalStrides: _typing.Sequence[int] | _ctypes.Array[cuuint64_t],
     pixelBoxLowerCornerWidth: int,
     pixelBoxUpperCornerWidth: int,
     channelsPerPixel: int,
     pixelsPerColumn: int,
-    elementStrides: _h.Sequence[int] | _ctypes.Array[cuuint32_t],
+    elementStrides: _typing.Sequence[int] | _ctypes.Array[cuuint32_t],
     interleave: CUtensorMapInterleave,
     mode: CUtensorMapIm2ColWideMode,
     swizzle: CUtensorMapSwizzle,
@@ -2849,7 +2851,7 @@ def cuCtxEnablePeerAccess(peerContext: CUcontext | int | None, Flags: int) -> No
 def cuCtxDisablePeerAccess(peerContext: CUcontext | int | None) -> None: ...
 def cuDeviceGetP2PAttribute(attrib: CUdevice_P2PAttribute, srcDevice: int, dstDevice: int) -> int: ...
 def cuDeviceGetP2PAtomicCapabilities(
-    operations: _h.Sequence[CUatomicOperation] | _ctypes.Array[_ctypes.c_uint],
+    operations: _typing.Sequence[CUatomicOperation] | _ctypes.Array[_ctypes.c_uint],
     srcDevice: int,
     dstDevice: int,
 ) -> list[int]: ...
@@ -2863,11 +2865,11 @@ def cuGraphicsResourceGetMappedMipmappedArray(resource: CUgraphicsResource | int
 def cuGraphicsResourceGetMappedPointer_v2(resource: CUgraphicsResource | int | None) -> tuple[int, int]: ...
 def cuGraphicsResourceSetMapFlags_v2(resource: CUgraphicsResource | int | None, flags: int) -> None: ...
 def cuGraphicsMapResources(
-    resources: _h.Sequence[CUgraphicsResource | int | None] | _ctypes.Array[CUgraphicsResource],
+    resources: _typing.Sequence[CUgraphicsResource | int | None] | _ctypes.Array[CUgraphicsResource],
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuGraphicsUnmapResources(
-    resources: _h.Sequence[CUgraphicsResource | int | None] | _ctypes.Array[CUgraphicsResource],
+    resources: _typing.Sequence[CUgraphicsResource | int | None] | _ctypes.Array[CUgraphicsResource],
     hStream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuGetProcAddress_v2(
@@ -2880,11 +2882,11 @@ def cuCoredumpGetAttributeGlobal(attrib: CUcoredumpSettings) -> _typing.Any: ...
 def cuCoredumpSetAttribute(attrib: CUcoredumpSettings, value: _typing.Any) -> None: ...
 def cuCoredumpSetAttributeGlobal(attrib: CUcoredumpSettings, value: _typing.Any) -> None: ...
 def cuCoredumpRegisterStartCallback(
-    callback: _h.Callable[[_typing.Any, int, int], object] | _h.Callback,
+    callback: _typing.Callable[[_typing.Any, int, int], object] | _h.Callback,
     userData: object | None = None,
 ) -> CUcoredumpCallbackHandle: ...
 def cuCoredumpRegisterCompleteCallback(
-    callback: _h.Callable[[_typing.Any, int, int], object] | _h.Callback,
+    callback: _typing.Callable[[_typing.Any, int, int], object] | _h.Callback,
     userData: object | None = None,
 ) -> CUcoredumpCallbackHandle: ...
 def cuCoredumpDeregisterStartCallback(callback: CUcoredumpCallbackHandle | int | None) -> None: ...
@@ -2904,10 +2906,10 @@ def cuDevSmResourceSplitByCount(
 def cuDevSmResourceSplit(
     input: CUdevResource,
     flags: int,
-    groupParams: _h.Sequence[CU_DEV_SM_RESOURCE_GROUP_PARAMS] | _ctypes.Array[CU_DEV_SM_RESOURCE_GROUP_PARAMS],
+    groupParams: _typing.Sequence[CU_DEV_SM_RESOURCE_GROUP_PARAMS] | _ctypes.Array[CU_DEV_SM_RESOURCE_GROUP_PARAMS],
 ) -> tuple[list[CUdevResource], CUdevResource]: ...
 def cuDevResourceGenerateDesc(
-    resources: _h.Sequence[CUdevResource] | _ctypes.Array[CUdevResource],
+    resources: _typing.Sequence[CUdevResource] | _ctypes.Array[CUdevResource],
 ) -> CUdevResourceDesc: ...
 def cuGreenCtxRecordEvent(hCtx: CUgreenCtx | int | None, hEvent: CUevent | int | None) -> None: ...
 def cuGreenCtxWaitEvent(hCtx: CUgreenCtx | int | None, hEvent: CUevent | int | None) -> None: ...
@@ -2916,7 +2918,7 @@ def cuGreenCtxStreamCreate(greenCtx: CUgreenCtx | int | None, flags: int, priori
 def cuGreenCtxGetId(greenCtx: CUgreenCtx | int | None) -> int: ...
 def cuStreamGetDevResource(hStream: CUstream | _h.ForeignStream | None, type: CUdevResourceType) -> CUdevResource: ...
 def cuLogsRegisterCallback(
-    callbackFunc: _h.Callable[[_typing.Any, CUlogLevel, _h.Pointer[_ctypes.c_char], int], object] | _h.Callback,
+    callbackFunc: _typing.Callable[[_typing.Any, CUlogLevel, _ctypes._Pointer[_ctypes.c_char], int], object] | _h.Callback,
     userData: object | None = None,
 ) -> CUlogsCallbackHandle: ...
 def cuLogsUnregisterCallback(callback: CUlogsCallbackHandle | int | None) -> None: ...

@@ -7,7 +7,9 @@ import ctypes as _ctypes
 import enum as _enum
 import typing as _typing
 
-from .. import _hints as _h
+from typing_extensions import deprecated as _deprecated
+
+from .. import _Hints as _h
 from .. import (
     CudaError,
 )
@@ -1177,13 +1179,13 @@ def cudaDeviceFlushGPUDirectRDMAWrites(
 ) -> None: ...
 def cudaDeviceRegisterAsyncNotification(
     device: int,
-    callbackFunc: _h.Callable[[_h.Pointer[cudaAsyncNotificationInfo_t], _typing.Any, cudaAsyncCallbackHandle_t], object] | _h.Callback,
+    callbackFunc: _typing.Callable[[_ctypes._Pointer[cudaAsyncNotificationInfo_t], _typing.Any, cudaAsyncCallbackHandle_t], object] | _h.Callback,
     userData: object | None = None,
 ) -> cudaAsyncCallbackHandle_t: ...
 def cudaDeviceUnregisterAsyncNotification(device: int, callback: cudaAsyncCallbackHandle_t | int | None) -> None: ...
-@_h.deprecated("cudaDeviceGetSharedMemConfig is deprecated")
+@_deprecated("cudaDeviceGetSharedMemConfig is deprecated")
 def cudaDeviceGetSharedMemConfig() -> cudaSharedMemConfig: ...
-@_h.deprecated("cudaDeviceSetSharedMemConfig is deprecated")
+@_deprecated("cudaDeviceSetSharedMemConfig is deprecated")
 def cudaDeviceSetSharedMemConfig(config: cudaSharedMemConfig) -> None: ...
 def cudaGetLastError() -> cudaError_t: ...
 def cudaPeekAtLastError() -> cudaError_t: ...
@@ -1193,7 +1195,7 @@ def cudaGetDeviceCount() -> int: ...
 def cudaGetDeviceProperties(device: int) -> cudaDeviceProp: ...
 def cudaDeviceGetAttribute(attr: cudaDeviceAttr, device: int) -> int: ...
 def cudaDeviceGetHostAtomicCapabilities(
-    operations: _h.Sequence[cudaAtomicOperation] | _ctypes.Array[_ctypes.c_uint],
+    operations: _typing.Sequence[cudaAtomicOperation] | _ctypes.Array[_ctypes.c_uint],
     device: int,
 ) -> list[int]: ...
 def cudaDeviceGetDefaultMemPool(device: int) -> cudaMemPool_t: ...
@@ -1202,7 +1204,7 @@ def cudaDeviceGetMemPool(device: int) -> cudaMemPool_t: ...
 def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList: _h.Memory, device: int, flags: int) -> None: ...
 def cudaDeviceGetP2PAttribute(attr: cudaDeviceP2PAttr, srcDevice: int, dstDevice: int) -> int: ...
 def cudaDeviceGetP2PAtomicCapabilities(
-    operations: _h.Sequence[cudaAtomicOperation] | _ctypes.Array[_ctypes.c_uint],
+    operations: _typing.Sequence[cudaAtomicOperation] | _ctypes.Array[_ctypes.c_uint],
     srcDevice: int,
     dstDevice: int,
 ) -> list[int]: ...
@@ -1210,7 +1212,7 @@ def cudaChooseDevice(prop: cudaDeviceProp) -> int: ...
 def cudaInitDevice(device: int, deviceFlags: int, flags: int) -> None: ...
 def cudaSetDevice(device: int) -> None: ...
 def cudaGetDevice() -> int: ...
-def cudaSetValidDevices(device_arr: _h.Sequence[int] | _ctypes.Array[_ctypes.c_int] | None = None) -> None: ...
+def cudaSetValidDevices(device_arr: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | None = None) -> None: ...
 def cudaSetDeviceFlags(flags: int) -> None: ...
 def cudaGetDeviceFlags() -> int: ...
 def cudaStreamCreate() -> cudaStream_t: ...
@@ -1242,7 +1244,7 @@ def cudaStreamWaitEvent(
 ) -> None: ...
 def cudaStreamAddCallback(
     stream: cudaStream_t | _h.ForeignStream | None,
-    callback: _h.Callable[[cudaStream_t, cudaError_t, _typing.Any], object] | _h.Callback,
+    callback: _typing.Callable[[cudaStream_t, cudaError_t, _typing.Any], object] | _h.Callback,
     userData: object | None,
     flags: int,
 ) -> None: ...
@@ -1264,8 +1266,8 @@ def cudaStreamBeginRecaptureToGraph(
 def cudaStreamBeginCaptureToGraph(
     stream: cudaStream_t | _h.ForeignStream | None,
     graph: cudaGraph_t | int | None,
-    dependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
-    dependencyData: _h.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
+    dependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    dependencyData: _typing.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
     mode: cudaStreamCaptureMode,
 ) -> None: ...
 def cudaThreadExchangeStreamCaptureMode(mode: cudaStreamCaptureMode) -> cudaStreamCaptureMode: ...
@@ -1276,8 +1278,8 @@ def cudaStreamGetCaptureInfo(
 ) -> tuple[cudaStreamCaptureStatus, int, cudaGraph_t, list[cudaGraphNode_t], list[cudaGraphEdgeData]]: ...
 def cudaStreamUpdateCaptureDependencies(
     stream: cudaStream_t | _h.ForeignStream | None,
-    dependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
-    dependencyData: _h.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
+    dependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    dependencyData: _typing.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
     flags: int,
 ) -> None: ...
 def cudaEventCreate() -> cudaEvent_t: ...
@@ -1304,13 +1306,13 @@ def cudaExternalMemoryGetMappedMipmappedArray(
 def cudaDestroyExternalMemory(extMem: cudaExternalMemory_t | int | None) -> None: ...
 def cudaImportExternalSemaphore(semHandleDesc: cudaExternalSemaphoreHandleDesc) -> cudaExternalSemaphore_t: ...
 def cudaSignalExternalSemaphoresAsync(
-    extSemArray: _h.Sequence[cudaExternalSemaphore_t | int | None] | _ctypes.Array[cudaExternalSemaphore_t],
-    paramsArray: _h.Sequence[cudaExternalSemaphoreSignalParams] | _ctypes.Array[cudaExternalSemaphoreSignalParams],
+    extSemArray: _typing.Sequence[cudaExternalSemaphore_t | int | None] | _ctypes.Array[cudaExternalSemaphore_t],
+    paramsArray: _typing.Sequence[cudaExternalSemaphoreSignalParams] | _ctypes.Array[cudaExternalSemaphoreSignalParams],
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaWaitExternalSemaphoresAsync(
-    extSemArray: _h.Sequence[cudaExternalSemaphore_t | int | None] | _ctypes.Array[cudaExternalSemaphore_t],
-    paramsArray: _h.Sequence[cudaExternalSemaphoreWaitParams] | _ctypes.Array[cudaExternalSemaphoreWaitParams],
+    extSemArray: _typing.Sequence[cudaExternalSemaphore_t | int | None] | _ctypes.Array[cudaExternalSemaphore_t],
+    paramsArray: _typing.Sequence[cudaExternalSemaphoreWaitParams] | _ctypes.Array[cudaExternalSemaphoreWaitParams],
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaDestroyExternalSemaphore(extSem: cudaExternalSemaphore_t | int | None) -> None: ...
@@ -1343,16 +1345,16 @@ def cudaFuncGetParamInfo(func: _h.Memory, paramIndex: int) -> tuple[int, int]: .
 def cudaFuncGetParamCount(func: _h.Memory) -> int: ...
 def cudaLaunchHostFunc(
     stream: cudaStream_t | _h.ForeignStream | None,
-    fn: _h.Callable[[_typing.Any], object] | _h.Callback,
+    fn: _typing.Callable[[_typing.Any], object] | _h.Callback,
     userData: object | None = None,
 ) -> None: ...
 def cudaLaunchHostFunc_v2(
     stream: cudaStream_t | _h.ForeignStream | None,
-    fn: _h.Callable[[_typing.Any], object] | _h.Callback,
+    fn: _typing.Callable[[_typing.Any], object] | _h.Callback,
     userData: object | None,
     syncMode: int,
 ) -> None: ...
-@_h.deprecated("cudaFuncSetSharedMemConfig is deprecated")
+@_deprecated("cudaFuncSetSharedMemConfig is deprecated")
 def cudaFuncSetSharedMemConfig(func: _h.Memory, config: cudaSharedMemConfig) -> None: ...
 def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func: _h.Memory, blockSize: int, dynamicSMemSize: int) -> int: ...
 def cudaOccupancyAvailableDynamicSMemPerBlock(func: _h.Memory, numBlocks: int, blockSize: int) -> int: ...
@@ -1471,15 +1473,15 @@ def cudaMemcpyPeerAsync(
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaMemcpyBatchAsync(
-    dsts: _h.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
-    srcs: _h.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    attrs: _h.Sequence[cudaMemcpyAttributes] | _ctypes.Array[cudaMemcpyAttributes],
-    attrsIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dsts: _typing.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
+    srcs: _typing.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    attrs: _typing.Sequence[cudaMemcpyAttributes] | _ctypes.Array[cudaMemcpyAttributes],
+    attrsIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaMemcpy3DBatchAsync(
-    opList: _h.Sequence[cudaMemcpy3DBatchOp] | _ctypes.Array[cudaMemcpy3DBatchOp],
+    opList: _typing.Sequence[cudaMemcpy3DBatchOp] | _ctypes.Array[cudaMemcpy3DBatchOp],
     flags: int,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
@@ -1580,24 +1582,24 @@ def cudaMemPrefetchAsync(
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaMemPrefetchBatchAsync(
-    dptrs: _h.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    prefetchLocs: _h.Sequence[cudaMemLocation] | _ctypes.Array[cudaMemLocation],
-    prefetchLocIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    prefetchLocs: _typing.Sequence[cudaMemLocation] | _ctypes.Array[cudaMemLocation],
+    prefetchLocIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaMemDiscardBatchAsync(
-    dptrs: _h.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaMemDiscardAndPrefetchBatchAsync(
-    dptrs: _h.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
-    sizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    prefetchLocs: _h.Sequence[cudaMemLocation] | _ctypes.Array[cudaMemLocation],
-    prefetchLocIdxs: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    dptrs: _typing.Sequence[_h.Memory | None] | _ctypes.Array[_ctypes.c_void_p],
+    sizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    prefetchLocs: _typing.Sequence[cudaMemLocation] | _ctypes.Array[cudaMemLocation],
+    prefetchLocIdxs: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
     flags: int,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
@@ -1620,12 +1622,12 @@ def cudaMemRangeGetAttribute(
     count: int,
 ) -> _typing.Any: ...
 def cudaMemRangeGetAttributes(
-    dataSizes: _h.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
-    attributes: _h.Sequence[cudaMemRangeAttribute] | _ctypes.Array[_ctypes.c_uint],
+    dataSizes: _typing.Sequence[int] | _ctypes.Array[_ctypes.c_size_t],
+    attributes: _typing.Sequence[cudaMemRangeAttribute] | _ctypes.Array[_ctypes.c_uint],
     devPtr: _h.DevicePointer,
     count: int,
 ) -> list[_typing.Any]: ...
-@_h.deprecated("cudaMemcpyToArray is deprecated")
+@_deprecated("cudaMemcpyToArray is deprecated")
 def cudaMemcpyToArray(
     dst: cudaArray_t | int | None,
     wOffset: int,
@@ -1634,7 +1636,7 @@ def cudaMemcpyToArray(
     count: int,
     kind: cudaMemcpyKind,
 ) -> None: ...
-@_h.deprecated("cudaMemcpyFromArray is deprecated")
+@_deprecated("cudaMemcpyFromArray is deprecated")
 def cudaMemcpyFromArray(
     dst: _h.Memory,
     src: cudaArray_const_t | int | None,
@@ -1643,7 +1645,7 @@ def cudaMemcpyFromArray(
     count: int,
     kind: cudaMemcpyKind,
 ) -> None: ...
-@_h.deprecated("cudaMemcpyArrayToArray is deprecated")
+@_deprecated("cudaMemcpyArrayToArray is deprecated")
 def cudaMemcpyArrayToArray(
     dst: cudaArray_t | int | None,
     wOffsetDst: int,
@@ -1654,7 +1656,7 @@ def cudaMemcpyArrayToArray(
     count: int,
     kind: cudaMemcpyKind,
 ) -> None: ...
-@_h.deprecated("cudaMemcpyToArrayAsync is deprecated")
+@_deprecated("cudaMemcpyToArrayAsync is deprecated")
 def cudaMemcpyToArrayAsync(
     dst: cudaArray_t | int | None,
     wOffset: int,
@@ -1664,7 +1666,7 @@ def cudaMemcpyToArrayAsync(
     kind: cudaMemcpyKind,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
-@_h.deprecated("cudaMemcpyFromArrayAsync is deprecated")
+@_deprecated("cudaMemcpyFromArrayAsync is deprecated")
 def cudaMemcpyFromArrayAsync(
     dst: _h.Memory,
     src: cudaArray_const_t | int | None,
@@ -1681,7 +1683,7 @@ def cudaMemPoolSetAttribute(memPool: cudaMemPool_t | int | None, attr: cudaMemPo
 def cudaMemPoolGetAttribute(memPool: cudaMemPool_t | int | None, attr: cudaMemPoolAttr) -> _typing.Any: ...
 def cudaMemPoolSetAccess(
     memPool: cudaMemPool_t | int | None,
-    descList: _h.Sequence[cudaMemAccessDesc] | _ctypes.Array[cudaMemAccessDesc],
+    descList: _typing.Sequence[cudaMemAccessDesc] | _ctypes.Array[cudaMemAccessDesc],
 ) -> None: ...
 def cudaMemPoolGetAccess(memPool: cudaMemPool_t | int | None, location: cudaMemLocation) -> cudaMemAccessFlags: ...
 def cudaMemPoolCreate(poolProps: cudaMemPoolProps) -> cudaMemPool_t: ...
@@ -1717,11 +1719,11 @@ def cudaDeviceDisablePeerAccess(peerDevice: int) -> None: ...
 def cudaGraphicsUnregisterResource(resource: cudaGraphicsResource_t | int | None) -> None: ...
 def cudaGraphicsResourceSetMapFlags(resource: cudaGraphicsResource_t | int | None, flags: int) -> None: ...
 def cudaGraphicsMapResources(
-    resources: _h.Sequence[cudaGraphicsResource_t | int | None] | _ctypes.Array[cudaGraphicsResource_t],
+    resources: _typing.Sequence[cudaGraphicsResource_t | int | None] | _ctypes.Array[cudaGraphicsResource_t],
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaGraphicsUnmapResources(
-    resources: _h.Sequence[cudaGraphicsResource_t | int | None] | _ctypes.Array[cudaGraphicsResource_t],
+    resources: _typing.Sequence[cudaGraphicsResource_t | int | None] | _ctypes.Array[cudaGraphicsResource_t],
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> None: ...
 def cudaGraphicsResourceGetMappedPointer(resource: cudaGraphicsResource_t | int | None) -> tuple[int, int]: ...
@@ -1750,7 +1752,7 @@ def cudaGetSurfaceObjectResourceDesc(surfObject: int) -> cudaResourceDesc: ...
 def cudaDriverGetVersion() -> int: ...
 def cudaRuntimeGetVersion() -> int: ...
 def cudaLogsRegisterCallback(
-    callbackFunc: _h.Callable[[_typing.Any, cudaLogLevel, _h.Pointer[_ctypes.c_char], int], object] | _h.Callback,
+    callbackFunc: _typing.Callable[[_typing.Any, cudaLogLevel, _ctypes._Pointer[_ctypes.c_char], int], object] | _h.Callback,
     userData: object | None = None,
 ) -> cudaLogsCallbackHandle: ...
 def cudaLogsUnregisterCallback(callback: cudaLogsCallbackHandle | int | None) -> None: ...
@@ -1760,7 +1762,7 @@ def cudaLogsDumpToMemory(iterator: int | None, flags: int) -> tuple[int | None, 
 def cudaGraphCreate(flags: int) -> cudaGraph_t: ...
 def cudaGraphAddKernelNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     pNodeParams: cudaKernelNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphKernelNodeGetParams(node: cudaGraphNode_t | int | None) -> cudaKernelNodeParams: ...
@@ -1780,12 +1782,12 @@ def cudaGraphKernelNodeSetAttribute(
 ) -> None: ...
 def cudaGraphAddMemcpyNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     pCopyParams: cudaMemcpy3DParms,
 ) -> cudaGraphNode_t: ...
 def cudaGraphAddMemcpyNodeToSymbol(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     symbol: _h.Memory,
     src: _h.Memory,
     count: int,
@@ -1794,7 +1796,7 @@ def cudaGraphAddMemcpyNodeToSymbol(
 ) -> cudaGraphNode_t: ...
 def cudaGraphAddMemcpyNodeFromSymbol(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     dst: _h.Memory,
     symbol: _h.Memory,
     count: int,
@@ -1803,7 +1805,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(
 ) -> cudaGraphNode_t: ...
 def cudaGraphAddMemcpyNode1D(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     dst: _h.Memory,
     src: _h.Memory,
     count: int,
@@ -1836,45 +1838,45 @@ def cudaGraphMemcpyNodeSetParams1D(
 ) -> None: ...
 def cudaGraphAddMemsetNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     pMemsetParams: cudaMemsetParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphMemsetNodeGetParams(node: cudaGraphNode_t | int | None) -> cudaMemsetParams: ...
 def cudaGraphMemsetNodeSetParams(node: cudaGraphNode_t | int | None, pNodeParams: cudaMemsetParams) -> None: ...
 def cudaGraphAddHostNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     pNodeParams: cudaHostNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphHostNodeGetParams(node: cudaGraphNode_t | int | None) -> cudaHostNodeParams: ...
 def cudaGraphHostNodeSetParams(node: cudaGraphNode_t | int | None, pNodeParams: cudaHostNodeParams) -> None: ...
 def cudaGraphAddChildGraphNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     childGraph: cudaGraph_t | int | None,
 ) -> cudaGraphNode_t: ...
 def cudaGraphChildGraphNodeGetGraph(node: cudaGraphNode_t | int | None) -> cudaGraph_t: ...
 def cudaGraphAddEmptyNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None = None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None = None,
 ) -> cudaGraphNode_t: ...
 def cudaGraphAddEventRecordNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     event: cudaEvent_t | int | None,
 ) -> cudaGraphNode_t: ...
 def cudaGraphEventRecordNodeGetEvent(node: cudaGraphNode_t | int | None) -> cudaEvent_t: ...
 def cudaGraphEventRecordNodeSetEvent(node: cudaGraphNode_t | int | None, event: cudaEvent_t | int | None) -> None: ...
 def cudaGraphAddEventWaitNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     event: cudaEvent_t | int | None,
 ) -> cudaGraphNode_t: ...
 def cudaGraphEventWaitNodeGetEvent(node: cudaGraphNode_t | int | None) -> cudaEvent_t: ...
 def cudaGraphEventWaitNodeSetEvent(node: cudaGraphNode_t | int | None, event: cudaEvent_t | int | None) -> None: ...
 def cudaGraphAddExternalSemaphoresSignalNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     nodeParams: cudaExternalSemaphoreSignalNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphExternalSemaphoresSignalNodeGetParams(
@@ -1886,7 +1888,7 @@ def cudaGraphExternalSemaphoresSignalNodeSetParams(
 ) -> None: ...
 def cudaGraphAddExternalSemaphoresWaitNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     nodeParams: cudaExternalSemaphoreWaitNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphExternalSemaphoresWaitNodeGetParams(
@@ -1898,16 +1900,16 @@ def cudaGraphExternalSemaphoresWaitNodeSetParams(
 ) -> None: ...
 def cudaGraphAddMemAllocNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     nodeParams: cudaMemAllocNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphMemAllocNodeGetParams(node: cudaGraphNode_t | int | None) -> cudaMemAllocNodeParams: ...
 def cudaGraphAddMemFreeNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
     dptr: _h.DevicePointer,
 ) -> cudaGraphNode_t: ...
-def cudaGraphMemFreeNodeGetParams(node: cudaGraphNode_t | int | None, dptr_out: _h.Memory) -> None: ...
+def cudaGraphMemFreeNodeGetParams(node: cudaGraphNode_t | int | None) -> int: ...
 def cudaDeviceGraphMemTrim(device: int) -> None: ...
 def cudaDeviceGetGraphMemAttribute(device: int, attr: cudaGraphMemAttributeType) -> _typing.Any: ...
 def cudaDeviceSetGraphMemAttribute(device: int, attr: cudaGraphMemAttributeType, value: _typing.Any) -> None: ...
@@ -1935,15 +1937,15 @@ def cudaGraphNodeGetDependentNodes(
 ) -> tuple[list[cudaGraphNode_t], list[cudaGraphEdgeData]]: ...
 def cudaGraphAddDependencies(
     graph: cudaGraph_t | int | None,
-    from_: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
-    to: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
-    edgeData: _h.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None = None,
+    from_: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
+    to: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
+    edgeData: _typing.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None = None,
 ) -> None: ...
 def cudaGraphRemoveDependencies(
     graph: cudaGraph_t | int | None,
-    from_: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
-    to: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
-    edgeData: _h.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None = None,
+    from_: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
+    to: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t],
+    edgeData: _typing.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None = None,
 ) -> None: ...
 def cudaGraphDestroyNode(node: cudaGraphNode_t | int | None) -> None: ...
 def cudaGraphInstantiate(graph: cudaGraph_t | int | None, flags: int) -> cudaGraphExec_t: ...
@@ -2047,7 +2049,7 @@ def cudaGraphDestroy(graph: cudaGraph_t | int | None) -> None: ...
 def cudaGraphDebugDotPrint(graph: cudaGraph_t | int | None, path: _h.String, flags: int) -> None: ...
 def cudaUserObjectCreate(
     ptr: object | None,
-    destroy: _h.Callable[[_typing.Any], object] | _h.Callback,
+    destroy: _typing.Callable[[_typing.Any], object] | _h.Callback,
     initialRefcount: int,
     flags: int,
 ) -> cudaUserObject_t: ...
@@ -2066,8 +2068,8 @@ def cudaGraphReleaseUserObject(
 ) -> None: ...
 def cudaGraphAddNode(
     graph: cudaGraph_t | int | None,
-    pDependencies: _h.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
-    dependencyData: _h.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
+    pDependencies: _typing.Sequence[cudaGraphNode_t | int | None] | _ctypes.Array[cudaGraphNode_t] | None,
+    dependencyData: _typing.Sequence[cudaGraphEdgeData] | _ctypes.Array[cudaGraphEdgeData] | None,
     nodeParams: cudaGraphNodeParams,
 ) -> cudaGraphNode_t: ...
 def cudaGraphNodeSetParams(node: cudaGraphNode_t | int | None, nodeParams: cudaGraphNodeParams) -> None: ...
@@ -2084,7 +2086,7 @@ def cudaGraphConditionalHandleCreate_v2(
     defaultLaunchValue: int,
     flags: int,
 ) -> int: ...
-@_h.deprecated("cudaGetDriverEntryPoint is deprecated")
+@_deprecated("cudaGetDriverEntryPoint is deprecated")
 def cudaGetDriverEntryPoint(symbol: _h.String, flags: int) -> tuple[int, cudaDriverEntryPointQueryResult]: ...
 def cudaGetDriverEntryPointByVersion(
     symbol: _h.String,
@@ -2093,13 +2095,13 @@ def cudaGetDriverEntryPointByVersion(
 ) -> tuple[int, cudaDriverEntryPointQueryResult]: ...
 def cudaLibraryLoadData(
     code: _h.Memory | str,
-    jitOptions: _h.Mapping[cudaJitOption, _typing.Any] | None = None,
-    libraryOptions: _h.Mapping[cudaLibraryOption, _typing.Any] | None = None,
+    jitOptions: _typing.Mapping[cudaJitOption, _typing.Any] | None = None,
+    libraryOptions: _typing.Mapping[cudaLibraryOption, _typing.Any] | None = None,
 ) -> cudaLibrary_t: ...
 def cudaLibraryLoadFromFile(
     fileName: _h.String,
-    jitOptions: _h.Mapping[cudaJitOption, _typing.Any] | None = None,
-    libraryOptions: _h.Mapping[cudaLibraryOption, _typing.Any] | None = None,
+    jitOptions: _typing.Mapping[cudaJitOption, _typing.Any] | None = None,
+    libraryOptions: _typing.Mapping[cudaLibraryOption, _typing.Any] | None = None,
 ) -> cudaLibrary_t: ...
 def cudaLibraryUnload(library: cudaLibrary_t | int | None) -> None: ...
 def cudaLibraryGetKernel(library: cudaLibrary_t | int | None, name: _h.String) -> cudaKernel_t: ...
@@ -2123,10 +2125,10 @@ def cudaDevSmResourceSplitByCount(
 def cudaDevSmResourceSplit(
     input: cudaDevResource,
     flags: int,
-    groupParams: _h.Sequence[cudaDevSmResourceGroupParams] | _ctypes.Array[cudaDevSmResourceGroupParams],
+    groupParams: _typing.Sequence[cudaDevSmResourceGroupParams] | _ctypes.Array[cudaDevSmResourceGroupParams],
 ) -> tuple[list[cudaDevResource], cudaDevResource]: ...
 def cudaDevResourceGenerateDesc(
-    resources: _h.Sequence[cudaDevResource] | _ctypes.Array[cudaDevResource],
+    resources: _typing.Sequence[cudaDevResource] | _ctypes.Array[cudaDevResource],
 ) -> cudaDevResourceDesc_t: ...
 def cudaGreenCtxCreate(desc: cudaDevResourceDesc_t | int | None, device: int, flags: int) -> cudaExecutionContext_t: ...
 def cudaExecutionCtxDestroy(ctx: cudaExecutionContext_t | int | None) -> None: ...
