@@ -60,9 +60,11 @@ def _launches(bench: Bench, cu: Any, nvrtc: Any, count: int) -> None:
     addresses = (ctypes.c_void_p * count)(*map(ctypes.addressof, values))
     names = {"launch": cu.prepare_kernel(function, types), "handle": function, "stream": stream, "types": types}
     names |= {"pointer": pointer, "number": 7, "cu": cu, "values": values}
+    names["bound"] = names["launch"].bind(1, 32, stream=stream)
     peers = _peer_launches(count, cubin, listed, names)
     ours = {
-        "ours": f"launch(1, 32, {listed}, stream=stream)",
+        "ours": f"bound({listed})",
+        "unbound": f"launch(1, 32, {listed}, stream=stream)",
         "plain": "cu.cuLaunchKernel(handle, 1, 1, 1, 32, 1, 1, 0, stream, values)",
     }
     in_c = (
@@ -81,16 +83,11 @@ def _launches(bench: Bench, cu: Any, nvrtc: Any, count: int) -> None:
     )
     time = compare(bench, ours | peers, names, in_c, cu.cuCtxSynchronize)
     above = {key: value - time["C"] for key, value in time.items()}
-    what = f"prepared launch, {count} arguments, above C's {time['C']:,.0f} ns"
+    what = f"prepared and bound launch, {count} arguments, above C's {time['C']:,.0f} ns"
     for rank, peer in enumerate(sorted(peers, key=above.__getitem__)):
         row("the same" if rank else what, above["ours"], "ns", peer, above[peer], 0 if rank else 2)
-    row(
-        f"checked `cuLaunchKernel`, {count} arguments, above C",
-        above["plain"],
-        "ns",
-        "cuda.bindings",
-        above["cuda.bindings"],
-    )
+    for key, what in (("unbound", "prepared launch, not bound"), ("plain", "checked `cuLaunchKernel`")):
+        row(f"{what}, {count} arguments, above C", above[key], "ns", "cuda.bindings", above["cuda.bindings"])
 
 
 def run(bench: Bench) -> None:

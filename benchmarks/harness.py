@@ -5,7 +5,6 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 import timeit
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,15 @@ CTYPESGEN = (sys.executable, "-c", "from ctypesgen.main import main; main()")
 # The flags with which ctypesgen drops nothing.
 CTYPESGEN_FLAGS = {"cuda.h": ("-D_Alignas(x)=",)}
 CTYPESGEN_GNU = ("--allow-gnu-c", "-a")
+# A child's peak memory starts at its parent's, so a small process has to stand in between.
+_LAUNCHER = """
+import os, sys, time
+silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence), 0)
+print((time.perf_counter() - start) * 1e3, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 Command = Sequence[str | Path]
 
 
@@ -58,13 +66,10 @@ def nanoseconds(
 
 
 def run_once(command: Command) -> Cost:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed, peak = time.perf_counter() - start, usage.ru_maxrss
-    if status:
+    result = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], cwd=ROOT, capture_output=True)
+    if result.returncode:
         raise SystemExit(f"this failed: {' '.join(map(str, command))}")
-    return Cost(elapsed * 1e3, peak / 1024)
+    return Cost(*map(float, result.stdout.split()))
 
 
 def costs(

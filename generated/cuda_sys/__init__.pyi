@@ -75,6 +75,14 @@ class _Launch(Protocol):
         stream: _Hints.Handle[_Hints.ForeignStream] | _Hints.ForeignStream | None = None,
         shared: int = 0,
     ) -> None: ...
+    def bind(
+        self,
+        grid: int | abc.Sequence[int] | _Hints.Struct,
+        block: int | abc.Sequence[int] | _Hints.Struct,
+        *,
+        stream: _Hints.Handle[_Hints.ForeignStream] | _Hints.ForeignStream | None = None,
+        shared: int = 0,
+    ) -> abc.Callable[..., None]: ...
 
 class _Hints:
     # Pyright takes a generic alias in a class only without its annotation.

@@ -34,7 +34,7 @@ def _summary(module: ir.Module, view: ModuleView, list_left_out: bool) -> Iterat
     kinds = Counter(entry.kind for entry in module.left_out if entry.kind != "skipped")
     if kinds:
         hint = "" if list_left_out else " (--list-left-out names them)"
-        yield f"  left out, having no ABI: {', '.join(counted(count, kind) for kind, count in kinds.items())}{hint}"
+        yield f"  left out: {', '.join(counted(count, kind) for kind, count in kinds.items())}{hint}"
     if skipped := [entry.name for entry in module.left_out if entry.kind == "skipped"]:
         yield f"  skipped: {_some(skipped, list_left_out)}"
     for entry in module.left_out if list_left_out else ():

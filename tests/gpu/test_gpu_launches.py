@@ -45,6 +45,8 @@ def test_a_prepared_kernel_takes_plain_values_and_records(kernel, upload, stream
     launch = cu.prepare_kernel(kernel("mixed"), [c_void_p, c_byte, c_double, c_short, Pair, c_float, c_uint64])
     launch((1, 2), (1, 1, 3), out, -3, 0.1, -300, Pair(7, 2.5), 1.5, 2**40, stream=stream)
     assert download(out, 9, "d") == [-3, 0.1, -300, 7, 2.5, 1.5, 2**40, 2, 3]
+    launch.bind((1, 1), (1, 1, 2), stream=stream)(out, 4, 0.2, 400, Pair(8, 3.5), 2.5, 2**41)
+    assert download(out, 9, "d") == [4, 0.2, 400, 8, 3.5, 2.5, 2**41, 1, 2]
 
 
 @pytest.mark.parametrize("types", [[c_void_p], [c_void_p, c_int, c_int], [c_void_p, c_double]])

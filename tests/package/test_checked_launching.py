@@ -55,6 +55,16 @@ def test_a_prepared_kernel_takes_the_packages_own_types(cu, driver):
     assert struct.unpack_from("=IQQ128s", driver.memory) == (2, 2**40, 5, bytes(range(128)))
 
 
+def test_a_bound_kernel_keeps_its_configuration(cu, driver):
+    launch = prepared(cu, driver, c_byte, Pair, c_void_p, c_int)
+    first, second = launch.bind((2, 3), 4, stream=STREAMS["torch"], shared=7), launch.bind(5, 6)
+    second(1, Pair(), None, 1)
+    assert driver.seen[:] == [5, 1, 1, 6, 1, 1, 0, 0]
+    first(-1, Pair(3, 0.5), DeviceArray(), c_int(9))
+    assert driver.seen[:] == [2, 3, 1, 4, 1, 1, 7, 2**41]
+    assert struct.unpack_from("=bifQi", driver.memory) == (-1, 3, 0.5, 2**40, 9)
+
+
 def test_a_launch_keeps_nothing_of_the_last_one(cu, driver):
     launch = prepared(cu, driver)
     launch((2, 3, 4), (5, 6, 7), shared=8, stream=9)
@@ -79,9 +89,12 @@ def test_a_launch_keeps_nothing_of_the_last_one(cu, driver):
     ],
 )
 def test_a_bad_launch_is_refused(cu, driver, changed, error, words):
-    good = dict(enumerate([1, 1, 1, 1.0, 1, Pair()]))
+    grid, block, *arguments = (dict(enumerate([1, 1, 1, 1.0, 1, Pair()])) | changed).values()
+    launch = prepared(cu, driver, c_int, c_float, c_void_p, Pair)
     with pytest.raises(error, match=words):
-        prepared(cu, driver, c_int, c_float, c_void_p, Pair)(*(good | changed).values())
+        launch(grid, block, *arguments)
+    with pytest.raises(error, match=words):
+        launch.bind(grid, block)(*arguments)
     assert driver.calls.value == 0
 
 

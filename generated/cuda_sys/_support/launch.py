@@ -8,7 +8,7 @@ from ctypes import addressof, c_void_p, sizeof
 
 from . import arguments
 from .errors import CudaError, UnavailableError
-from .kinds import Float, Integer, Simple, renamed
+from .kinds import Float, Integer, Simple
 from .memory import allocate
 from .records import alignment
 
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 _INVALID_VALUE = 1
 _CONFIGURED = ("gridDimX", "gridDimY", "gridDimZ", "blockDimX", "blockDimY", "blockDimZ", "sharedMemBytes", "hStream")
-# One `pack_into` range-checks and writes the configuration and every argument. Each launch in
-# progress has a frame of its own, so threads and callbacks do not meet.
+_SETTINGS = "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, "
+# Functions that are written for one signature spare every launch a loop over the arguments.
 _LAUNCH = """\
-def launch(grid, block, {parameters}*, stream=None, shared=0):
+def launch(grid, block, {arguments}*, stream=None, shared=0):
     if type(grid) is int:
         grid_x = grid
         grid_y = grid_z = 1
@@ -41,6 +41,16 @@ def launch(grid, block, {parameters}*, stream=None, shared=0):
         stream = stream.value or 0
     elif type(stream) is not int:
         stream = as_stream(stream)
+{with_settings}
+
+def bound_to(frames, new_frame):
+  def bound({arguments}):
+{without_settings}
+  return bound
+"""
+# One `pack_into` range-checks and writes all values. Each launch in progress has a frame of its own, so
+# threads and callbacks do not meet.
+_CALL = """\
 {conversions}
     try:
         frame = frames.pop()
@@ -48,9 +58,9 @@ def launch(grid, block, {parameters}*, stream=None, shared=0):
         frame = new_frame()
     space, configuration, pointers = frame
     try:
-        pack_into(space, 0, {packed})
-    except PackError as error:
-        raise explain(error, ({packed})) from None
+        {pack}(space, {offset}, {values})
+    except PackError:
+        {pack}(space, {offset}, *converted({values}))
     status = launch_kernel(configuration, function, pointers, None)
     frames.append(frame)
     if status:
@@ -68,32 +78,29 @@ def _dimensions(given: Any, name: str) -> tuple[Any, ...]:
 
 
 class _Parameter:
-    """How one kernel argument is packed. Values of type `ready` need no conversion."""
+    """How one value is packed. `struct` judges numbers, but addresses and records are converted first."""
 
     def __init__(self, declared: Any, name: str, kinds: Any) -> None:
-        ctype = declared.ctype if hasattr(declared, "__members__") else declared
+        self._ctype = ctype = declared.ctype if hasattr(declared, "__members__") else declared
         self.name = name
         try:
             self.size, self.align = sizeof(ctype), alignment(ctype)
         except TypeError:
             raise TypeError(f"{name}: expected a ctypes type, such as c_int, not {declared!r}") from None
-        self.ready: type | None = int
         self.convert: Callable[[Any], Any]
+        # A device array of one item would pass for an integer, so addresses cannot be left to `struct`.
+        self.code, self.condition = "Q", "type({}) is not int"
         if issubclass(ctype, c_void_p) and ctype is not c_void_p:
-            self.code, self.convert = "Q", lambda value: int(ctype(value).value or 0)
+            self.convert = lambda value: ctype(value).value or 0
         elif issubclass(ctype, (c_void_p, ctypes._Pointer)):
-            self.code, self.convert = (
-                "Q",
-                self._address,
-            )
-        elif issubclass(ctype, Simple) and ctype._type_ in "fd":
-            self.code, self.ready, self.convert = (ctype._type_, float, self._checked(Float(ctype.__name__, ctype)))
-        elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?":
-            kind = kinds["CUdeviceptr"] if ctype is kinds["CUdeviceptr"].ctype else Integer(ctype.__name__, ctype)
-            self.code, self.convert = kind.code or "B", self._checked(kind)
-            self.ready = int if kind.code else None
+            self.convert = self._address
+        elif ctype is kinds["CUdeviceptr"].ctype:
+            self.convert = self._checked(kinds["CUdeviceptr"])
+        elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?fd":
+            kind = (Float if ctype._type_ in "fd" else Integer)(ctype.__name__, ctype)
+            self.code, self.convert, self.condition = kind.code or "B", self._checked(kind), "" if kind.code else "True"
         else:
-            self.code, self.ready, self._ctype, self.convert = f"{self.size}s", None, ctype, self._record
+            self.code, self.convert, self.condition = f"{self.size}s", self._record, "True"
 
     def _address(self, value: Any) -> int:
         return 0 if value is None else arguments.device(value, 0, False, self.name).value or 0
@@ -126,68 +133,87 @@ def _compare_with_driver(cu: Checked, function: Any, parameters: list[_Parameter
             raise TypeError(f"{parameter.name} is declared with {parameter.size} bytes, but the kernel takes {size}")
 
 
+def _packer(placed: list[tuple[int, _Parameter]], start: int) -> Any:
+    layout = "<"
+    for offset, parameter in placed:
+        gap = offset - start - struct.calcsize(layout)
+        layout += f"{gap}x{parameter.code}" if gap else parameter.code
+    return struct.Struct(layout).pack_into
+
+
 def prepare_kernel(cu: Checked, function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:
-    """Returns `launch(grid, block, *arguments, stream=None, shared=0)` for a CUfunction or a CUkernel."""
+    """Returns `launch(grid, block, *arguments, stream=None, shared=0)` for a CUfunction or a CUkernel.
+
+    `launch.bind(grid, block, stream=None, shared=0)` returns a quicker function of the arguments alone.
+    """
     kinds, config = cu.kinds, cu.attribute("CUlaunchConfig")
     if type(function).__name__ != "CUkernel":
         function = arguments.value(kinds["CUfunction"], function, "function")
     parameters = [_Parameter(declared, f"argument {at}", kinds) for at, declared in enumerate(argtypes)]
     _compare_with_driver(cu, function, parameters)
 
-    placed = [(getattr(config, name).offset, "Q" if name == "hStream" else "I") for name in _CONFIGURED]
-    end = sizeof(config)
+    # A frame holds the launch configuration, then the arguments.
+    names = zip(_CONFIGURED, [*["grid"] * 3, *["block"] * 3, "shared", "stream"], strict=True)
+    fields = [(getattr(config, field), name) for field, name in names]
+    settings = [(field.offset, _Parameter(field.kind.ctype, name, kinds)) for field, name in fields]
+    placed, end = [], sizeof(config)
     for parameter in parameters:
-        placed.append((end + -end % parameter.align, parameter.code))
+        placed.append((end + -end % parameter.align, parameter))
         end = placed[-1][0] + parameter.size
-    layout = "<"
-    for offset, code in placed:
-        gap = offset - struct.calcsize(layout)
-        layout += f"{gap}x{code}" if gap else code
 
-    def new_frame() -> tuple[Any, Any, Any]:
+    def new_frame(*configured: Any) -> tuple[Any, Any, Any]:
         space = allocate(ctypes.c_char * end, max([8, *(parameter.align for parameter in parameters)]))
-        addresses = [addressof(space) + offset for offset, _ in placed[len(_CONFIGURED) :]]
-        return memoryview(space), ctypes.byref(space), ctypes.byref((c_void_p * len(addresses))(*addresses))
+        if configured:
+            _packer(settings, 0)(space, 0, *configured)
+        addresses = (c_void_p * len(placed))(*(addressof(space) + offset for offset, _ in placed))
+        return memoryview(space), ctypes.byref(space), ctypes.byref(addresses)
 
-    def explain(error: Exception, values: tuple[Any, ...]) -> BaseException:
-        names = [*["grid"] * 3, *["block"] * 3, "shared", "stream", *(parameter.name for parameter in parameters)]
-        for name, (_, code), value in zip(names, placed, values, strict=True):
-            try:
-                struct.pack(f"<{code}", value)
-            except (struct.error, OverflowError) as own:
-                numeric = hasattr(value, "__index__") or code == "f"
-                return renamed(OverflowError(f"{value} does not fit: {own}") if numeric else TypeError(own), name)
-        return error
+    def converted(*values: Any) -> list[Any]:
+        """The long way, which also says what is wrong. Records are bytes by now."""
+        pairs = zip((settings + placed)[-len(values) :], values, strict=True)
+        return [value if parameter.code[-1] == "s" else parameter.convert(value) for (_, parameter), value in pairs]
+
+    def as_stream(stream: Any) -> int:
+        return int(arguments.value(kinds["CUstream"], stream, "stream"))
+
+    def bind(grid: Any, block: Any, *, stream: Any = None, shared: int = 0) -> Any:
+        given = (*_dimensions(grid, "grid"), *_dimensions(block, "block"), shared, as_stream(stream))
+        configured = [parameter.convert(value) for (_, parameter), value in zip(settings, given, strict=True)]
+        bound = namespace["bound_to"]([], lambda: new_frame(*configured))
+        bound.stream = stream  # another library's stream ends with its object
+        return bound
 
     namespace: dict[str, Any] = {
         "Stream": kinds["CUstream"].ctype,
-        "as_stream": lambda stream: int(arguments.value(kinds["CUstream"], stream, "stream")),
+        "as_stream": as_stream,
         "dimensions": _dimensions,
         "frames": [],
         "new_frame": new_frame,
-        "pack_into": struct.Struct(layout).pack_into,
-        "PackError": (struct.error, OverflowError),
-        "explain": explain,
+        "pack_all": _packer(settings + placed, 0),
+        "pack_arguments": _packer(placed, sizeof(config)),
+        "PackError": (struct.error, OverflowError, TypeError),
+        "converted": converted,
         "launch_kernel": cu.bare("cuLaunchKernelEx"),
         "function": c_void_p.from_param(function.value),
         "failure": cu.error,
         **{f"convert_{at}": parameter.convert for at, parameter in enumerate(parameters)},
     }
-    exec(_source(parameters), namespace)  # the text holds nothing but positions and our own names
+    exec(_source(parameters, sizeof(config)), namespace)  # the text holds nothing but positions and our own names
+    namespace["launch"].bind = bind
     launch: Callable[..., None] = namespace["launch"]
     return launch
 
 
-def _source(parameters: list[_Parameter]) -> str:
-    """A function written for this signature spares every launch a loop over the arguments."""
-    names = [f"argument_{at}" for at in range(len(parameters))]
-    conversions = []
-    for at, (name, parameter) in enumerate(zip(names, parameters, strict=True)):
-        condition = f"if type({name}) is not {parameter.ready.__name__}: " if parameter.ready else ""
-        conversions.append(f"    {condition}{name} = convert_{at}({name})")
-    configuration = "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream"
+def _source(parameters: list[_Parameter], arguments_start: int) -> str:
+    listed = "".join(f"argument_{at}, " for at in range(len(parameters)))
+    conversions = "\n".join(
+        f"    if {parameter.condition.format(f'argument_{at}')}: argument_{at} = convert_{at}(argument_{at})"
+        for at, parameter in enumerate(parameters)
+        if parameter.condition
+    )
+    call = _CALL.replace("{conversions}", conversions)
     return _LAUNCH.format(
-        parameters="".join(f"{name}, " for name in names),
-        conversions="\n".join(conversions),
-        packed=", ".join([configuration, *names]),
+        arguments=listed,
+        with_settings=call.format(pack="pack_all", offset=0, values=_SETTINGS + listed),
+        without_settings=call.format(pack="pack_arguments", offset=arguments_start, values=listed),
     )

@@ -4,13 +4,13 @@ It reads the header files themselves. Asking the preprocessor to keep comments w
 what it does, and exactness must never depend on a comment.
 """
 
+import os
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from .. import ir
@@ -186,7 +186,7 @@ def attach_comments(module: ir.Module) -> ir.Module:
     topics: dict[str, ir.Topic] = {}
     docs: dict[tuple[Location, str], ir.Doc] = {}
     for file, declarations in by_file.items():
-        if Path(file).is_file():
+        if os.path.isfile(file):
             docs.update(_File(read_source(file), declarations, topics).docs())
 
     def documented(entry: _Declared) -> _Declared:

@@ -1,5 +1,6 @@
 """A header's legal notice, which must go wherever its text does."""
 
+import os
 import re
 from pathlib import Path
 
@@ -19,6 +20,6 @@ def notice_in(source: str) -> str:
 def notice_of(module: ir.Module) -> str:
     files = dict.fromkeys(item.location.file for item in module.items.values())
     ordered = sorted(
-        (file for file in files if Path(file).is_file()), key=lambda file: Path(file).name != module.header
+        (file for file in files if os.path.isfile(file)), key=lambda file: Path(file).name != module.header
     )
     return next(filter(None, (notice_in(read_source(file)) for file in ordered)), "")

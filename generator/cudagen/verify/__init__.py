@@ -24,6 +24,8 @@ _MOST_SHOWN = 200
 # The package may name these where the header has not included them.
 _STANDARD_TYPES = [
     "typedef __builtin_va_list va_list;",
+    "typedef __SIZE_TYPE__ size_t;",
+    "typedef __PTRDIFF_TYPE__ ssize_t;",
     *(f"typedef __{sign.upper()}INT{bits}_TYPE__ {sign}int{bits}_t;" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 ]
 # Another platform's C library is seldom installed. Clang's own headers cover what CUDA's take from these.
@@ -134,7 +136,7 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
         questions = [_question(fact, answer, spelling, items) for fact, answer in zip(facts, measured, strict=True)]
         with tempfile.TemporaryDirectory() as scratch:
             compiler = _cross_compiler(source.compiler, triple, Path(scratch)) if triple else source.compiler
-            compiled = evaluate(compiler, questions, [*_STANDARD_TYPES, *listing.typedefs.values()])
+            compiled = evaluate(compiler, questions, [*_STANDARD_TYPES, *listing.preamble()])
         differences = [*_differences(facts, measured, compiled), *_missing(module, source, api)]
         counts = ", ".join(f"{count} {sort}" for sort, count in sorted(Counter(fact.sort for fact in facts).items()))
         say(f"{module.name}: {source.found.path}, by {Path(compiler.command[0]).name} for {platform}")

@@ -23,11 +23,26 @@ class Facts:
         self._spelling, self._items, self._microsoft = spelling, items, microsoft
         # C has no name for an untagged type, so each gets a typedef from an expression that has the type.
         self.typedefs: dict[str, str] = {}
+        # An untagged record that C reaches only through a realigned typedef shows that alignment.
+        self._realigned = {
+            name
+            for item in items.values()
+            if isinstance(item, ir.Typedef) and item.align
+            for name in ir.names_in(item.type)
+        }
         for item in items.values():
             if isinstance(item, ir.Record) and item.spelling:
                 self._name_members(item, f"(*({item.spelling} *)0)")
             elif isinstance(item, ir.Typedef | ir.Variable):
                 self._name(item.type, f"(*({item.name} *)0)" if isinstance(item, ir.Typedef) else item.name)
+
+    def preamble(self) -> list[str]:
+        """A macro may hide a field or a tag of its name, as glibc's `si_pid` does."""
+        records = [item for item in self._items.values() if isinstance(item, ir.Record)]
+        fields = {member.name for record in records for member in record.fields or ()}
+        fields |= {record.spelling.split()[-1] for record in records if record.spelling}
+        hidden = sorted(fields - self._items.keys() - self._spelling.enumerators.keys())
+        return [*(f"#undef {name}" for name in hidden), *self.typedefs.values()]
 
     def _name_members(self, record: ir.Record, expression: str) -> None:
         for member, _ in ir.members(record, self._items):
@@ -81,9 +96,10 @@ class Facts:
     def _tagged(self, item: ir.Record | ir.Enum, name: str, spelled: str) -> Iterator[Fact]:
         if spelled and getattr(item, "fields", ()) is not None:
             yield Fact("sizes", f"size of {item.name}", ("size", name), "unsigned", f"sizeof({spelled})")
-            yield Fact(
-                "alignments", f"alignment of {item.name}", ("alignment", name), "unsigned", f"_Alignof({spelled})"
-            )
+            if item.spelling or item.name not in self._realigned:
+                yield Fact(
+                    "alignments", f"alignment of {item.name}", ("alignment", name), "unsigned", f"_Alignof({spelled})"
+                )
         if isinstance(item, ir.Record):
             yield from self._fields(item, item, name, spelled) if spelled else ()
             return

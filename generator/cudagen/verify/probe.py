@@ -14,8 +14,9 @@ from ..frontend.rejection import rejection
 _DATA_SIZES = {"byte": 1, "value": 2, "short": 2, "hword": 2, "long": 4, "word": 4, "quad": 8, "xword": 8}
 _LINE = re.compile(r"^(?:(cudagen_\w+):|\s+\.(\w+)\s+([^\s#/]+))", re.MULTILINE)
 _MOST_ATTEMPTS = 8
-# `volatile` does not change the ABI, and the package does not record it.
-_FLAGS = ("-S", "-o-", "-g0", "-fno-common", "-fno-lto", "-Dvolatile=")
+# These do not change the ABI, and the package does not record them.
+_IGNORED = ("volatile", "restrict", "__restrict", "__restrict__")
+_FLAGS = ("-S", "-o-", "-g0", "-fno-common", "-fno-lto", *(f"-D{word}=" for word in _IGNORED))
 Question = tuple[str, str]  # form and expression
 
 

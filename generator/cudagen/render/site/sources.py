@@ -1,5 +1,6 @@
 """Highlighted copies of the headers."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +32,7 @@ class Sources:
         self._anchors: dict[str, set[int]] = {}
         for scope in scopes:
             for file in dict.fromkeys(entry.item.location.file for entry in scope.own_entries()):
-                if file not in self._headers and Path(file).is_file():
+                if file not in self._headers and os.path.isfile(file):
                     name, text = Path(file).name, read_source(file)
                     path, notice = paths.claim(_FOLDER, name), notice_in(text).splitlines()
                     owner = next((line.strip() for line in notice if "copyright" in line.lower()), "")[:160]
