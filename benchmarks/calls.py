@@ -50,6 +50,7 @@ def common_calls(bench: Bench, package: Any, library: str, theirs: Any = None) -
         **{"cu": cu, "raw": raw, "peer": peer, "theirs": theirs, "bare": bare.cuDeviceGetAttribute},
         **{"c_int": ctypes.c_int, "c_char": ctypes.c_char, "byref": ctypes.byref, "to_value": ctypes.byref(value)},
         **{"stream": stream, "event": event, "first": first, "second": second, "host": host},
+        **{"our_get": cu.cuDeviceGetAttribute, "peer_get": peer.cuDeviceGetAttribute},
         "attribute": cu.CU_DEVICE_ATTRIBUTE_WARP_SIZE,
         "peer_stream": ctypes.cast(int(stream), peer.CUstream),
         "peer_event": ctypes.cast(int(event), peer.CUevent),
@@ -69,6 +70,8 @@ def common_calls(bench: Bench, package: Any, library: str, theirs: Any = None) -
             "peer": "v = c_int(); check(peer.cuDeviceGetAttribute(byref(v), 10, 0)); v.value",
             "theirs": "status, v = theirs.cuDeviceGetAttribute(their_attribute, 0); check(status)",
             "bare": "bare(to_value, 10, 0)",
+            "ours by name": "our_get(attribute, 0)",
+            "peer by name": "v = c_int(); check(peer_get(byref(v), 10, 0)); v.value",
         },
         *(bare.cuDeviceGetAttribute, ctypes.addressof(value), 10, 0),
     )
@@ -76,6 +79,7 @@ def common_calls(bench: Bench, package: Any, library: str, theirs: Any = None) -
     row("the same", time["ours"], "ns", "a bare ctypes call", time["bare"])
     if theirs:
         row("the same", time["ours"], "ns", "cuda.bindings", time["theirs"])
+    row("the same, imported by name", time["ours by name"], "ns", "ctypesgen", time["peer by name"], 2)
     row("raw `cuDeviceGetAttribute`", time["raw"], "ns", "ctypesgen", time["peer"])
 
     copy_in = "first, byref(c_char.from_buffer(host)), 256, stream"

@@ -121,3 +121,5 @@ def main() -> None:
     except OSError as error:
         click.echo(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", err=True)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or the interpreter would still collect them all as it exits

@@ -19,6 +19,7 @@ from .diagnostics import InputError, Location
 
 _COMPLAINT = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
 _OUT_OF_ROOM = re.compile(r"out of memory|memory exhausted|cannot allocate|size limit|too large$", re.I | re.M)
+_POLL_SECONDS = 0.0003
 
 
 class Complaint(NamedTuple):
@@ -50,7 +51,6 @@ class Job:
         stdin, self._output, self._errors = map(self._files.enter_context, temporary)
         stdin.write(source.encode(errors="surrogateescape"))
         stdin.seek(0)
-        self._deadline = time.monotonic() + limits.COMPILER_SECONDS
         self._process = subprocess.Popen(
             _limited(command),
             stdin=stdin,
@@ -61,10 +61,12 @@ class Job:
         )
 
     def wait(self) -> Outcome:
-        try:
-            status = self._process.wait(max(self._deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            raise self._past_limit(f"takes more than {limits.COMPILER_SECONDS} seconds") from None
+        # Popen.wait with a timeout sleeps in ever longer steps, and would lose milliseconds.
+        deadline = time.monotonic() + limits.COMPILER_SECONDS
+        while (status := self._process.poll()) is None:
+            if time.monotonic() > deadline:
+                raise self._past_limit(f"takes more than {limits.COMPILER_SECONDS} seconds")
+            time.sleep(_POLL_SECONDS)
         if os.fstat(self._output.fileno()).st_size >= limits.PREPROCESSED_BYTES:
             raise self._past_limit(f"writes more than {limits.PREPROCESSED_BYTES >> 20} MB")
         self._output.seek(0)

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from . import api_json, ir, output
 from .diagnostics import InputError
-from .diff import summarize
-from .diff.words import counted, some
-from .pipeline import Say, read_units
-from .render.package import ModuleView, describe_api, render_package, view_of
+from .pipeline import Say, Unit, read_units
 from .settings import Settings
+from .words import counted, some
+
+if TYPE_CHECKING:
+    from .render.package import Rendered
 
 _MOST_NAMED = 12
 _SORTS = {
@@ -26,7 +28,7 @@ def _some(names: Sequence[str], everything: bool) -> str:
     return some(names, None if everything else _MOST_NAMED)
 
 
-def _summary(module: ir.Module, view: ModuleView, list_left_out: bool) -> Iterator[str]:
+def _summary(module: ir.Module, unit: Unit, list_left_out: bool) -> Iterator[str]:
     sorts = Counter(type(item) for item in module.items.values())
     counts = [counted(sorts[sort], noun) for sort, noun in _SORTS.items() if sorts[sort]]
     counts += [counted(len(module.enumerators()), "enumerator")] * bool(sorts[ir.Enum])
@@ -41,14 +43,14 @@ def _summary(module: ir.Module, view: ModuleView, list_left_out: bool) -> Iterat
         yield f"    {entry.location}: {entry.kind} {entry.name}: {entry.reason}"
     if module.without_roles:
         yield f"  no roles, so pointers pass as in C: {_some(module.without_roles, list_left_out)}"
-    if sorts[ir.Function] and not (view.unit.library or view.unit.profile.library):
+    if sorts[ir.Function] and not (unit.library or unit.profile.library):
         yield f"  no library is named: pass --library, or set CUDAGEN_{module.name.upper()}_LIBRARY when it runs"
 
 
-def _plans(views: Sequence[ModuleView], api: ir.Api, settings: Settings, check: bool) -> list[output.Plan]:
+def _plans(rendered: "Rendered", settings: Settings, check: bool) -> list[output.Plan]:
     package, site = settings.output / settings.package, settings.output / "html"
     plans = []
-    if files := render_package(views, api, settings):
+    if files := rendered.files:
         # Stubs alone refresh the stubs of a package that is there.
         plans.append(
             output.plan(package, files, lambda name: "python" not in settings.emit and not name.endswith(".pyi"))
@@ -57,7 +59,7 @@ def _plans(views: Sequence[ModuleView], api: ir.Api, settings: Settings, check: 
     if "html" in settings.emit and (site.exists() or not (check and plans)):
         from .render.site import render_site
 
-        plans.append(output.plan(site, render_site(views, settings.package)))
+        plans.append(output.plan(site, render_site(rendered.views, settings.package)))
     return plans
 
 
@@ -66,6 +68,8 @@ def _changes(api: ir.Api, plans: Sequence[output.Plan]) -> list[str]:
     earlier = next((plan.folder for plan in plans if api_json.FILE_NAME in plan.changed), None)
     if earlier is None or not (earlier / api_json.FILE_NAME).exists():
         return []
+    from .diff import summarize
+
     try:
         return summarize(api_json.load(earlier), api)
     except InputError as error:
@@ -73,12 +77,15 @@ def _changes(api: ir.Api, plans: Sequence[output.Plan]) -> list[str]:
 
 
 def generate(settings: Settings, say: Say, *, check: bool = False, list_left_out: bool = False) -> ir.Api:
-    views = [view_of(unit) for unit in read_units(settings, say)]
-    api = describe_api(views, settings)
-    for module, view in zip(api.modules, views, strict=True):
-        say("\n".join(_summary(module, view, list_left_out)))
+    units = read_units(settings, say)
+    from .render.package import render_package  # after the compiler has been started
+
+    rendered = render_package(units, settings)
+    api = rendered.api
+    for module, unit in zip(api.modules, units, strict=True):
+        say("\n".join(_summary(module, unit, list_left_out)))
     if check:
-        plans = _plans(views, api, settings, check)
+        plans = _plans(rendered, settings, check)
         if stale := [str(plan.folder / name) for plan in plans for name in plan.differences]:
             raise InputError(f"the output is out of date: {_some(stale, False)}", remedy="Run cudagen without --check.")
         say(f"{settings.output} is up to date")
@@ -86,7 +93,7 @@ def generate(settings: Settings, say: Say, *, check: bool = False, list_left_out
     with output.exclusive(settings.output):
         for folder in (settings.package, "html"):
             output.recover(settings.output / folder)
-        plans = _plans(views, api, settings, check)
+        plans = _plans(rendered, settings, check)
         changes = _changes(api, plans)
         output.write(plans)
     for plan in plans:

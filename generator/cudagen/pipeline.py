@@ -1,6 +1,7 @@
 """Headers → IR → selection → files, all in memory."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from . import ir, selection
 from .calling import refuse_inexact_calls
 from .diagnostics import InputError
-from .frontend.reader import read_header
+from .frontend.jobs import start_jobs
 from .profiles import Profile
 from .profiles.roles import needed_names
 from .profiles.since import with_since
@@ -29,9 +30,24 @@ class Unit(NamedTuple):
     constants: dict[str, object]  # all of the header's, also in a subset
 
 
-def read_module(source: Source) -> ir.Module:
-    """Everything that the header declares, bindable or not."""
-    module = read_header(source.name, source.compiler, source.foreign_files)
+def read_sources(sources: Sequence[Source]) -> Iterator[tuple[Source, ir.Module]]:
+    """Everything that each header declares, bindable or not. The compiler works one header ahead."""
+    with contextlib.ExitStack() as running:
+        started = (running.enter_context(start_jobs(source.compiler)) for source in sources)
+        upcoming = next(started, None)
+        from .frontend.fitting import fit, needs_fitting
+        from .frontend.reader import read
+
+        for source in sources:
+            assert upcoming
+            jobs, upcoming = upcoming, next(started, None)
+            reading = read(source.name, jobs, source.foreign_files)
+            if needs_fitting(source.profile):
+                source = source._replace(profile=fit(source.profile, reading))
+            yield source, _finished(reading.module, source)
+
+
+def _finished(module: ir.Module, source: Source) -> ir.Module:
     module = selection.without_foreign(refuse_inexact_calls(module))
     if not module.items:
         count = len(module.left_out)
@@ -51,8 +67,8 @@ def read_module(source: Source) -> ir.Module:
 
 
 def read_units(settings: Settings, say: Say) -> list[Unit]:
-    sources = find_sources(settings)
-    modules = [read_module(source) for source in sources]
+    read = list(read_sources(find_sources(settings)))
+    sources, modules = [source for source, _ in read], [module for _, module in read]
     _announce_toolkits(sources, modules, say)
     known = {
         name

@@ -1,6 +1,5 @@
 """From the headers asked for to the modules to make: their files, profiles and compiler flags."""
 
-import difflib
 import keyword
 import re
 from collections.abc import Mapping, Sequence
@@ -9,8 +8,6 @@ from typing import NamedTuple
 
 from .compiler import Compiler, find_compiler
 from .diagnostics import InputError
-from .frontend.fitting import fit, needs_fitting
-from .frontend.reader import read
 from .profiles import Profile, load_profiles
 from .settings import Settings
 from .toolkit import Finder, Found
@@ -68,23 +65,18 @@ def find_sources(settings: Settings) -> list[Source]:
         raise InputError("--library is for a single header", remedy="Give each header a profile with --profile.")
     _refuse_misspelt_header(profiles, [source.profile for source in sources.values()])
     return sorted(
-        map(_fitted, sources.values()),
+        sources.values(),
         key=lambda source: (not source.profile.built_in, len(source.profile.requires), source.name),
     )
-
-
-def _fitted(source: Source) -> Source:
-    if not needs_fitting(source.profile):
-        return source
-    return source._replace(profile=fit(source.profile, read(source.name, source.compiler, source.foreign_files)))
 
 
 def _refuse_misspelt_header(profiles: Sequence[Profile], used: Sequence[Profile]) -> None:
     """An unused profile is no mistake, unless a header of nearly its name goes without one."""
     bare = [profile.header for profile in used if profile.path is None]
-    for profile in profiles if bare else ():
-        unused = not profile.built_in and profile not in used
-        if unused and (close := difflib.get_close_matches(Path(profile.header).name, bare, cutoff=0.8)):
+    for profile in (profile for profile in profiles if not profile.built_in and profile not in used):
+        from difflib import get_close_matches
+
+        if close := get_close_matches(Path(profile.header).name, bare, cutoff=0.8):
             raise profile.mistake("header", f"no header is named {profile.header}. Is {close[0]} meant?")
 
 

@@ -15,7 +15,8 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.ownership import needed_statements
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
-    from cudagen.frontend.reader import read_header
+    from cudagen.frontend.jobs import start_jobs
+    from cudagen.frontend.reader import read
     from cudagen.frontend.types import BUILTIN_TYPES
     from cudagen.targets import TARGETS
 
@@ -47,7 +48,8 @@ def check(text, header):
         raise
     except Exception:  # this stage may rely on valid C, so the failure counts only if a real run has it too
         header.write_text(text, encoding="utf-8")
-        read_header("m", Compiler(tuple(find_compiler()), header), {})
+        with start_jobs(Compiler(tuple(find_compiler()), header)) as jobs:
+            read("m", jobs, {})
 
 
 def main(seconds, *options):

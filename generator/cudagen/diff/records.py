@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import ir
+from ..words import counted, some
 from .changes import Change, Kind
 from .names import is_unnamed
 from .types import Types
-from .words import counted, some
 
 _MOST_NAMED = 8
 # Headers carve new members out of these, and no caller reads them.

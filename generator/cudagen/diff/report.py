@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .. import ir
+from ..words import counted, some
 from .changes import Change, Kind
-from .words import counted, some
 
 _WIDTH = 110
 _MOST_NEW, _MOST_USES = 3, 5

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 from .. import ir
 from ..compiler import Compiler, Outcome, PastLimit
+from ..parallel import meanwhile
 from ..targets import OTHERS, PRIMARY, Target
 from .cplusplus import cplusplus_only
 from .declarations import DeclarationReader, Parsed, own_typedef_tags, parse
+from .jobs import Jobs
 from .macros import expansion_source, read_expansions, read_macros
 from .ownership import needed_statements, ownership
 from .parser import Parser
-from .preprocess import Macro, Preprocessed, Statement
-from .rejection import check_file, rejection, runaway_macro
+from .preprocess import Macro, Preprocessed
+from .rejection import rejection, runaway_macro
 from .scope import Scope
 from .types import BUILTIN_TYPES
 
@@ -26,33 +28,12 @@ class Reading(NamedTuple):
     expansions: Mapping[str, list[str]]
 
 
-def read_header(name: str, compiler: Compiler, foreign_files: Mapping[str, str]) -> ir.Module:
-    return read(name, compiler, foreign_files).module
-
-
-def _preprocess(
-    compiler: Compiler, foreign_files: Mapping[str, str]
-) -> tuple[Preprocessed, list[Statement], dict[str, list[str]]]:
-    # The compiler judges whether this is C, so that nothing after it has to.
-    with compiler.start("-fsyntax-only") as syntax_check:
-        text = _accepted(compiler.run("-E", "-dD"), compiler).output
-        source = Preprocessed(text, ownership(compiler.header, foreign_files))
-        with compiler.start("-E", "-P", source=expansion_source(source.macros)) as expansion:
-            statements = list(source.statements())
-            _accepted(syntax_check.wait(), compiler)
-            # A macro that cannot be expanded makes the compiler complain, and is then no constant.
-            return source, statements, read_expansions(expansion.wait().output, source.macros)
-
-
-def read(name: str, compiler: Compiler, foreign_files: Mapping[str, str]) -> Reading:
-    check_file(compiler.header)
+def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str]) -> Reading:
+    parser, header = Parser(BUILTIN_TYPES), jobs.compiler.header
     try:
-        source, statements, expansions = _preprocess(compiler, foreign_files)
+        source, parsed, expansions = _parse(jobs, foreign_files, parser)
     except PastLimit as error:
-        raise runaway_macro(compiler.header) or error from None
-    parser = Parser(BUILTIN_TYPES)
-    mentioned = (word for words in expansions.values() for word in words)
-    parsed = [parse(statement, parser) for statement in needed_statements(statements, mentioned)]
+        raise runaway_macro(header) or error from None
     parser.ordinary_names.update(
         macro for macro, words in expansions.items() if words != [macro] and not source.macros[macro].function_like
     )
@@ -62,15 +43,38 @@ def read(name: str, compiler: Compiler, foreign_files: Mapping[str, str]) -> Rea
         reader = DeclarationReader(target, parser, tags)
         for statement in statements:
             reader.read(statement)
-        module = _with_macros(ir.Module(name, compiler.header.name, {}), reader, source.macros, expansions)
+        module = _with_macros(ir.Module(name, header.name, {}), reader, source.macros, expansions)
         return Reading(module, reader.scope, expansions)
 
-    module, scope, _ = read_as(PRIMARY, parsed)
     types = [statement for statement in parsed if not statement.only_functions]
-    variants = {target.name: _differences(module.items, read_as(target, types).module.items) for target in OTHERS}
-    seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *(entry.name for entry in module.left_out)}
-    hidden = cplusplus_only(source.own_files, seen, source.macros)
-    return Reading(replace(module, variants=variants, left_out=(*module.left_out, *hidden)), scope, expansions)
+
+    def variants_of(targets: Sequence[Target], primary: Mapping[str, ir.Item]) -> dict[str, dict[str, ir.Item]]:
+        return {target.name: _differences(primary, read_as(target, types).module.items) for target in targets}
+
+    module, scope, _ = read_as(PRIMARY, parsed)
+    with meanwhile(lambda: variants_of(OTHERS[1:], module.items), len(types)) as last_variants:
+        left_out = (entry.name for entry in module.left_out)
+        seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *left_out}
+        hidden = tuple(cplusplus_only(source.own_files, seen, source.macros))
+        variants = variants_of(OTHERS[:1], module.items) | last_variants()
+    return Reading(replace(module, variants=variants, left_out=module.left_out + hidden), scope, expansions)
+
+
+def _parse(
+    jobs: Jobs, foreign_files: Mapping[str, str], parser: Parser
+) -> tuple[Preprocessed, list[Parsed], dict[str, list[str]]]:
+    compiler = jobs.compiler
+    text = _accepted(jobs.preprocessing.wait(), compiler).output
+    source = Preprocessed(text, ownership(compiler.header, foreign_files))
+    with compiler.start("-E", "-P", source=expansion_source(source.macros)) as expansion:
+        statements = list(source.statements())
+        _accepted(jobs.syntax_check.wait(), compiler)
+        parsed = {id(statement): parse(statement, parser) for statement in needed_statements(statements, ())}
+        # A macro that cannot be expanded makes the compiler complain, and is then no constant.
+        expansions = read_expansions(expansion.wait().output, source.macros)
+    # The macros may need foreign types that no declaration does.
+    needed = needed_statements(statements, (word for words in expansions.values() for word in words))
+    return source, [parsed.get(id(statement)) or parse(statement, parser) for statement in needed], expansions
 
 
 def _accepted(outcome: Outcome, compiler: Compiler) -> Outcome:

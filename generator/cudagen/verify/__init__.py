@@ -12,10 +12,10 @@ from typing import Any
 from .. import api_json, c_syntax, ir, notation, selection
 from ..compiler import Compiler, is_clang
 from ..diagnostics import InputError
-from ..pipeline import read_module
+from ..pipeline import read_sources
 from ..render.spelling import Spelling
 from ..settings import Settings
-from ..sources import Source, find_sources
+from ..sources import find_sources
 from ..targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
 from .facts import Fact, Facts
 from .probe import Question, evaluate
@@ -101,9 +101,9 @@ def _differences(facts: list[Fact], measured: list[Any], compiled: list[object])
             yield f"{fact.label}: the package has {ours}, C has {theirs}"
 
 
-def _missing(module: ir.Module, source: Source, api: ir.Api) -> Iterator[str]:
+def _missing(module: ir.Module, declared: ir.Module, api: ir.Api) -> Iterator[str]:
     skipped = api.options.get("skip", [])
-    declared = selection.skip(read_module(source), skipped if isinstance(skipped, list) else [])
+    declared = selection.skip(declared, skipped if isinstance(skipped, list) else [])
     present = set(selection.all_names(module))
     if not (api.options.get("allow") or api.options.get("used_in")):
         yield from (
@@ -126,7 +126,7 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
     options = {"headers": tuple(module.header for module in api.modules), **options, "defines": defines}
     sources = [source for source in find_sources(Settings(**options)) if source.requested]
     platform, total = _platform(triple) if triple else _host_platform(), 0
-    for source in sources:
+    for source, declared in read_sources(sources):
         if (module := modules.get(source.name)) is None:
             raise InputError(f"{package} has no module for {source.found.path.name}. It has: {', '.join(modules)}")
         spelling, items = Spelling(module, source.profile), dict(module.items_on(platform))
@@ -137,7 +137,7 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
         with tempfile.TemporaryDirectory() as scratch:
             compiler = _cross_compiler(source.compiler, triple, Path(scratch)) if triple else source.compiler
             compiled = evaluate(compiler, questions, [*_STANDARD_TYPES, *listing.preamble()])
-        differences = [*_differences(facts, measured, compiled), *_missing(module, source, api)]
+        differences = [*_differences(facts, measured, compiled), *_missing(module, declared, api)]
         counts = ", ".join(f"{count} {sort}" for sort, count in sorted(Counter(fact.sort for fact in facts).items()))
         say(f"{module.name}: {source.found.path}, by {Path(compiler.command[0]).name} for {platform}")
         say(f"  compared {counts or 'nothing'}")
