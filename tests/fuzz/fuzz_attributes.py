@@ -12,10 +12,10 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.compiler import Compiler, find_compiler
     from cudagen.diagnostics import InputError
     from cudagen.frontend.declarations import DeclarationReader, own_typedef_tags, parse
+    from cudagen.frontend.jobs import start_jobs
     from cudagen.frontend.ownership import needed_statements
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
-    from cudagen.frontend.jobs import start_jobs
     from cudagen.frontend.reader import read
     from cudagen.frontend.types import BUILTIN_TYPES
     from cudagen.targets import TARGETS
