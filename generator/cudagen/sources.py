@@ -49,7 +49,7 @@ def find_sources(settings: Settings) -> list[Source]:
         profile = next((entry for entry in profiles if name in (entry.header, *entry.selected_by)), None)
         found = finder.find(header)
         if profile and name != profile.header:
-            found = finder.find(str(found.path.with_name(profile.header)))
+            found = found._replace(path=finder.find(str(found.path.with_name(profile.header))).path)
         add(profile or Profile(found.path.stem, name), found, requested=True)
     checked: set[str] = set()
     while unchecked := [source for name, source in sources.items() if name not in checked]:

@@ -35,6 +35,34 @@ def test_launch_kernel_takes_ctypes_values_and_device_arrays(cu, driver):
     assert struct.unpack_from("=hifQ", driver.memory) == (-2, 3, 0.5, 2**40)
 
 
+def test_launch_kernel_keeps_values_that_nothing_else_holds(cu, driver):
+    class Scribbling(c_int):
+        def __del__(self):
+            self.value = -1
+
+    driver.declare(4)
+    cu.cuLaunchKernel(1, 1, 1, 1, 1, 1, 1, 0, None, [Scribbling(7)])
+    assert struct.unpack_from("=i", driver.memory) == (7,)
+
+
+def test_a_temporary_device_array_or_stream_outlives_the_call(cu, driver):
+    calls_when_freed = []
+
+    class Watched:
+        def __del__(self):
+            calls_when_freed.append(driver.calls.value)
+
+    class Array(Watched, DeviceArray):
+        pass
+
+    class Stream(Watched):
+        cuda_stream = 5
+
+    cu.cuLaunchKernel(1, 1, 1, 1, 1, 1, 1, 0, Stream(), None)
+    cu.cuMemcpyDtoH(bytearray(4), Array(), 4)
+    assert calls_when_freed == [1, 2]
+
+
 def test_launch_kernel_does_not_guess_a_size(cu):
     with pytest.raises(TypeError, match="item 1 needs a C type"):
         cu.cuLaunchKernel(1, 1, 1, 1, 1, 1, 1, 0, None, [c_int(1), 2])

@@ -142,7 +142,7 @@ def device_number(kind: Kind, given: Any, size: int, writable: bool, name: str) 
         on_device = buffers.device_address(given, writable)
     except Exception as error:
         raise renamed(error, name) from None
-    return value(kind, given, name) if on_device is None else _sized(on_device, size, name).value or 0
+    return value(kind, given, name) if on_device is None else buffers.as_number(_sized(on_device, size, name))
 
 
 def divisor(given: int, name: str) -> int:
@@ -217,7 +217,7 @@ def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
 
 
 def kernel(given: Any, name: str) -> Any:
-    """A ctypes array of addresses passes as it is."""
+    """The caller keeps `given` alive. A ctypes array of addresses passes as it is."""
     if type(given) is list or type(given) is tuple:
         try:
             return struct.pack(f"{len(given)}P", *map(addressof, given))

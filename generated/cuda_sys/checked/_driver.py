@@ -3368,8 +3368,7 @@ def cuLaunchKernel(f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockD
         sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    if kernelParams is not None:
-        kernelParams = _in.kernel(kernelParams, "kernelParams")
+    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
     if extra is not None:
         extra = _in.pointer(_kinds["**void"], extra, "extra")
     if _status := _c_cuLaunchKernel(
@@ -3382,7 +3381,7 @@ def cuLaunchKernel(f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockD
         blockDimZ,
         sharedMemBytes,
         hStream,
-        kernelParams,
+        kernelParams_addresses,
         extra,
     ):
         raise _error(_status, "cuLaunchKernel")
@@ -3393,11 +3392,10 @@ def cuLaunchKernelEx(config, f, kernelParams=None, extra=None):
         f = _in.value(_kinds["CUfunction"], f, "f")
     if _type(config) is not CUlaunchConfig_st:
         config = _in.in_place(_kinds["CUlaunchConfig"], config, "config")
-    if kernelParams is not None:
-        kernelParams = _in.kernel(kernelParams, "kernelParams")
+    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
     if extra is not None:
         extra = _in.pointer(_kinds["**void"], extra, "extra")
-    if _status := _c_cuLaunchKernelEx(_byref(config), f, kernelParams, extra):
+    if _status := _c_cuLaunchKernelEx(_byref(config), f, kernelParams_addresses, extra):
         raise _error(_status, "cuLaunchKernelEx")
 
 
@@ -3420,8 +3418,7 @@ def cuLaunchCooperativeKernel(f, gridDimX, gridDimY, gridDimZ, blockDimX, blockD
         sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    if kernelParams is not None:
-        kernelParams = _in.kernel(kernelParams, "kernelParams")
+    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
     if _status := _c_cuLaunchCooperativeKernel(
         f,
         gridDimX,
@@ -3432,7 +3429,7 @@ def cuLaunchCooperativeKernel(f, gridDimX, gridDimY, gridDimZ, blockDimX, blockD
         blockDimZ,
         sharedMemBytes,
         hStream,
-        kernelParams,
+        kernelParams_addresses,
     ):
         raise _error(_status, "cuLaunchCooperativeKernel")
 

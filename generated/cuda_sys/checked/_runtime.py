@@ -899,13 +899,12 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
         func = _word(func)
     else:
         func = _in.memory(func, 0, False, "func")
-    if args is not None:
-        args = _in.kernel(args, "args")
+    args_addresses = None if args is None else _in.kernel(args, "args")
     if _status := _c_cudaLaunchKernel(
         func,
         dim3.from_param(gridDim),
         dim3.from_param(blockDim),
-        args,
+        args_addresses,
         _word(sharedMem),
         stream,
     ):
@@ -919,9 +918,8 @@ def cudaLaunchKernelExC(config, func, args=None):
         func = _word(func)
     else:
         func = _in.memory(func, 0, False, "func")
-    if args is not None:
-        args = _in.kernel(args, "args")
-    if _status := _c_cudaLaunchKernelExC(_byref(config), func, args):
+    args_addresses = None if args is None else _in.kernel(args, "args")
+    if _status := _c_cudaLaunchKernelExC(_byref(config), func, args_addresses):
         raise _error(_status, "cudaLaunchKernelExC")
 
 
@@ -938,13 +936,12 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
         func = _word(func)
     else:
         func = _in.memory(func, 0, False, "func")
-    if args is not None:
-        args = _in.kernel(args, "args")
+    args_addresses = None if args is None else _in.kernel(args, "args")
     if _status := _c_cudaLaunchCooperativeKernel(
         func,
         dim3.from_param(gridDim),
         dim3.from_param(blockDim),
-        args,
+        args_addresses,
         _word(sharedMem),
         stream,
     ):

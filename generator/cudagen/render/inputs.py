@@ -147,6 +147,15 @@ def _array(wrapper: Wrapper, slot: Slot) -> None:
         wrapper.after.append(f"_keep.keep_callbacks({slot.passed}, *{name} or ())")
 
 
+def _kernel_arguments(wrapper: Wrapper, slot: Slot) -> None:
+    """The addresses get a local of their own, because the parameter must go on holding the values."""
+    name = slot.name
+    slot.annotation, slot.passed = "_h.KernelArguments", wrapper.local(slot, "addresses")
+    wrapper.pointers.append(
+        f'{slot.passed} = {f"None if {name} is None else " * slot.optional}_in.kernel({name}, "{name}")'
+    )
+
+
 def _data(wrapper: Wrapper, slot: Slot) -> None:
     size = wrapper.slot(slot.role.arguments[0])
     slot.annotation, slot.passed = f"_h.Buffer | {wrapper.hints.builtin('str')}", slot.name
@@ -234,7 +243,7 @@ INPUTS: dict[str, Callable[[Wrapper, Slot], None]] = {
     "write": _memory,
     "device": _device,
     "device_write": _device,
-    "arguments": lambda wrapper, slot: _convert(wrapper, slot, "_h.KernelArguments", "kernel"),
+    "arguments": _kernel_arguments,
     "array": _array,
     "data": _data,
     "setting": _setting,

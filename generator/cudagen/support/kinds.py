@@ -6,7 +6,7 @@ import ctypes
 from ctypes import sizeof
 from operator import index
 
-from .buffers import device_address, pointer_value
+from .buffers import as_number, device_address, pointer_value
 from .memory import keep
 
 TYPE_CHECKING = False
@@ -109,7 +109,7 @@ class DevicePointer(Integer):
     def convert(self, value: Any) -> int:
         # Device arrays come first: one with a single item can also pass for an integer.
         if (on_device := device_address(value)) is not None:
-            return on_device.value or 0
+            return as_number(on_device)
         return super().convert(pointer_value(value) if type(value) is ctypes.c_void_p else value)
 
     def store(self, view: Any, address: int, value: Any) -> None:
