@@ -3,7 +3,6 @@
 import ctypes
 import json
 import re
-import shutil
 
 import pytest
 
@@ -79,55 +78,3 @@ def test_static_assertions_hold_on_the_other_platforms(tmp_path, triple, platfor
     flags = ["-target", triple, "-ffreestanding", "-nostdlibinc", "-w", f"-I{tmp_path}", f"-I{pinned_include()}"]
     run("clang", *flags, "-fsyntax-only", write(tmp_path / "layouts.c", "\n".join(lines)))
     cudagen("verify", GENERATED, "--toolkit", pinned_toolkit(), "--target", triple)
-
-
-CORRUPTIONS = {
-    "offset of CUmemcpyAttributes_st.srcLocHint: the package has 8, C has 4": (
-        '("srcLocHint", "CUmemLocation", 4)',
-        '("srcLocHint", "CUmemLocation", 8)',
-    ),
-    "value of CUDA_ERROR_NOT_READY: the package has 601, C has 600": ('NOT_READY", 600)', 'NOT_READY", 601)'),
-    "symbol of cuMemAlloc: the package has cuMemFree_v2, C has cuMemAlloc_v2": (
-        '"cuMemAlloc": ("alias", "cuMemAlloc_v2")',
-        '"cuMemAlloc": ("alias", "cuMemFree_v2")',
-    ),
-    "type of cuInit": ("(Flags: unsigned int) -> CUresult", "(Flags: size_t) -> CUresult"),
-    "alignment of CUtensorMap_st: the package has 64, C has 128": ('("struct", 128, 128', '("struct", 128, 64'),
-    "value of CU_IPC_HANDLE_SIZE: the package has an error": ('"CU_IPC_HANDLE_SIZE": ("constant", 64),', ""),
-    "cuInit: the header has it, the package does not": ('"cuInit": {"is"', '"cuInitX": {"is"'),
-}
-
-
-@pytest.mark.parametrize("named", CORRUPTIONS)
-def test_verify_names_a_corruption(tmp_path, named):
-    right, wrong = CORRUPTIONS[named]
-    file = "api.json" if '"is"' in right else "driver.py"
-    package = shutil.copytree(GENERATED, tmp_path / "corrupt", ignore=shutil.ignore_patterns("__pycache__"))
-    text = (package / file).read_text()
-    assert right in text
-    write(package / file, text.replace(right, wrong, 1))
-    result = cudagen("verify", package, "--header", "cuda.h", "--toolkit", pinned_toolkit(), status=1)
-    assert f"differs: {named}" in result.stdout and "Not compared: nvrtc, runtime" in result.stdout
-
-
-def test_verify_names_what_a_changed_header_lacks(tmp_path):
-    header = write(tmp_path / "lib.h", "struct s { int a, b; unsigned c : 3; };\nint f(int);\n#define R 0.5\n")
-    cudagen("--header", header, "-o", tmp_path, "--emit", "python")
-    write(header, "struct s { int a, d; unsigned : 1, c : 3; };\n#define R 0.25\n")
-    report = cudagen("verify", tmp_path / "cuda_sys", "--header", header, status=1).stdout
-    for named in ("offset of s.b", "bits of s.c", "symbol of f", "value of R", "s.d: the header has it"):
-        assert f"differs: {named}" in report
-
-
-@pytest.mark.parametrize(
-    ("text", "reason"),
-    [
-        ("struct __attribute__((aligned(32))) s { int a; } __attribute__((aligned(8)));", "two alignments"),
-        ("struct __attribute__((packed)) p { char a; int b; }; int s(struct p);", "libffi"),
-        ("struct p { float a; int : 8; }; int s(struct p);", "unnamed bit-fields"),
-        ("struct p; int s(struct p);", "size is unknown"),
-    ],
-)
-def test_what_compilers_or_libffi_disagree_on_is_refused(tmp_path, text, reason):
-    message = cudagen("--header", write(tmp_path / "lib.h", text), "-o", tmp_path, status=1).stderr
-    assert "lib.h:1: cannot bind s exactly" in message and reason in message

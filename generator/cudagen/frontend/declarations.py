@@ -128,6 +128,13 @@ class DeclarationReader:
         if node.name in SCALARS:
             if scope.evaluator.scalar(type_)[1] != SCALARS[node.name] and not scope.target.microsoft_layout:
                 raise Unbindable("it differs from the standard type of this name")
+        elif isinstance(earlier := scope.items.get(node.name), ir.Typedef):  # C allows this, even by way of itself
+            if align not in (0, earlier.align):
+                raise Unbindable("it is repeated with another alignment")
+            if scope.statement.own:
+                scope.foreign.discard(node.name)
+        elif node.name in scope.items and type_ != ir.Named(node.name):
+            pass  # the same, for the name of a record or enum
         elif type_ != ir.Named(node.name):
             scope.add(ir.Typedef(node.name, type_, align, location=scope.location(node), deprecated=deprecated))
         elif align:

@@ -90,7 +90,10 @@ class TypeReader:
     def tag_name(self, node: Tagged) -> str:
         tag: str = node.name
         collides = tag in self.scope.parser.ordinary_names and tag not in self._own_typedef_tags
-        return f"{keyword_of(node)}_{tag}" if collides else tag
+        name = f"{keyword_of(node)}_{tag}" if collides else tag
+        while collides and name in self.scope.parser.ordinary_names:
+            name += "_"
+        return name
 
     def _specifier(self, node: c_ast.Node) -> str:
         if isinstance(node, TAGGED):
