@@ -203,7 +203,7 @@ _shared = []
 
 @pytest.fixture
 def driver(tmp_path_factory):
-    if not _shared:  # a session fixture would be set up again in each file that imports it
+    if not _shared:  # a fixture of wider scope would be set up again in each file that imports it
         folder = tmp_path_factory.mktemp("driver")
         library = build_driver(folder / "libsmall.so")
         _shared.extend([Driver(library), private_module(folder, "driver", library)])

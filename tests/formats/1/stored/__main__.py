@@ -4,6 +4,7 @@
 from . import CUDA_RELEASE, CUDAGEN_VERSION, MODULES
 from ._support.report import report
 
+_MADE_FROM = f" from CUDA {CUDA_RELEASE}" if CUDA_RELEASE else ""
+
 if __name__ == "__main__":
-    made_from = f" from CUDA {CUDA_RELEASE}" if CUDA_RELEASE else ""
-    report(__package__ or "", MODULES, f"made by cudagen {CUDAGEN_VERSION}{made_from}")
+    report(__package__ or "", MODULES, f"made by cudagen {CUDAGEN_VERSION}{_MADE_FROM}")

@@ -9,15 +9,14 @@ from ctypes import addressof, sizeof
 from . import buffers
 from .arrays import array_of, room_for
 from .buffers import writable_view
-from .kinds import Integer, Kind, Simple, renamed
-from .pointers import HandleKind, kernel_arguments
+from .kinds import Kind, Simple, renamed
+from .memory import NATURAL_ALIGNMENT
+from .pointers import kernel_arguments
 from .records import RecordKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_JUST_INT = {int}
 
 
 def value(kind: Kind, given: Any, name: str) -> Any:
@@ -53,6 +52,8 @@ def boxed(kind: Kind, given: Any, name: str) -> Any:
 
 def in_place(kind: Kind, given: Any, name: str) -> Any:
     """A record or a handle whose own address is passed."""
+    if type(given) is kind.ctype and not addressof(given) % kind.align:
+        return given
     if isinstance(given, buffers.ByRef):
         given = given._obj
     converted = value(kind, given, name)
@@ -66,6 +67,8 @@ def _check_alignment(kind: Kind, given: Any, name: str) -> None:
 
 
 def string(given: Any, name: str) -> bytes:
+    if type(given) is str and given.isascii() and "\0" not in given:
+        return given.encode()
     try:
         return buffers.encode(given)
     except Exception as error:
@@ -105,11 +108,12 @@ def _address(given: Any, writable: bool, name: str) -> buffers.Address:
 
 def memory(given: Any, size: int, writable: bool, name: str) -> Any:
     """At least `size` bytes."""
-    if type(given) is int and not given >> 64:
-        return ctypes.c_void_p(given)
-    if type(given) is bytes and not writable and len(given) >= size:
+    sort = type(given)
+    if sort is bytearray and len(given) >= size:
+        return writable_view(given)
+    if sort is bytes and not writable and len(given) >= size:
         return given
-    if hasattr(given, "__len__"):  # an array, not a pointer or a number whose bytes Python also shows
+    if hasattr(sort, "__len__"):  # an array, not a pointer or a number whose bytes Python also shows
         try:
             view = memoryview(given)
             if view.nbytes >= size and view.format != "O":
@@ -126,8 +130,6 @@ def _sized(converted: buffers.Address, size: int, name: str) -> buffers.Address:
 
 
 def device(given: Any, size: int, writable: bool, name: str) -> Any:
-    if type(given) is int and not given >> 64:
-        return ctypes.c_void_p(given)
     converted = _address(given, writable, name)
     if isinstance(converted.owner, memoryview):
         raise TypeError(f"{name}: expected an address or a device array, not a host {type(given).__name__}")
@@ -140,7 +142,7 @@ def device_number(kind: Kind, given: Any, size: int, writable: bool, name: str) 
         on_device = buffers.device_address(given, writable)
     except Exception as error:
         raise renamed(error, name) from None
-    return value(kind, given, name) if on_device is None else _sized(on_device, size, name).value or 0
+    return value(kind, given, name) if on_device is None else buffers.as_number(_sized(on_device, size, name))
 
 
 def divisor(given: int, name: str) -> int:
@@ -150,43 +152,50 @@ def divisor(given: int, name: str) -> int:
 
 
 def length(given: Any, name: str) -> int:
+    if type(given) is list:
+        return len(given)
     if isinstance(given, (str, bytes)) or not hasattr(given, "__len__"):
         raise TypeError(f"{name}: expected a sequence of items, not {type(given).__name__}")
     return len(given)
 
 
-def longest(**arrays: Any) -> int:
-    return max(0 if given is None else length(given, name) for name, given in arrays.items())
-
-
-def array(
-    kind: Kind, given: Any, count: int, name: str, optional: bool = False, leading: bool = False, sizes: Any = None
-) -> Any:
-    """A `leading` array is needed by the others that share its count. `sizes` are the bytes behind each item."""
-    if optional and given is None:
-        if leading and count:
-            raise ValueError(f"{name}: expected {count} items, not None")
-        return None
+def array(kind: Kind, given: Any, count: int, name: str, written: bool = False, sizes: Any = None) -> Any:
+    """`written` if the call may change the items. `sizes` are the bytes behind each item."""
+    if type(given) is list and 0 < len(given) == count and (packed := _packed(kind, given, written)) is not None:
+        return packed
     if length(given, name) != max(count, 0):
         raise ValueError(f"{name}: expected {max(count, 0)} items, not {len(given)}")
-    if optional and not count:
-        return None
     if isinstance(given, ctypes.Array) and given._type_ is kind.ctype:
         _check_alignment(kind, given, name)
         return given
-    types = set(map(type, given))
-    if isinstance(kind, Integer) and types == _JUST_INT and kind.low <= min(given) and max(given) <= kind.high:
-        return _pointer_to(struct.pack(f"{count}{kind.ctype._type_}", *given))
-    if isinstance(kind, HandleKind) and types == {kind.ctype}:
-        return _pointer_to(b"".join(given))
     if kind.ctype is ctypes.c_char_p:  # a field would also take None, or a buffer that no zero byte ends
-        given = [string(item, f"{name}: item {position}") for position, item in enumerate(given)]
+        return (ctypes.c_char_p * len(given))(*[string(item, name) for item in given])
     if sizes is not None:
         _check_sizes(given, sizes, name)
     try:
         return array_of(kind, given)
     except Exception as error:
         raise renamed(error, name) from None
+
+
+def _packed(kind: Kind, given: list[Any], written: bool) -> Any:
+    """The quick way, for items that all have the usual type. They outlive the call, so nothing is kept."""
+    usual = type(given[0])
+    for item in given:
+        if type(item) is not usual:
+            return None
+    if kind.code and (usual is int or usual is float or usual is kind.cls):
+        try:
+            return struct.pack(f"<{len(given)}{kind.code}", *given)
+        except (struct.error, OverflowError):
+            return None
+    if usual is not kind.ctype or kind.align > NATURAL_ALIGNMENT:
+        return None
+    if not written:
+        return b"".join(given)
+    view: Any = writable_view(space := bytearray().join(given))
+    view.space = space
+    return view
 
 
 def _check_sizes(given: Any, sizes: Any, name: str) -> None:
@@ -196,20 +205,24 @@ def _check_sizes(given: Any, sizes: Any, name: str) -> None:
             _sized(_address(item, False, where), getattr(size, "value", size), where)
 
 
-def _pointer_to(packed: bytes) -> Any:
-    return writable_view(bytearray(packed))
-
-
 def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
     """Shows, in a list of records, what the call wrote to their copies."""
-    if converted is not None and converted is not given:
-        for position, record in enumerate(given):
-            if isinstance(record, kind.ctype):
-                ctypes.memmove(addressof(record), addressof(converted) + position * sizeof(record), sizeof(record))
+    if converted is None or converted is given:
+        return
+    if hasattr(converted, "space") and converted.space == b"".join(given):
+        return
+    for position, record in enumerate(given):
+        if isinstance(record, kind.ctype):
+            ctypes.memmove(addressof(record), addressof(converted) + position * sizeof(record), sizeof(record))
 
 
 def kernel(given: Any, name: str) -> Any:
-    """A ctypes array of addresses passes as it is."""
+    """The caller keeps `given` alive. A ctypes array of addresses passes as it is."""
+    if type(given) is list or type(given) is tuple:
+        try:
+            return struct.pack(f"{len(given)}P", *map(addressof, given))
+        except TypeError:
+            pass  # not all are ctypes values
     if isinstance(given, (ctypes.Array, ctypes._Pointer)) and given._type_ is ctypes.c_void_p:
         return given
     length(given, name)

@@ -93,7 +93,7 @@ class _Items(Copyable):
 
 def _load_item(self: Any, position: Any) -> Any:
     load, found = self._kind_.element.load, _Array.__getitem__(self, position)
-    return list(map(load, found)) if isinstance(position, slice) else load(found)
+    return list(map(load, found)) if type(position) is slice else load(found)
 
 
 class ArrayKind(Kind):
@@ -167,7 +167,8 @@ def array_kind(element: Kind, length: int) -> ArrayKind:
 
 def room_for(element: Kind, count: int) -> Any:
     """A zeroed array of at least this length. Lengths are rounded up, because each one costs a class."""
-    return array_kind(element, count if count <= 16 else 1 << (count - 1).bit_length()).ctype()
+    key = element, count if count <= 16 else 1 << (count - 1).bit_length()
+    return (_ARRAY_KINDS.get(key) or array_kind(*key)).ctype()
 
 
 def array_of(element: Kind, values: Any) -> Any:

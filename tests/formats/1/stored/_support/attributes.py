@@ -117,5 +117,5 @@ class Options:
     def write_back(self) -> None:
         for position, option in enumerate(self._slots):
             direction, spec, _ = self._table[option]
-            if direction != "in" and option in self._given and isinstance(self._given, dict) and self.values:
+            if direction != "in" and isinstance(self._given, dict) and option in self._given and self.values:
                 self._given[option] = self._kinds[spec].snapshot(addressof(self.values) + 8 * position)

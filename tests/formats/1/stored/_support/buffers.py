@@ -26,6 +26,18 @@ class Address(c_void_p):
     size: int | None
 
 
+class OwnedNumber(int):
+    """An address as an integer. It keeps a temporary array alive until the call has returned."""
+
+    owner: object
+
+
+def as_number(given: Address) -> int:
+    number = OwnedNumber(given.value or 0)
+    number.owner = given.owner
+    return number
+
+
 def address(value: int | None, owner: object = None, size: int | None = None) -> Address:
     result = Address(value)
     result.owner, result.size = owner, size
@@ -114,5 +126,5 @@ def encode(value: Any) -> bytes:
     return bytes(value)
 
 
-def decode(value: bytes) -> str:
-    return value.partition(b"\0")[0].decode(errors="surrogateescape")
+def decode(value: bytes | bytearray) -> str:
+    return value.partition(b"\0")[0].decode("utf-8", "surrogateescape")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import sys
 
 from . import FIRST_PROCESS
 from .errors import CudaError, UnavailableError
@@ -45,7 +44,7 @@ class Checked:
     def __init__(self, functions: dict[str, Any], table: Table, status: dict[str, Any], extras: dict[str, str]) -> None:
         package, _, private = functions["__name__"].rpartition(".")
         self._module = f"{package}.{private[1:]}"
-        self._namespace = namespace = vars(sys.modules[self._module])
+        self._namespace = namespace = vars(__import__(self._module, fromlist=["__name__"]))
         self._functions, self._table, self._status, self._extras = functions, table, status, extras
         self.error_class = type("Error", (CudaError,), {"__module__": self._module, "__doc__": CudaError.__doc__})
         namespace.update(Error=self.error_class, CudaError=CudaError)
@@ -133,9 +132,8 @@ class Checked:
         if not name:
             return ""
         text = ctypes.c_char_p()
-        returned = self._quietly(
-            self.bare(name, typed=True), code, ctypes.byref(text)
-        )  # it returns the text or stores it
+        # It returns the text, or stores it.
+        returned = self._quietly(self.bare(name, typed=True), code, ctypes.byref(text))
         return (returned if isinstance(returned, bytes) else text.value or b"").decode(errors="replace")
 
     @staticmethod

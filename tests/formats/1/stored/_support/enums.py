@@ -25,7 +25,6 @@ class EnumKind(Integer):
     ) -> None:
         super().__init__(name, storage)
         self._declared, self._flags, self._module, self._lock = members, flags, module, lock
-        self.cls: Any = None
         self.members = _Members(lambda: self.public)
         self.load = self.members.__getitem__
         # ctypes unwraps a direct subclass of _SimpleCData, and hands the int to `_check_retval_`.

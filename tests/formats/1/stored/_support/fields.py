@@ -59,22 +59,26 @@ def accessor_at(ctype: Any, offset: int) -> Any:
     return subclass(ctypes.Structure, "Holder", {"_pack_": 1, "_layout_": "ms", "_fields_": fields}).value
 
 
-def make_field(record: str, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
-    read, write, load = accessor.__get__, accessor.__set__, kind.load
-    low, high, store = kind.low, kind.high, kind.store
+def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
+    read, load, low, high = accessor.__get__, kind.load, kind.low, kind.high
 
     def get(self: Any) -> Any:
         return load(read(self))  # type: ignore[misc]
 
     def set_checked(self: Any, value: Any) -> None:
-        if type(value) is int and low <= value <= high:
-            write(self, value)
+        if type(value) is int and low <= value <= high or type(value) is kind.cls:
+            self._unchecked_ = value
             return
         try:
-            store(self, addressof(self) + offset, value)
+            kind.store(self, addressof(self) + offset, value)
         except Exception as error:
-            raise renamed(error, f"{record}.{name}") from None
+            raise renamed(error, f"{record.__name__}.{name}") from None
 
+    # Assigning to an attribute is much quicker than calling the accessor, so each field gets one.
+    unchecked, code = f"_unchecked_{name}_", set_checked.__code__
+    setattr(record, unchecked, accessor)
+    names = tuple(unchecked if used == "_unchecked_" else used for used in code.co_names)
+    set_checked.__code__ = code.replace(co_names=names)
     field = Field(get if load else read, set_checked, doc=kind.name)
     field.name, field.kind, field.offset, field.size = name, kind, offset, sizeof(kind.ctype)
     field.is_bitfield = isinstance(kind, BitsKind)

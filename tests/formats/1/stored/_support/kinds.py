@@ -6,7 +6,7 @@ import ctypes
 from ctypes import sizeof
 from operator import index
 
-from .buffers import device_address, pointer_value
+from .buffers import as_number, device_address, pointer_value
 from .memory import keep
 
 TYPE_CHECKING = False
@@ -30,8 +30,10 @@ class Kind:
     ctype: Any = None
     align = 1
     has_pointers = False
-    # Plain ints in this range may be stored without `convert`.
+    # Plain ints in this range, and instances of exactly this class, may be stored without `convert`.
     low, high = 1, 0
+    cls: Any = None
+    code = ""  # for `struct`, if that checks numbers as `convert` does
     # Turns what ctypes reads from a field or an array into what users get, if that differs.
     load: Callable[[Any], Any] | None = None
 
@@ -86,6 +88,8 @@ class Integer(Number):
         bits = 1 if ctype is ctypes.c_bool else 8 * sizeof(ctype)
         self.low = -(1 << bits - 1) if ctype(-1).value < 0 else 0
         self.high = self.low + (1 << bits) - 1
+        code = {8: "b", 16: "h", 32: "i", 64: "q"}.get(bits, "")
+        self.code = code if self.low else code.upper()
 
     def convert(self, value: Any) -> int:
         given = value
@@ -105,7 +109,7 @@ class DevicePointer(Integer):
     def convert(self, value: Any) -> int:
         # Device arrays come first: one with a single item can also pass for an integer.
         if (on_device := device_address(value)) is not None:
-            return on_device.value or 0
+            return as_number(on_device)
         return super().convert(pointer_value(value) if type(value) is ctypes.c_void_p else value)
 
     def store(self, view: Any, address: int, value: Any) -> None:
@@ -114,6 +118,11 @@ class DevicePointer(Integer):
 
 
 class Float(Number):
+    def __init__(self, name: str, ctype: Any) -> None:
+        super().__init__(name, ctype)
+        self.cls = None if ctype is ctypes.c_float else float
+        self.code = ctype._type_.replace("g", "")
+
     def convert(self, value: Any) -> float:
         number = ctypes.c_double(value.value if isinstance(value, Simple) else value).value
         if abs(self.ctype(number).value) == float("inf") != abs(number):

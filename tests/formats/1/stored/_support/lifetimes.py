@@ -58,12 +58,13 @@ def release(holding: tuple[Key, list[int]]) -> None:
     dropped.clear()  # their finalizers may block, so they run outside the lock
 
 
-def keep_callbacks(record: Any) -> None:
+def keep_callbacks(*records: Any) -> None:
     """A graph node can be cloned and instantiated, so no call marks the end of a callback inside one."""
-    if record is not None:
-        targets = [target for _, target in kept_by(record)]
-        if any(isinstance(target, (FunctionPointer, list)) for target in targets):
-            _for_good.update((id(target), target) for target in targets)
+    for record in records:
+        if isinstance(record, CData) and (record._objects or record._b_base_ is not None):
+            targets = [target for _, target in kept_by(record)]
+            if any(isinstance(target, (FunctionPointer, list)) for target in targets):
+                _for_good.update((id(target), target) for target in targets)
 
 
 def may_capture(is_capturing: Callable[[Any], Any], stream: Any) -> bool:
@@ -90,7 +91,7 @@ class Registration:
         self._token = 0
         if _is_direct(function, name, optional):
             self.function = kind.convert(function)
-            self.user = kind.signature.parameters[_user_position(kind)].convert(user)
+            self.user: Any = kind.signature.parameters[_user_position(kind)].convert(user)
             return
         self._token = next(_tokens)
         _registered[self._token] = function, user, once
@@ -121,8 +122,8 @@ def _trampoline(kind: CallbackKind) -> Any:
                 del _registered[arguments[position]]
             returned = function(*arguments[:position], user, *arguments[position + 1 :])
             return result.convert(returned or 0) if result.ctype else None
-        except BaseException:  # it cannot travel through C
-            sys.excepthook(*sys.exc_info())
+        except BaseException as error:  # it cannot travel through C
+            sys.excepthook(type(error), error, error.__traceback__)
             return int(max(result.public)) if isinstance(result, EnumKind) else 0  # a status must not say success
 
     return kind.ctype(dispatch)

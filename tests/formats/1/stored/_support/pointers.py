@@ -40,7 +40,8 @@ class AddressKind(Kind):
 class Handle(c_void_p):
     """A pointer to an opaque struct: a value that is compared, hashed and passed on."""
 
-    __slots__ = ()
+    __slots__ = ("_owner",)  # another library's stream object, which a call must not outlive
+    _owner: object
     _is_stream_ = False
 
     def __init__(self, value: Any = None) -> None:
@@ -55,11 +56,12 @@ class Handle(c_void_p):
             return value
         if value is None:
             return cls()
-        if cls._is_stream_ and not isinstance(value, int):
-            value = _foreign_stream(value)
-        if not hasattr(value, "__index__") or hasattr(value, "__len__"):
+        number = _foreign_stream(value) if cls._is_stream_ and not isinstance(value, int) else value
+        if not hasattr(number, "__index__") or hasattr(number, "__len__"):
             raise TypeError(f"expected {cls.__name__}, not {type(value).__name__}")
-        return cls(checked_address(value))
+        handle = cls(checked_address(number))
+        handle._owner = value
+        return handle
 
     def __int__(self) -> int:
         return self.value or 0
@@ -93,6 +95,7 @@ class HandleKind(AddressKind):
     def __init__(self, name: str, module: str, stream: bool) -> None:
         super().__init__(name)
         self.ctype = subclass(Handle, name, {"__slots__": (), "__module__": module, "_is_stream_": stream})
+        self.cls = self.ctype
         self.load = self.ctype.from_buffer_copy  # a view would change with its record
 
     def convert(self, value: Any) -> Any:
@@ -100,6 +103,7 @@ class HandleKind(AddressKind):
 
     def store(self, view: Any, address: int, value: Any) -> None:
         c_void_p.from_address(address).value = self.convert(value).value
+        keep(view, address, None if isinstance(value, (int, Handle)) else value)
 
     def show(self, address: int) -> str:
         return repr(self.ctype(self.snapshot(address)))
@@ -128,7 +132,7 @@ class PointerKind(AddressKind):
         self.target, self.const = target, const
         if target.ctype is None:
             self.ctype = c_void_p
-            self.low, self.high = 0, (1 << 64) - 1
+            self.low, self.high, self.code = 0, (1 << 64) - 1, "Q"
         elif target.name == "char":
             self.ctype = c_char_p if const else ctypes.POINTER(c_char)
         elif target.name == "wchar_t":

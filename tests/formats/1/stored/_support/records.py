@@ -48,6 +48,8 @@ class _Record(Copyable):
 def _initialize(self: Any, /, *values: Any, **named: Any) -> None:
     """For records where ctypes' own `__init__` would count padding among the fields, or miss defaults."""
     kind = self._kind_
+    if not (values or named or kind.defaults):
+        return
     if len(values) > len(kind.fields):
         raise TypeError("too many initializers")
     given = dict(zip(kind.names, values, strict=False))
@@ -134,7 +136,7 @@ class RecordKind(Kind):
     def _add_field(self, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
         if accessor is None or accessor.offset != offset:
             accessor = accessor_at(kind.ctype, offset)
-        field = make_field(self.name, name, kind, offset, accessor)
+        field = make_field(self.ctype, name, kind, offset, accessor)
         setattr(self.ctype, name, field)
         self.reachable.append(field)
         return field
@@ -145,9 +147,12 @@ class RecordKind(Kind):
         count = self.size // sum(sizeof(_PASSED_AS[code]) for code in self._passed_as)
         fields = [(f"part_{at}", _PASSED_AS[code]) for at, code in enumerate(self._passed_as * count)]
         stand_in: Any = subclass(ctypes.Structure, self.name, {"_fields_": fields})
-        record.from_param = stand_in.from_param = classmethod(
-            lambda cls, value, /: stand_in.from_buffer_copy(self.convert(value))
-        )
+        copy = stand_in.from_buffer_copy
+
+        def from_param(cls: type, value: Any, /) -> Any:
+            return copy(value if type(value) is record else self.convert(value))
+
+        record.from_param = stand_in.from_param = classmethod(from_param)
         stand_in._check_retval_ = staticmethod(record.from_buffer_copy)
         return stand_in
 

@@ -31,6 +31,6 @@ def _devices(package: str) -> None:
     cu.cuInit(0)
     for ordinal in range(cu.cuDeviceGetCount()):
         device = cu.cuDeviceGet(ordinal)
-        major, minor = (cu.cuDeviceGetAttribute(getattr(cu, name), device) for name in _VERSION_ATTRIBUTES)
+        major, minor = (cu.cuDeviceGetAttribute(cu.CUdevice_attribute[name], device) for name in _VERSION_ATTRIBUTES)
         memory = cu.cuDeviceTotalMem(device) >> 20
         print(f"  device {ordinal}: {cu.cuDeviceGetName(device)}, sm_{major}{minor}, {memory} MiB")

@@ -24,7 +24,7 @@ def space(size: int) -> tuple[bytearray, Any]:
 
 
 def text(written: bytearray) -> str:
-    return decode(bytes(written))
+    return decode(written)
 
 
 def data(written: bytearray, size: int) -> bytes:
@@ -32,19 +32,19 @@ def data(written: bytearray, size: int) -> bytes:
 
 
 def returned(pointer: bytes | int | None) -> str | int | None:
-    return decode(pointer) if isinstance(pointer, bytes) else pointer
+    return pointer.decode("utf-8", "surrogateescape") if isinstance(pointer, bytes) else pointer
 
 
 def items(kind: Kind, array: Any, count: int) -> list[Any]:
     """Values that share no memory with the array."""
-    found = array[:count] if count > 0 else []
+    found: list[Any] = array[:count] if count > 0 else []
     if isinstance(kind, RecordKind):
         return [kind.ctype.from_buffer_copy(record) for record in found]
     if kind.ctype is c_void_p:
         return [address or 0 for address in found]
     if kind.ctype is c_char_p:
         return [None if string is None else decode(string) for string in found]
-    return list(found)
+    return found
 
 
 def borrowed(kind: Kind, address: int | None, count: int) -> list[Any]:

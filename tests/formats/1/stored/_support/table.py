@@ -19,6 +19,7 @@ from .records import RecordKind, realigned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Any
 
 Entry = tuple["Any", ...]
@@ -78,6 +79,7 @@ class Table:
         library: dict[str, Any],
         variants: dict[str, dict[str, Entry]] | None = None,
         docs: dict[str, str] | None = None,
+        exported_enumerators: Collection[str] | None = None,
         subset: bool = False,
     ) -> None:
         if ctypes.sizeof(ctypes.c_void_p) != 8:
@@ -85,7 +87,7 @@ class Table:
         self.module, self._package = namespace["__name__"], namespace["__package__"]
         self.entries = entries | (variants or {}).get(PLATFORM, {})
         self.library = Library(**library)
-        self.docs, self._subset = docs or {}, subset
+        self.docs, self._subset, self._exported = docs or {}, subset, exported_enumerators
         self.kinds = Kinds(self)
         self._namespace = namespace
         self._declared: dict[str, Kind] = {}
@@ -101,7 +103,7 @@ class Table:
                     found.update(dict.fromkeys(dict(entry[2]), name))
                 elif entry[0] == "shared" and len(entry) > 2:
                     found.update(dict.fromkeys(entry[2], name))
-            self._enumerators = found
+            self._enumerators = found if self._exported is None else {name: found[name] for name in self._exported}
         return self._enumerators
 
     def names(self) -> list[str]:
@@ -120,7 +122,9 @@ class Table:
     def missing(self, module: str, name: str) -> AttributeError:
         message = f"module {module!r} has no attribute {name!r}"
         if self._subset and not name.startswith("__"):
-            message += f". This package is a subset: to add the name, run cudagen again with --allow {name}"
+            message += (
+                f". This package is a subset: add --allow {name} (or to `allow` in [tool.cudagen]) and run cudagen"
+            )
         return AttributeError(message, name=name, obj=sys.modules.get(module))
 
     def _build(self, name: str) -> Any:
