@@ -26,16 +26,14 @@ class Address(c_void_p):
     size: int | None
 
 
-class OwnedNumber(int):
-    """An address as an integer. It keeps a temporary array alive until the call has returned."""
-
-    owner: object
+_OwnedNumber: Any = type("Address", (int,), {})
 
 
 def as_number(given: Address) -> int:
-    number = OwnedNumber(given.value or 0)
+    """An address as an integer, which keeps a temporary array alive until the call has returned."""
+    number = _OwnedNumber(given.value or 0)
     number.owner = given.owner
-    return number
+    return number  # type: ignore[no-any-return]
 
 
 def address(value: int | None, owner: object = None, size: int | None = None) -> Address:
