@@ -43,6 +43,7 @@ REFUSED = [
     (lambda cu: cu.cuMemsetD32(DeviceArray(), 0, 5), ValueError, "needs 20"),
     (lambda cu: cu.cuMemsetD32(DeviceArray(strides=(8,)), 0, 1), ValueError, "not contiguous"),
     (lambda cu: cu.cuMemcpyBatchAsync([1], [DeviceArray()], [17], [], [], None), ValueError, "srcs: item 0"),
+    (lambda cu: cu.cuMemcpyBatchAsync([DeviceArray(read_only=True)], [1], [4], [], [], None), TypeError, "read-only"),
     (lambda cu: cu.cuMemcpyBatchAsync([1, 2], [1], [4, 4], [], [], None), ValueError, "srcs: expected 2 items"),
     (lambda cu: cu.cuMemcpyBatchAsync([1], [1], [-4], [], [], None), OverflowError, "sizes: item 0"),
     (lambda cu: cu.cuTensorMapReplaceAddress(misaligned_map(cu), 1), ValueError, "multiple of 128"),

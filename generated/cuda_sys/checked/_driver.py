@@ -1526,7 +1526,7 @@ def cuMemcpyBatchAsync_v2(dsts, srcs, sizes, attrs, attrsIdxs, hStream):
     numAttrs = _in.length(attrs, "attrs")
     if _type(hStream) is not CUstream and hStream is not None:
         hStream = _in.value(_kinds["CUstream"], hStream, "hStream")
-    dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts", sizes=sizes)
+    dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts", written=True, sizes=sizes)
     srcs_array = _in.array(_kinds["CUdeviceptr"], srcs, count, "srcs", sizes=sizes)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
     attrs_array = _in.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs", written=True)

@@ -9,7 +9,7 @@ from .. import c_syntax, ir
 from . import Profile
 
 # For each role, its arguments: n is a number expression, p a parameter, a and o an attribute or option
-# table, f a function, k a list of keywords. A capital may be left out.
+# table, f a function, w the word `write`, k a list of keywords. A capital may be left out.
 _ARGUMENTS = {
     **dict.fromkeys(("", "in", "inout", "string", "image", "arguments", "raw", "report", "address"), ""),
     **dict.fromkeys(("bytes", "fixed"), "n"),
@@ -23,7 +23,7 @@ _ARGUMENTS = {
     "out": "K",
     "text": "nN",
     "list": "nP",
-    "array": "nP",
+    "array": "nPW",
 }
 _ROLE = re.compile(r"(?!until|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
 _MODIFIERS = re.compile(r"(?:\s*\buntil\((\w+)\))?(\s*\brelease)?$")
@@ -74,7 +74,7 @@ def _parse_parameter(text: str) -> tuple[str, Role]:
 
 def _check_references(roles: list[Role], profile: Profile) -> None:
     names = {role.parameter for role in roles}
-    known = {"p": names, "a": profile.tables["attributes"], "o": profile.tables["options"]}
+    known = {"p": names, "w": {"write"}, "a": profile.tables["attributes"], "o": profile.tables["options"]}
     for role in roles:
         sorts = "k" * len(role.arguments) if role.kind == "out" else _ARGUMENTS[role.kind].lower()
         for sort, argument in [*zip(sorts, role.arguments, strict=False), *[("p", role.until)] * bool(role.until)]:

@@ -124,7 +124,7 @@ def _device(wrapper: Wrapper, slot: Slot) -> None:
 
 def _array(wrapper: Wrapper, slot: Slot) -> None:
     element, name, items = wrapper.target(slot), slot.name, wrapper.spelling.items
-    count, *sizes = slot.role.arguments
+    count, sizes, write = (*slot.role.arguments, "", "")[:3]
     counter = next((other for other in wrapper.slots if other.role.parameter == count), None)
     if counter and not counter.passed:  # the first array gives the count, and later ones are held to it
         supplied = f'_in.length({name}, "{name}")'
@@ -134,7 +134,7 @@ def _array(wrapper: Wrapper, slot: Slot) -> None:
     written = isinstance(ir.definition(element, items), ir.Record) and not getattr(
         ir.resolve(element, items), "const", 1
     )
-    more = ", written=True" * written + "".join(f", sizes={wrapper.slot(parameter).name}" for parameter in sizes)
+    more = ", written=True" * (written or bool(write)) + (f", sizes={wrapper.slot(sizes).name}" if sizes else "")
     line = f'{slot.passed} = _in.array({wrapper.kind(element)}, {name}, {_size(wrapper, slot)}, "{name}"{more})'
     if slot.optional:  # CUDA wants null rather than an empty array
         test = f'if {name} is not None and ({_size(wrapper, slot)} or _in.length({name}, "{name}")):'

@@ -160,7 +160,7 @@ def length(given: Any, name: str) -> int:
 
 
 def array(kind: Kind, given: Any, count: int, name: str, written: bool = False, sizes: Any = None) -> Any:
-    """`written` if the call may change the items. `sizes` are the bytes behind each item."""
+    """`written` if the call may change the items or what they point to. `sizes` are the bytes behind each item."""
     if type(given) is list and 0 < len(given) == count and (packed := _packed(kind, given, written)) is not None:
         return packed
     if length(given, name) != max(count, 0):
@@ -171,7 +171,7 @@ def array(kind: Kind, given: Any, count: int, name: str, written: bool = False, 
     if kind.ctype is ctypes.c_char_p:  # a field would also take None, or a buffer that no zero byte ends
         return (ctypes.c_char_p * len(given))(*[string(item, name) for item in given])
     if sizes is not None:
-        _check_sizes(given, sizes, name)
+        _check_sizes(given, sizes, written, name)
     try:
         return array_of(kind, given)
     except Exception as error:
@@ -198,11 +198,11 @@ def _packed(kind: Kind, given: list[Any], written: bool) -> Any:
     return view
 
 
-def _check_sizes(given: Any, sizes: Any, name: str) -> None:
+def _check_sizes(given: Any, sizes: Any, written: bool, name: str) -> None:
     for position, (item, size) in enumerate(zip(given, sizes, strict=False)):  # `sizes` has its own turn
         if not isinstance(item, (int, Simple)):
             where = f"{name}: item {position}"
-            _sized(_address(item, False, where), getattr(size, "value", size), where)
+            _sized(_address(item, written, where), getattr(size, "value", size), where)
 
 
 def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
