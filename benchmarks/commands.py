@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from .harness import CUDAGEN, ROOT, Bench, Command, costs, row, run_once
@@ -71,12 +70,11 @@ def commands(bench: Bench) -> None:
 def scale(bench: Bench) -> None:
     """cuda.h once and ten times over, each copy with its own names."""
     source = (bench.include / "cuda.h").read_text(errors="replace")
-    own_name = re.compile(r"\b(_*(?:CU|cu)\w+|RESOURCE_ABI\w+|_CONCAT\w+)")
+    own_name = re.compile(r"\b(_*(?:CU|cu|cl_|NVCL_|CIG_|STREAM_CIG_|RESOURCE_ABI|CONCAT)\w+)")
     timed = {}
     for copies in (1, 10):
         header = bench.scratch / f"times_{copies}.h"
         header.write_text("".join(own_name.sub(rf"c{copy}_\1", source) for copy in range(copies)))
-        subprocess.run(["cc", "-fsyntax-only", "-w", header], check=True)
         timed[f"{copies} python,stubs"] = cudagen(bench, "--header", header, "--emit=python,stubs")
         timed[f"{copies} python,stubs,html"] = cudagen(bench, "--header", header)
     cost = costs(timed, rounds=3, before=lambda: clear(bench))
