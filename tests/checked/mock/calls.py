@@ -188,7 +188,7 @@ class _Script:
         if isinstance(given, bytearray):
             self.call.effects.append((lambda: bytes(given), pattern(seed, len(given))))
 
-    def _array(self, parameter: _Parameter, count: str, sizes: str = "") -> None:
+    def _array(self, parameter: _Parameter, count: str, sizes: str = "", write: str = "") -> None:
         name, element = parameter.name, self.types.target(parameter.type)
         if name in self.items:
             values = [self.types.number(element, number) for number in self.items[name]]
