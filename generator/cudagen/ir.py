@@ -54,6 +54,10 @@ class Doc(NamedTuple):
     trailing: str = ""
     topic: str = ""
 
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, (self.leading, self.trailing)))
+
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
@@ -216,6 +220,24 @@ def definition(type_: Type, items: Mapping[str, Item]) -> Item | None:
     """The record or enum that a type stands for, if any."""
     resolved = resolve(type_, items)
     return items.get(resolved.name) if isinstance(resolved, Named) else None
+
+
+def innermost(type_: Type, items: Mapping[str, Item]) -> Type:
+    """The type behind any typedefs and arrays."""
+    while isinstance(type_ := resolve(type_, items), Array):
+        type_ = type_.element
+    return type_
+
+
+def is_void(type_: Type, items: Mapping[str, Item]) -> bool:
+    resolved = resolve(type_, items)
+    return isinstance(resolved, Named) and resolved.name == "void"
+
+
+def is_char_array(type_: Type, items: Mapping[str, Item]) -> bool:
+    """Of plain `char`, in any number of dimensions."""
+    element = innermost(type_, items)
+    return isinstance(element, Named) and element.name == "char" and isinstance(resolve(type_, items), Array)
 
 
 def names_in(type_: Type) -> Iterator[str]:

@@ -142,6 +142,5 @@ def _renumbering(old: str, new: str, role: str) -> Change:
 
 def _held(type_: ir.Type, items: Mapping[str, ir.Item]) -> ir.Record | None:
     """The record that a member holds by value, alone or in an array."""
-    while isinstance(type_ := ir.resolve(type_, items), ir.Array):
-        type_ = type_.element
-    return found if isinstance(found := ir.definition(type_, items), ir.Record) else None
+    found = ir.definition(ir.innermost(type_, items), items)
+    return found if isinstance(found, ir.Record) else None

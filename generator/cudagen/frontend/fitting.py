@@ -33,13 +33,6 @@ _SORTS = {
 }
 
 
-def _holds_chars(type_: ir.Type, items: Mapping[str, ir.Item]) -> bool:
-    if not isinstance(array := ir.resolve(type_, items), ir.Array):
-        return False
-    element = ir.resolve(array.element, items)
-    return element.name == "char" if isinstance(element, ir.Named) else _holds_chars(element, items)
-
-
 def _names_by_sort(reading: Reading) -> Mapping[str, Collection[str]]:
     items = reading.module.items
     names = defaultdict(set, type=set(SCALARS), macro=set(reading.expansions))
@@ -57,7 +50,7 @@ def _names_by_sort(reading: Reading) -> Mapping[str, Collection[str]]:
         if isinstance(item, ir.Record):
             names["opaque struct"].update([name] * (item.fields is None))
             for member in item.fields or ():
-                for sort in ["field", *["char array field"] * _holds_chars(member.type, items)]:
+                for sort in ["field", *["char array field"] * ir.is_char_array(member.type, items)]:
                     names[sort].update((member.name, f"{name}.{member.name}"))
     return names
 

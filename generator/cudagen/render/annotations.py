@@ -7,8 +7,7 @@ from functools import cache
 from .. import ir
 from ..support.notation import CTYPES_NAMES
 from ..targets import SCALARS
-from .raw import is_void
-from .spelling import Spelling
+from .spelling import Spelling, parameter_names
 
 _OTHER_CTYPES = {"char": "c_byte", "wchar_t": "c_int32"}
 _STUB_PREFIX = re.compile(r"\b_(?:ctypes\._?|(?:h|typing|builtins|module)\.)")
@@ -44,7 +43,7 @@ class Annotations:
         """The ctypes class."""
         if isinstance(enum := ir.definition(type_, self._items), ir.Enum):
             return self.ctype(ir.Named(enum.storage))
-        if isinstance(type_, ir.Named) and type_.name in self._items and not is_void(type_, self._items):
+        if isinstance(type_, ir.Named) and type_.name in self._items and not ir.is_void(type_, self._items):
             return self._own(self._spelling.name(type_.name))
         if handle := self._spelling.handle(type_):
             return self._own(handle)
@@ -140,9 +139,13 @@ class Annotations:
     def sequence(self, element: ir.Type) -> str:
         return f"_typing.Sequence[{self.input(element)}] | _ctypes.Array[{self.ctype(element)}]"
 
+    def raw_parameters(self, signature: ir.Signature) -> list[str]:
+        named = zip(parameter_names(signature), signature.parameters, strict=True)
+        return [f"{label}: {self.raw_input(entry.type)}" for label, entry in named]
+
     def callable(self, type_: ir.Type) -> str:
         signature = ir.resolve(type_, self._items)
         assert isinstance(signature, ir.Signature)
         taken = (self.output(entry.type).replace("int | None", "_typing.Any") for entry in signature.parameters)
-        result = self.builtin("object") if is_void(signature.result, self._items) else self.input(signature.result)
+        result = self.builtin("object") if ir.is_void(signature.result, self._items) else self.input(signature.result)
         return f"_typing.Callable[[{', '.join(taken)}], {result}] | _h.Callback"

@@ -12,12 +12,13 @@ from .annotations import Annotations, readable
 from .environment import render
 from .inputs import INPUTS, plain, table_name
 from .outputs import OUTPUTS
-from .raw import is_void
 from .spelling import Spelling, literal
-from .wrappers import Argument, DoesNotApply, Slot, Wrapper
+from .wrappers import Argument, DoesNotApply, Slot, Wrapper, constant
 
 _ROW_TYPE = re.compile(r"(?:(out|inout) )?(const )?([\w ]+?) ?(\**)(?:[\[(](\w*)[\])])?")
 _WIDTH = 120
+# The lines around the C call, and what it adds to the results: each an expression and its annotation.
+_Call = tuple[list[str], list[tuple[str, str]]]
 
 
 class CheckedFunction(NamedTuple):
@@ -110,34 +111,46 @@ def _wrapped(start: str, arguments: list[str], end: str) -> list[str]:
     )
 
 
+def _raises_on_failure(function: ir.Function, spelling: Spelling) -> bool:
+    status, items, result = spelling.profile.status, spelling.items, function.signature.result
+    named = ir.Named(status["type"])
+    # A status that is only a typedef of a number says nothing of other functions that return that number.
+    same_enum = ir.definition(named, items) and ir.resolve(result, items) == ir.resolve(named, items)
+    return bool(result == named or same_enum) and role_key(function.name) not in status.get("as_data", ())
+
+
 def _body(wrapper: Wrapper) -> tuple[list[str], str]:
+    passed = [slot.passed for slot in wrapper.slots] + ["*_more"] * wrapper.function.signature.variadic
+    write_call = _status_call if _raises_on_failure(wrapper.function, wrapper.spelling) else _value_call
+    call, results = write_call(wrapper, passed)
+    results += [slot.result for slot in wrapper.slots if slot.result]
+    lines = [*wrapper.counts, *wrapper.values, *wrapper.pointers, *call, *wrapper.after]
+    if len(results) < 2:
+        return lines + [f"return {value}" for value, _ in results], results[0][1] if results else "None"
+    annotation = f"{wrapper.hints.builtin('tuple')}[{', '.join(annotation for _, annotation in results)}]"
+    return lines + _wrapped("return ", [value for value, _ in results], ""), annotation
+
+
+def _value_call(wrapper: Wrapper, passed: list[str]) -> _Call:
+    function, hints, result = wrapper.function, wrapper.hints, wrapper.function.signature.result
+    lines = [*_wrapped(f"_result = _r_{wrapper.spelling.name(function.name)}", passed, ""), *wrapper.always]
+    if ir.is_void(result, wrapper.spelling.items):
+        return lines, []
+    is_text = hints.result(result) != hints.output(result)
+    return lines, [("_out.returned(_result)" if is_text else "_result", hints.result(result))]
+
+
+def _status_call(wrapper: Wrapper, passed: list[str]) -> _Call:
     spelling, function, slots = wrapper.spelling, wrapper.function, wrapper.slots
     status, key = spelling.profile.status, role_key(function.name)
     callee = f"_c_{spelling.name(function.name)}"
-    passed = [slot.passed for slot in slots] + ["*_more"] * function.signature.variadic
-    results = [slot.result for slot in slots if slot.result]
-    lines = [*wrapper.counts, *wrapper.values, *wrapper.pointers]
-    status_type = ir.resolve(ir.Named(status["type"]), spelling.items)
-    named_status = function.signature.result == ir.Named(status["type"])
-    is_status = named_status or (
-        ir.definition(status_type, spelling.items)
-        and ir.resolve(function.signature.result, spelling.items) == status_type
-    )
-    if not is_status or key in status.get("as_data", ()):
-        lines += [*_wrapped(f"_result = _r{callee[2:]}", passed, ""), *wrapper.always]
-        if not is_void(function.signature.result, spelling.items):
-            is_text = wrapper.hints.result(function.signature.result) != wrapper.hints.output(function.signature.result)
-            results.insert(
-                0, ("_out.returned(_result)" if is_text else "_result", wrapper.hints.result(function.signature.result))
-            )
-        return _finish(wrapper, lines, results)
-
+    lines: list[str] = []
     reported = [slot.result[0] for slot in slots if slot.result and slot.role.kind == "report"]
     if (log := status.get("logs", {}).get(key)) in spelling.items:
         reported.append(f"log=({wrapper.called(log)}, {slots[0].name})")
     failure = f"    raise _error({', '.join(['_status', literal(wrapper.public_name), *reported])})"
     if wrapper.queried:
-        tolerated = literal([0, *map(wrapper.constant, status.get("counting", ()))])
+        tolerated = literal([0, *(constant(name, spelling) for name in status.get("counting", ()))])
         asking = [slot.counting or slot.passed for slot in slots]
         lines += [
             *_wrapped(f"_status = {callee}", asking, ""),
@@ -149,22 +162,13 @@ def _body(wrapper: Wrapper) -> tuple[list[str], str]:
     pending = status.get("queries", {}).get(key)
     if wrapper.always or pending or condition:
         lines += [*_wrapped(f"_status = {condition}{callee}", passed, ""), *wrapper.always]
-        lines += [f"if _status and _status != {wrapper.constant(pending)}:" if pending else "if _status:", failure]
+        lines += [f"if _status and _status != {constant(pending, spelling)}:" if pending else "if _status:", failure]
     else:
         lines += [*_wrapped(f"if _status := {callee}", passed, ":"), failure]
-    return _finish(wrapper, lines, [("not _status", wrapper.hints.builtin("bool"))] * bool(pending) + results)
+    return lines, [("not _status", wrapper.hints.builtin("bool"))] * bool(pending)
 
 
-def _finish(wrapper: Wrapper, lines: list[str], results: list[tuple[str, str]]) -> tuple[list[str], str]:
-    lines += wrapper.after
-    if len(results) < 2:
-        return lines + [f"return {value}" for value, _ in results], results[0][1] if results else "None"
-    annotation = f"{wrapper.hints.builtin('tuple')}[{', '.join(annotation for _, annotation in results)}]"
-    return lines + _wrapped("return ", [value for value, _ in results], ""), annotation
-
-
-def _table_rows(sort: str, name: str, wrapper: Wrapper) -> Iterator[str]:
-    spelling = wrapper.spelling
+def _table_rows(sort: str, name: str, spelling: Spelling) -> Iterator[str]:
     for key, text in spelling.profile.tables[sort][name].items():
         match = _ROW_TYPE.fullmatch(text)
         direction, const, base, stars, count = match.groups() if match else (None,) * 5
@@ -179,9 +183,9 @@ def _table_rows(sort: str, name: str, wrapper: Wrapper) -> Iterator[str]:
                 row = (
                     direction or "in",
                     f"[]{spec}" if count and base != "buffer" else spec,
-                    wrapper.constant(count) if count else -1,
+                    constant(count, spelling) if count else -1,
                 )
-            yield f"{wrapper.constant(key)}: {literal(row)},  # {key}"
+            yield f"{constant(key, spelling)}: {literal(row)},  # {key}"
         except DoesNotApply as missing:
             if not spelling.profile.built_in and key in spelling.enumerators:
                 raise spelling.profile.mistake(f"{sort}.{name}.{key}", f"there is no {missing}") from None
@@ -190,7 +194,6 @@ def _table_rows(sort: str, name: str, wrapper: Wrapper) -> Iterator[str]:
 def render_checked(unit: Unit, spelling: Spelling, functions: list[CheckedFunction], heading: str) -> dict[str, str]:
     name, profile = unit.module.name, unit.profile
     used = sorted({table for function in functions for table in function.tables})
-    lookup = Wrapper(functions[0].function, spelling, Annotations(spelling)) if used else None
     status: dict[str, object] = {"type": spelling.name(profile.status["type"])}
     status |= {key: profile.status[key] for key in ("describe", "clear") if profile.status.get(key) in spelling.items}
     status |= {key: profile.status[key] for key in ("sticky", "after_fork") if key in profile.status}
@@ -200,7 +203,7 @@ def render_checked(unit: Unit, spelling: Spelling, functions: list[CheckedFuncti
         module=name,
         status={key: literal(value) for key, value in status.items()},
         extras=literal({extra: profile.extras[extra].get("support", "") for extra in unit.extras}),
-        tables={table_name(*table): list(_table_rows(*table, lookup)) for table in used if lookup},
+        tables={table_name(*table): list(_table_rows(*table, spelling)) for table in used},
         functions=functions,
     )
     return {

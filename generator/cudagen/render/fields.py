@@ -23,14 +23,9 @@ def use_of(record: ir.Record, member: ir.Field, spelling: Spelling) -> str:
         names = spelling.profile.types.get(key, ())
         return member.name in names or f"{record.name}.{member.name}" in names
 
-    type_ = ir.resolve(member.type, spelling.items)
-    if type_ == ir.Pointer(ir.Pointer(ir.VOID)):
+    if ir.resolve(member.type, spelling.items) == ir.Pointer(ir.Pointer(ir.VOID)):
         return "arguments" if listed("argument_fields") else ""
-    if not isinstance(type_, ir.Array):
-        return ""
-    while isinstance(type_, ir.Array):
-        type_ = ir.resolve(type_.element, spelling.items)
-    if not isinstance(type_, ir.Named) or type_.name != "char" or listed("binary_fields"):
+    if not ir.is_char_array(member.type, spelling.items) or listed("binary_fields"):
         return ""
     word = _LAST_WORD.search(member.name)
     return "text" if listed("text_fields") or (word and word[0].lower() in _TEXT_WORDS) else ""

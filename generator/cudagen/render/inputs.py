@@ -39,13 +39,16 @@ def plain(wrapper: Wrapper, slot: Slot) -> None:
     return None
 
 
-def _convert(wrapper: Wrapper, slot: Slot, annotation: str, helper: str, *arguments: object, before: str = "") -> None:
-    """The common form: the parameter is replaced with what a helper makes of it."""
+def _convert(
+    wrapper: Wrapper, slot: Slot, annotation: str, helper: str, *arguments: object, before: str = "", unless: str = ""
+) -> None:
+    """The common form: the parameter is replaced with what a helper makes of it, `unless` it has that class."""
     name = slot.passed = slot.name
     slot.annotation = annotation
     listed = ", ".join(map(str, (*filter(None, [before]), name, *arguments, f'"{name}"')))
     line = f"{name} = _in.{helper}({listed})"
-    wrapper.pointers += [f"if {name} is not None:", f"    {line}"] if slot.optional else [line]
+    tests = [f"_type({name}) is not {unless}"] * bool(unless) + [f"{name} is not None"] * slot.optional
+    wrapper.pointers += [f"if {' and '.join(tests)}:", f"    {line}"] if tests else [line]
 
 
 def raw(wrapper: Wrapper, slot: Slot) -> None:
@@ -76,10 +79,9 @@ def _by_address(wrapper: Wrapper, slot: Slot) -> None:
     record = ir.definition(target, wrapper.spelling.items)
     if not (isinstance(record, ir.Record) or wrapper.spelling.handle(target)):
         return _convert(wrapper, slot, wrapper.hints.input(target), "boxed", before=wrapper.kind(target))
-    _convert(wrapper, slot, wrapper.hints.output(target), "in_place", before=wrapper.kind(target))
-    if isinstance(record, ir.Record) and record.align <= NATURAL_ALIGNMENT:
-        test = f"_type({name}) is not {wrapper.spelling.name(record.name)}" + f" and {name} is not None" * slot.optional
-        wrapper.pointers[-1 - slot.optional :] = [f"if {test}:", f"    {wrapper.pointers[-1].strip()}"]
+    always_aligned = isinstance(record, ir.Record) and record.align <= NATURAL_ALIGNMENT
+    usual = wrapper.spelling.name(record.name) if record and always_aligned else ""
+    _convert(wrapper, slot, wrapper.hints.output(target), "in_place", before=wrapper.kind(target), unless=usual)
     slot.passed = f"None if {name} is None else _byref({name})" if slot.optional else f"_byref({name})"
     if _holds_callback(target, wrapper, set()):
         wrapper.after.append(f"_keep.keep_callbacks({name})")

@@ -10,7 +10,7 @@ from ..targets import OTHERS, PRIMARY, Target
 from .environment import render
 from .fields import use_of
 from .library import library_arguments
-from .spelling import Spelling, doc_text, field_names, literal, parameter_names
+from .spelling import Spelling, field_names, literal, parameter_names
 
 
 class Entry(NamedTuple):
@@ -103,7 +103,7 @@ class _Entries:
             return (value.encode("latin-1") if is_bytes(constant) else value,)
         typed = (
             isinstance(type_, ir.Pointer)
-            and not is_void(type_.target, self._items)
+            and not ir.is_void(type_.target, self._items)
             or ir.definition(type_, self._items)
         )
         return (value, self._spelling.spec(constant.type)) if typed else (value,)
@@ -111,11 +111,6 @@ class _Entries:
 
 def is_bytes(constant: ir.Constant) -> bool:
     return isinstance(constant.type, ir.Array) and constant.type.element == ir.Named("char")
-
-
-def is_void(type_: ir.Type, items: Mapping[str, ir.Item]) -> bool:
-    resolved = ir.resolve(type_, items)
-    return isinstance(resolved, ir.Named) and resolved.name == "void"
 
 
 def is_realigned(typedef: ir.Typedef, items: Mapping[str, ir.Item]) -> bool:
@@ -157,9 +152,9 @@ def render_raw(unit: Unit, spelling: Spelling, by_value: set[str], heading: str,
         if handle not in spelling.taken
     ]
     docs = {
-        spelling.name(name): literal(doc_text(item))
+        spelling.name(name): literal(item.doc.text)
         for name, item in module.items.items()
-        if docstrings and doc_text(item)
+        if docstrings and item.doc.text
     }
     return render(
         "python/module.py",

@@ -4,8 +4,9 @@ import json
 import keyword
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from .. import ir, notation
 from ..profiles import Profile
@@ -47,6 +48,24 @@ def field_names(record: ir.Record) -> list[str]:
     return _distinct((member.name, wanted(member.name)) for member in record.fields or ())
 
 
+class ReachableField(NamedTuple):
+    label: str
+    member: ir.Field
+    owner: ir.Record  # the record that declares it
+    offset: int  # in the outer record
+    through: str = ""  # the outer record's anonymous member that holds it
+
+
+def reachable_fields(record: ir.Record, items: Mapping[str, ir.Item]) -> Iterator[ReachableField]:
+    """The attributes of a record's class: its members, and the named ones inside its anonymous members."""
+    for label, member in zip(field_names(record), record.fields or (), strict=True):
+        yield ReachableField(label, member, record, member.offset)
+        if member.anonymous and isinstance(inner := ir.definition(member.type, items), ir.Record):
+            for field in reachable_fields(inner, items):
+                if not field.member.anonymous:
+                    yield field._replace(offset=member.offset + field.offset, through=member.name)
+
+
 def parameter_names(signature: ir.Signature, taken: Collection[str] = ()) -> list[str]:
     """Without leading underscores, which would make them private or positional."""
     names = [entry.name for entry in signature.parameters]
@@ -81,10 +100,6 @@ def docstring(text: str, indent: str) -> str:
     lines = [json.dumps(line.rstrip(), ensure_ascii=False)[1:-1] for line in text.strip().splitlines()]
     body = "\n".join(indent + line if line else "" for line in lines).lstrip()
     return f'"""{body}\n{indent}"""' if len(lines) > 1 else f'"""{body}"""'
-
-
-def doc_text(entry: ir.Declaration) -> str:
-    return "\n\n".join(filter(None, entry.doc[:2]))
 
 
 class Spelling:

@@ -11,7 +11,7 @@ from .checked import CheckedFunction
 from .environment import render
 from .fields import use_of
 from .raw import is_bytes, is_realigned
-from .spelling import Spelling, doc_text, docstring, field_names, literal, parameter_names
+from .spelling import Spelling, docstring, literal, reachable_fields
 
 _WIDTH = 120
 
@@ -29,7 +29,7 @@ class _Stubs:
         self._spelling, self._hints, self._docstrings = spelling, hints, docstrings
 
     def doc(self, entry: ir.Declaration, indent: str = "    ") -> tuple[str, ...]:
-        return (docstring(doc_text(entry), indent),) if self._docstrings and doc_text(entry) else ()
+        return (docstring(entry.doc.text, indent),) if self._docstrings and entry.doc.text else ()
 
     def deprecation(self, item: ir.Item) -> tuple[str, ...]:
         message = item.deprecated or f"{item.name} is deprecated"
@@ -53,8 +53,7 @@ class _Stubs:
             case ir.Enum():
                 yield from self._enum(name, item)
             case ir.Function():
-                named = zip(parameter_names(item.signature), item.signature.parameters, strict=True)
-                parameters = [f"{label}: {hints.raw_input(entry.type)}" for label, entry in named]
+                parameters = hints.raw_parameters(item.signature)
                 more = ["*arguments: _typing.Any"] * item.signature.variadic
                 yield self.function(item, parameters + more, hints.output(item.signature.result), "@_h.foreign")
             case ir.Typedef() if is_realigned(item, spelling.items):
@@ -103,19 +102,13 @@ class _Stubs:
             if member.name not in spelling.items and label in spelling.exported:  # a macro may hide it
                 yield from map(Definition, (f"{label}: _typing.Final = {name}.{inner}", *self.doc(member, "")))
 
-    def _reachable(self, record: ir.Record) -> Iterator[tuple[str, ir.Field, ir.Record]]:
-        for label, member in zip(field_names(record), record.fields or (), strict=True):
-            yield label, member, record
-            if member.anonymous and isinstance(inner := ir.definition(member.type, self._spelling.items), ir.Record):
-                yield from (entry for entry in self._reachable(inner) if not entry[1].anonymous)
-
     def _record_body(self, record: ir.Record) -> Iterator[str]:
-        fields = list(self._reachable(record))
-        labels = {label for label, _, _ in fields}
+        fields = list(reachable_fields(record, self._spelling.items))
+        labels = {field.label for field in fields}
         hides = labels & (self._spelling.taken | {"bytes", "bool", "str", "object"})
         hints = Annotations(self._spelling, hides) if hides else self._hints
         parameters = ["__self" if "self" in labels else "self", "/"]
-        for label, member, owner in fields:
+        for label, member, owner, _, _ in fields:
             given = hints.input(member.type)
             if use_of(owner, member, self._spelling) == "arguments":
                 given = "_h.KernelArguments | int | None"

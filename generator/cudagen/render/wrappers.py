@@ -89,20 +89,10 @@ class Wrapper:
     def mistake(self, problem: str) -> Exception:
         return self.spelling.profile.mistake(f"roles.{role_key(self.function.name)}", problem)
 
-    def constant(self, name: str) -> int:
-        item = self.spelling.items.get(name)
-        if isinstance(item, ir.Alias):
-            return self.constant(item.target)
-        if isinstance(item, ir.Constant) and isinstance(item.value, int):
-            return item.value
-        if name in self.spelling.enumerators:
-            return self.spelling.enumerators[name][1].value
-        raise DoesNotApply(name)
-
     def number(self, expression: str) -> str:
         """A role's expression in the function's own names."""
         names = {slot.role.parameter: slot.name for slot in self.slots} | {"max": "_max"}
-        text = IDENTIFIER.sub(lambda word: names.get(word[0]) or str(self.constant(word[0])), expression)
+        text = IDENTIFIER.sub(lambda word: names.get(word[0]) or str(constant(word[0], self.spelling)), expression)
         if not text.isalnum():
             try:
                 compile(text, "", "eval")
@@ -139,6 +129,17 @@ class Wrapper:
             slot.passed = slot.name
         else:
             raise self.mistake(f"{slot.role.parameter} is neither a number nor a pointer to one")
+
+
+def constant(name: str, spelling: Spelling) -> int:
+    item = spelling.items.get(name)
+    if isinstance(item, ir.Alias):
+        return constant(item.target, spelling)
+    if isinstance(item, ir.Constant) and isinstance(item.value, int):
+        return item.value
+    if name in spelling.enumerators:
+        return spelling.enumerators[name][1].value
+    raise DoesNotApply(name)
 
 
 def safe_bits(scalar: str) -> int:

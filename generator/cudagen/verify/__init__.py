@@ -17,6 +17,7 @@ from ..render.spelling import Spelling
 from ..settings import Settings
 from ..sources import find_sources
 from ..targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
+from ..words import counted
 from .facts import Fact, Facts
 from .probe import Question, evaluate
 
@@ -146,5 +147,5 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
         total += len(differences)
     if others := modules.keys() - {source.name for source in sources}:
         say(f"Not compared: {', '.join(sorted(others))}")
-    say(f"{total} difference{'' if total == 1 else 's'}" if total else "No difference")
+    say(counted(total, "difference") if total else "No difference")
     return not total

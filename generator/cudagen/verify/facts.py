@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .. import ir
-from ..render.spelling import Spelling, field_names
+from ..render.spelling import Spelling, reachable_fields
 from ..support.open_enum import member_names
 
 
@@ -101,7 +101,7 @@ class Facts:
                     "alignments", f"alignment of {item.name}", ("alignment", name), "unsigned", f"_Alignof({spelled})"
                 )
         if isinstance(item, ir.Record):
-            yield from self._fields(item, item, name, spelled) if spelled else ()
+            yield from self._fields(item, name, spelled) if spelled else ()
             return
         if spelled and not self._microsoft:
             yield Fact("types", f"sign of {item.name}", ("signed", name), "unsigned", f"({spelled})-1 < 0")
@@ -111,12 +111,12 @@ class Facts:
                 (fact,) = self._named(member.name, label, None)
                 yield fact._replace(question=("member", name, inside)) if self._only_in_enums else fact
 
-    def _fields(self, record: ir.Record, owner: ir.Record, name: str, spelled: str) -> Iterator[Fact]:
-        for field, member in zip(field_names(owner), owner.fields or (), strict=True):
+    def _fields(self, record: ir.Record, name: str, spelled: str) -> Iterator[Fact]:
+        for field, member, owner, _, _ in reachable_fields(record, self._items):
+            if member.anonymous:  # C has no name for it
+                continue
             label, access = f"{record.name}.{member.name}", f"(({spelled} *)0)->{member.name}"
-            if member.anonymous and isinstance(inner := ir.definition(member.type, self._items), ir.Record):
-                yield from self._fields(record, inner, name, spelled)
-            elif member.width:
+            if member.width:
                 yield Fact(
                     "bit-fields",
                     f"bits of {label}",

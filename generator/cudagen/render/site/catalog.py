@@ -117,7 +117,7 @@ class Scope:
         self.c, self.python = cache(self.code.c), cache(self.code.python)
 
     def comment(self, doc: ir.Doc) -> doxygen.Comment:
-        return self.parse("\n\n".join(filter(None, doc[:2])))
+        return self.parse(doc.text)
 
     def field_comments(self, member: ir.Field) -> list[doxygen.Comment]:
         """Apart, and the leading one first: a trailing comment is sometimes about the next field."""

@@ -9,7 +9,7 @@ from ...support.open_enum import member_names
 from ..annotations import readable
 from ..package import ModuleView
 from ..raw import is_bytes
-from ..spelling import field_names, literal, parameter_names
+from ..spelling import field_names, literal
 
 _WIDTH = 72
 _MOST_LISTED = 16  # enumerators in a declaration; the page lists them all below
@@ -102,8 +102,7 @@ def in_c(item: ir.Item, items: Mapping[str, ir.Item]) -> str:
 
 
 def raw_signature(function: ir.Function, name: str, view: ModuleView) -> str:
-    named = zip(parameter_names(function.signature), function.signature.parameters, strict=True)
-    listed = [readable(f"{label}: {view.hints.raw_input(entry.type)}") for label, entry in named]
+    listed = list(map(readable, view.hints.raw_parameters(function.signature)))
     listed += ["*arguments"] * function.signature.variadic
     return call(f"def {name}", listed, f" -> {readable(view.hints.output(function.signature.result))}")
 

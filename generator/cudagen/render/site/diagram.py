@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from ... import ir
 from ...layout import shape_of
+from ...words import counted
 from .page import breakable
 
 _ROW = 64
@@ -52,8 +53,7 @@ class Overlay(NamedTuple):
 
 
 def amount(bits: int) -> str:
-    count, unit = (bits, "bit") if bits % 8 else (bits // 8, "byte")
-    return f"{count} {unit}{'s' * (count != 1)}"
+    return counted(bits, "bit") if bits % 8 else counted(bits // 8, "byte")
 
 
 def bits_of(member: ir.Field, items: Mapping[str, ir.Item]) -> int:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from ... import ir
 from ...c_syntax import declaration
 from ..annotations import readable
-from ..spelling import field_names
+from ..spelling import field_names, reachable_fields
 from . import diagram
 from .catalog import Entry, Scope
 from .declarations import c_field, call
@@ -47,27 +47,24 @@ def _contents(type_: ir.Type, items: Mapping[str, ir.Item], seen: set[str]) -> I
             yield from _contents(member.type, items, seen)
 
 
-def _fields(record: ir.Record, scope: Scope, sources: Sources, base: int = 0, through: str = "") -> Iterator[FieldView]:
+def _fields(record: ir.Record, scope: Scope, sources: Sources) -> Iterator[FieldView]:
     items = scope.items
-    for label, member in zip(field_names(record), record.fields or (), strict=True):
+    for label, member, _, offset, through in reachable_fields(record, items):
         comments = scope.field_comments(member)
-        if not (through and member.anonymous):
-            yield FieldView(
-                member.name,
-                breakable(member.name),
-                f"{base + member.offset}" + ("" if member.width is None else f".{member.bit}"),
-                diagram.amount(diagram.bits_of(member, items)),
-                scope.c(declaration(member.type, "", items)),
-                scope.c(c_field(member, items)),
-                scope.python(readable(f"{label}: {scope.view.hints.output(member.type)}")),
-                comments[0].summary if comments else Markup(),
-                [comment.whole for comment in comments],
-                member.deprecated is not None,
-                through,
-                sources.link(member.location),
-            )
-        if member.anonymous and isinstance(inner := ir.definition(member.type, items), ir.Record):
-            yield from _fields(inner, scope, sources, base + member.offset, through or member.name)
+        yield FieldView(
+            member.name,
+            breakable(member.name),
+            f"{offset}" + ("" if member.width is None else f".{member.bit}"),
+            diagram.amount(diagram.bits_of(member, items)),
+            scope.c(declaration(member.type, "", items)),
+            scope.c(c_field(member, items)),
+            scope.python(readable(f"{label}: {scope.view.hints.output(member.type)}")),
+            comments[0].summary if comments else Markup(),
+            [comment.whole for comment in comments],
+            member.deprecated is not None,
+            through,
+            sources.link(member.location),
+        )
 
 
 def _layout(record: ir.Record, scope: Scope) -> Markup:
