@@ -5,7 +5,7 @@ import pytest
 from cudagen.diagnostics import InputError
 from cudagen.generate import generate
 from cudagen.settings import Settings
-from helpers import compile_library, cudagen, import_from, write
+from helpers import bind, compile_library, cudagen, import_from, write
 
 HEADER = """
 #define PUMP_MAJOR 3
@@ -97,6 +97,14 @@ def test_a_profile_gives_a_checked_module(tmp_path):
 )
 def test_a_mistake_names_its_key(text, expected, tmp_path):
     assert expected in refusal(f'header = "pump.h"\n{text}\n', tmp_path)
+
+
+@pytest.mark.parametrize("selection", [("--allow", "config"), ("--skip", "pump_status")])
+def test_a_selection_may_leave_the_status_type_out(selection, tmp_path):
+    header = write(tmp_path / "pump.h", HEADER)
+    profile = write(tmp_path / "pump.toml", f'header = "pump.h"\n{STATUS}')
+    pump = bind(tmp_path, header, f"--profile={profile}", *selection)
+    assert pump.config(rate=3).rate == 3 and "pump_status" not in dir(pump)
 
 
 def test_a_missing_or_misspelt_header_key(tmp_path):

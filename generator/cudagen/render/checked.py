@@ -44,9 +44,7 @@ class CheckedFunction(NamedTuple):
 
 
 def has_checked_layer(spelling: Spelling) -> bool:
-    name, profile = spelling.profile.status.get("type"), spelling.profile
-    if name and name not in spelling.items and name not in SCALARS and not profile.built_in:
-        raise profile.mistake("status.type", f"the header does not declare {name}")
+    name = spelling.profile.status.get("type")
     return name in spelling.items or name in SCALARS
 
 
