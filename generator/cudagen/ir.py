@@ -229,6 +229,17 @@ def innermost(type_: Type, items: Mapping[str, Item]) -> Type:
     return type_
 
 
+def held_by_value(type_: Type, items: Mapping[str, Item]) -> Iterator[Type]:
+    """Each type in a value of this one, itself included, through arrays and members but not pointers."""
+    waiting, seen = [type_], set()
+    while waiting:
+        if (held := innermost(waiting.pop(), items)) not in seen:
+            seen.add(held)
+            yield held
+            if isinstance(record := definition(held, items), Record):
+                waiting += types_of(record)
+
+
 def is_void(type_: Type, items: Mapping[str, Item]) -> bool:
     resolved = resolve(type_, items)
     return isinstance(resolved, Named) and resolved.name == "void"

@@ -9,6 +9,8 @@ import pytest
 from small_driver import cu as cu
 from small_driver import driver as driver
 
+from helpers import bind, import_from, write
+
 
 class Recorder:
     def __init__(self, seen):
@@ -68,6 +70,30 @@ def test_a_callback_in_a_record_outlives_the_record(cu, driver):
     assert alive()
     driver.library.fire()
     assert seen == [(9,)]
+
+
+@pytest.mark.parametrize(
+    ("member", "value"),
+    [
+        ("hook on[2]", lambda callback: [callback]),
+        ("struct one on[1]", lambda callback: [(callback,)]),
+        ("struct one on[1][1]", lambda callback: [[(callback,)]]),
+    ],
+)
+def test_a_callback_in_an_array_outlives_the_record(member, value, tmp_path):
+    header = f"""typedef void (*hook)(int); struct one {{ hook run; }}; struct hooks {{ {member}; }};
+        int install(const struct hooks *given); int fire(void);"""
+    source = """static hook kept;
+        int install(const struct hooks *given) { kept = *(const hook *)given; return 0; }
+        int fire(void) { kept(7); return 0; }"""
+    roles = 'header = "sample.h"\nstatus.type = "int"\nroles.install = "const hooks* given = in"'
+    profile = write(tmp_path / "sample.toml", roles)
+    raw = bind(tmp_path, header, f"--profile={profile}", source=source)
+    checked = import_from(tmp_path, f"{raw.__package__}.checked.sample")
+    seen, alive = handed_to(lambda callback: checked.install(raw.hooks(value(callback))))
+    assert alive()
+    checked.fire()
+    assert seen == [(7,)]
 
 
 def test_a_registered_callback_lives_until_it_is_unregistered(cu, driver):

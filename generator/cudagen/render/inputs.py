@@ -62,16 +62,10 @@ def raw(wrapper: Wrapper, slot: Slot) -> None:
     )
 
 
-def _holds_callback(type_: ir.Type, wrapper: Wrapper, seen: set[str]) -> bool:
+def _holds_callback(type_: ir.Type, wrapper: Wrapper) -> bool:
     items = wrapper.spelling.items
-    resolved = ir.resolve(type_, items)
-    if isinstance(resolved, ir.Pointer):
-        return isinstance(ir.resolve(resolved.target, items), ir.Signature)
-    record = ir.definition(resolved.element if isinstance(resolved, ir.Array) else resolved, items)
-    if not isinstance(record, ir.Record) or record.name in seen:
-        return False
-    seen.add(record.name)
-    return any(_holds_callback(member.type, wrapper, seen) for member in record.fields or ())
+    pointers = (held for held in ir.held_by_value(type_, items) if isinstance(held, ir.Pointer))
+    return any(isinstance(ir.resolve(pointer.target, items), ir.Signature) for pointer in pointers)
 
 
 def _by_address(wrapper: Wrapper, slot: Slot) -> None:
@@ -83,7 +77,7 @@ def _by_address(wrapper: Wrapper, slot: Slot) -> None:
     usual = wrapper.spelling.name(record.name) if record and always_aligned else ""
     _convert(wrapper, slot, wrapper.hints.output(target), "in_place", before=wrapper.kind(target), unless=usual)
     slot.passed = f"None if {name} is None else _byref({name})" if slot.optional else f"_byref({name})"
-    if _holds_callback(target, wrapper, set()):
+    if _holds_callback(target, wrapper):
         wrapper.after.append(f"_keep.keep_callbacks({name})")
     return None
 
@@ -145,7 +139,7 @@ def _array(wrapper: Wrapper, slot: Slot) -> None:
         wrapper.pointers.append(line)
     if written:
         wrapper.always.append(f"_in.copy_back({wrapper.kind(element)}, {name}, {slot.passed})")
-    if _holds_callback(element, wrapper, set()):
+    if _holds_callback(element, wrapper):
         wrapper.after.append(f"_keep.keep_callbacks({slot.passed}, *{name} or ())")
 
 

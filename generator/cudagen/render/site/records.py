@@ -1,6 +1,6 @@
 """The sections of a struct's or a union's page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -31,20 +31,6 @@ class FieldView(NamedTuple):
     deprecated: bool
     through: str  # the anonymous member that holds it
     source: Link | None
-
-
-def _contents(type_: ir.Type, items: Mapping[str, ir.Item], seen: set[str]) -> Iterator[str]:
-    """ "pointer" or "union", for each that a value of this type holds."""
-    resolved = ir.resolve(type_, items)
-    if isinstance(resolved, ir.Array):
-        yield from _contents(resolved.element, items, seen)
-    elif isinstance(resolved, ir.Pointer):
-        yield "pointer"
-    elif isinstance(record := ir.definition(resolved, items), ir.Record) and record.name not in seen:
-        seen.add(record.name)
-        yield record.keyword
-        for member in record.fields or ():
-            yield from _contents(member.type, items, seen)
 
 
 def _fields(record: ir.Record, scope: Scope, sources: Sources) -> Iterator[FieldView]:
@@ -101,8 +87,10 @@ def usage_sections(entry: Entry, record: ir.Record, package: str) -> list[Sectio
     keywords = keywords[:1] if record.keyword == "union" else keywords
     keywords = keywords[:_MOST_KEYWORDS] + ["…"] * (len(keywords) > _MOST_KEYWORDS)
     defaults = scope.view.unit.profile.types.get("defaults", {}).get(record.name, {})
-    contents = set(_contents(ir.Named(record.name), scope.items, set()))
-    operations = {"package": package, "ordered": "union" not in contents, "pickles": "pointer" not in contents}
+    held = list(ir.held_by_value(ir.Named(record.name), scope.items))
+    ordered = all(getattr(ir.definition(type_, scope.items), "keyword", "") != "union" for type_ in held)
+    pickles = not any(isinstance(type_, ir.Pointer) for type_ in held)
+    operations = {"package": package, "ordered": ordered, "pickles": pickles}
     is_union = record.keyword == "union"
     return sections(
         ("Constructors", part("record.constructors", name=name, keywords=call(name, keywords), defaults=defaults)),
