@@ -5,9 +5,10 @@ import importlib
 import statistics
 from typing import Any
 
-from cudagen import api_json, ir
+from cudagen import ir
+from cudagen.ir import api_json
 from cudagen.profiles import load_profiles
-from cudagen.profiles.roles import Role, roles_of
+from cudagen.profiles.role_syntax import Role, roles_of
 
 from .harness import ROOT, Bench, check, nanoseconds, row
 
@@ -75,8 +76,8 @@ def run(bench: Bench) -> None:
             item = module.items[name]
             assert isinstance(item, ir.Function)
             roles = roles_of(item, profile) or [Role("")] * len(item.signature.parameters)
-            is_checked = item.signature.result == ir.Named(profile.status["type"])
-            has_twin = is_checked and name not in profile.status.get("as_data", ())
+            is_checked = item.signature.result == ir.Named(profile.status.type)
+            has_twin = is_checked and name not in profile.status.as_data
             results[name] = _measure(getattr(checked, name), given, roles, has_twin and getattr(peer, name, None))
     row(
         f"median of all {len(results)} checked functions", statistics.median(time for time, _ in results.values()), "ns"

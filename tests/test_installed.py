@@ -41,7 +41,7 @@ def test_an_installed_cudagen_does_the_whole_job(tmp_path, package):
     result = run(sys.executable, "-S", target / "bin/cudagen", "--header", "cuda.h", cwd=tmp_path, env=environment)
     assert "Using CUDA 13.5 from NVIDIA's wheels" in result.stdout
     made = files_in(tmp_path / "generated")
-    for name in ("driver.py", "driver.pyi", "checked/_driver.py", "_support/records.py"):
+    for name in ("driver.py", "driver.pyi", "checked/_driver.py", "_support/types/records.py"):
         assert made[f"cuda_sys/{name}"] == (GENERATED / name).read_bytes()
     assert "html/index.html" in made and any("CUmemcpyAttributes_v1" in name for name in made)
 
@@ -54,6 +54,6 @@ def test_wrong_usage_exits_with_2(tmp_path, arguments):
 
 
 def test_help_loads_no_generator(tmp_path):
-    script = write(tmp_path / "show.py", "import sys, cudagen.cli\nprint(*sys.modules)")
+    script = write(tmp_path / "show.py", "import sys, cudagen.cli.commands\nprint(*sys.modules)")
     assert not {"pycparser", "jinja2"} & set(run(sys.executable, script).stdout.split())
     assert "--used-in" in cudagen("--help").stdout

@@ -11,10 +11,10 @@ MODULES = ("driver", "nvrtc", "runtime")
 _HELPERS = {
     "CudaError": "errors",
     "UnavailableError": "errors",
-    "alignment": "records",
-    "copy_into": "records",
-    "snapshot": "records",
-    "zero": "records",
+    "alignment": "types.records",
+    "copy_into": "types.records",
+    "snapshot": "types.records",
+    "zero": "types.records",
 }
 
 

@@ -2,7 +2,7 @@
 """Prints the libraries that are found, their versions and the devices."""
 
 from . import CUDA_RELEASE, CUDAGEN_VERSION, MODULES
-from ._support.report import report
+from ._support.loading.inventory import report
 
 _MADE_FROM = f" from CUDA {CUDA_RELEASE}" if CUDA_RELEASE else ""
 

@@ -2,7 +2,7 @@
 # Each entry becomes an attribute of this module when it is first used. A record lists its size and
 # alignment, then each field's type and offset. Types read from left to right: "*const char", "[4]int".
 
-from ._support.table import Table as _Table
+from ._support.types.table import Table as _Table
 
 _Table(globals(), {
     "cudaRoundMode": ("enum", "unsigned int", (

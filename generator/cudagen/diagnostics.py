@@ -1,9 +1,11 @@
 """Errors that the user can act on."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+Say = Callable[[str], None]  # prints a line of a run's summary
 _LONGEST_EXCERPT = 160
 
 

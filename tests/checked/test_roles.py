@@ -5,9 +5,10 @@ import json
 
 import pytest
 
-from cudagen import api_json, ir
+from cudagen import ir
+from cudagen.ir import api_json
 from cudagen.profiles import load_profiles
-from cudagen.profiles.roles import roles_of
+from cudagen.profiles.role_syntax import roles_of
 from helpers import PINNED_HEADERS, ROOT, compile_library, cudagen, import_from, pinned_toolkit, write
 
 HEADER = """
@@ -61,7 +62,7 @@ def test_every_entry_fits_some_release(tmp_path):
         for module in api_json.load(tmp_path / str(number) / "cuda_sys").modules:
             functions = (item for item in module.items.values() if isinstance(item, ir.Function))
             used |= {function.name for function in functions if roles_of(function, profiles[module.name])}
-    assert {key for name in ("driver", "runtime", "nvrtc") for key in profiles[name].tables["roles"]} <= used
+    assert {key for name in ("driver", "runtime", "nvrtc") for key in profiles[name].calls.roles} <= used
 
 
 def test_a_role_applies_to_its_own_signature(later):

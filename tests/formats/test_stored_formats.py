@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cudagen.api_json import FORMAT
+from cudagen.ir.api_json import FORMAT
 from helpers import compile_library, cudagen, python, write
 
 INPUT = ("--header", "dial.h", "--profile", "dial.toml")

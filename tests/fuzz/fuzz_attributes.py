@@ -9,7 +9,6 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cudagen"]):
-    from cudagen.compiler import Compiler, find_compiler
     from cudagen.diagnostics import InputError
     from cudagen.frontend.declarations import DeclarationReader, own_typedef_tags, parse
     from cudagen.frontend.jobs import start_jobs
@@ -17,8 +16,9 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
     from cudagen.frontend.reader import read
-    from cudagen.frontend.types import BUILTIN_TYPES
-    from cudagen.targets import TARGETS
+    from cudagen.frontend.type_reader import BUILTIN_TYPES
+    from cudagen.ir.targets import TARGETS
+    from cudagen.toolchain.compiler import Compiler, find_compiler
 
 CASES = Path(__file__).parent.parent / "cases"
 # Coverage cannot see into a regular expression, so the fuzzer is told the words.

@@ -11,9 +11,9 @@ import atheris
 with atheris.instrument_imports(include=["cudagen"]):
     from cudagen import ir
     from cudagen.diagnostics import Location
+    from cudagen.emit.site.doxygen import parse
+    from cudagen.emit.site.highlight import Highlighter
     from cudagen.frontend.comments import attach_comments, scan
-    from cudagen.render.site.doxygen import parse
-    from cudagen.render.site.highlight import Highlighter
 
 CASES = Path(__file__).parent.parent / "cases"
 # Coverage cannot see into a regular expression, so the fuzzer is told the words.

@@ -16,9 +16,9 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.macros import read_macros
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Macro, Preprocessed
-    from cudagen.frontend.types import BUILTIN_TYPES
-    from cudagen.frontend.words import split_words
-    from cudagen.targets import TARGETS
+    from cudagen.frontend.tokens import split_words
+    from cudagen.frontend.type_reader import BUILTIN_TYPES
+    from cudagen.ir.targets import TARGETS
 
 HEADER = "typedef struct s { char a[3]; int b : 2; union { long c; }; } S; typedef struct o *H; enum e { E = -1 };"
 SEEDS = r"""(1u << 31) / -3 % 7 >> 1 | ~0ULL ^ 010 & 0b1

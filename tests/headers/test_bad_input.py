@@ -213,8 +213,8 @@ def test_preprocessed_text_past_the_limit(refuse):
 
 
 def test_a_compiler_that_does_not_end(monkeypatch, tmp_path):
-    from cudagen import limits
-    from cudagen.compiler import Compiler, PastLimit
+    from cudagen.toolchain import limits
+    from cudagen.toolchain.compiler import Compiler, PastLimit
 
     monkeypatch.setattr(limits, "COMPILER_SECONDS", 0)
     with pytest.raises(PastLimit, match="takes more than 0 seconds"):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cudagen.diagnostics import InputError
-from cudagen.toolkit import Finder
+from cudagen.toolchain.toolkit import Finder
 from helpers import cudagen, pinned_include, write
 
 ORDER = ("-I", "CUDA_HOME", "CUDA_PATH", "NVIDIA's wheels", "conda", "the nvcc on PATH")

@@ -2,8 +2,8 @@
 
 import pytest
 
+from cudagen.cli.generate import generate
 from cudagen.diagnostics import InputError
-from cudagen.generate import generate
 from cudagen.settings import Settings
 from helpers import bind, compile_library, cudagen, import_from, write
 

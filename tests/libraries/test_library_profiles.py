@@ -120,13 +120,14 @@ def test_exported_functions_that_only_cplusplus_sees_are_listed(name, everything
 
 @pytest.mark.parametrize("name", [name for name in EACH if (FOLDER / "roles" / f"{name.values[0]}.toml").exists()])
 def test_every_role_applies(name, everything):
-    from cudagen import api_json, ir
+    from cudagen import ir
+    from cudagen.ir import api_json
     from cudagen.profiles import read_profile
-    from cudagen.profiles.roles import roles_of
+    from cudagen.profiles.role_syntax import roles_of
 
     module = next(module for module in api_json.load(everything / "libs").modules if module.name == name)
     profile = read_profile(FOLDER / f"{name}.toml")
-    entries = [module.items.get(key) for key in profile.tables["roles"] if name != "runtime" or key in module.items]
+    entries = [module.items.get(key) for key in profile.calls.roles if name != "runtime" or key in module.items]
     assert all(isinstance(item, ir.Function) and roles_of(item, profile) for item in entries)
     assert not [
         key for key in module.without_roles if re.match(r"nvJitLink|nvmlDeviceGet|(cu|nccl)\w*(Create|Version)$", key)

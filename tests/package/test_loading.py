@@ -20,7 +20,7 @@ NAME = "libsought.so.13"
 SEARCH = """
 import ctypes, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support import loader, search
+from cuda_sys._support.loading import loader, search
 {before}
 library = loader.Library("SOUGHT", linux=("libsought.so.13",), cuda="13.5", **{options})
 try:
@@ -147,7 +147,7 @@ print(nvrtc.nvrtcVersion())
 )
 def test_the_names_on_each_platform(windows, names):
     code = f"""
-from cuda_sys._support import search
+from cuda_sys._support.loading import search
 search.WINDOWS = {windows}
 from cuda_sys import driver, runtime, nvrtc
 print(*(name for module in (driver, runtime, nvrtc) for name in module.__table__.library.names))

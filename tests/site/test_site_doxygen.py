@@ -2,7 +2,7 @@
 
 import pytest
 
-from cudagen.render.site.doxygen import parse
+from cudagen.emit.site.doxygen import parse
 
 LINK = '<a href="to.html"><code>known_name</code></a>'
 

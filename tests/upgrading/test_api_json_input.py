@@ -5,8 +5,8 @@ import json
 import pytest
 from upgrading_helpers import generate, package_in
 
-from cudagen import api_json
 from cudagen.diagnostics import InputError
+from cudagen.ir import api_json
 from helpers import cudagen, write
 
 

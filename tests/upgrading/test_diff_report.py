@@ -225,6 +225,6 @@ def test_diff_leaves_the_parser_and_the_templates_unloaded(packages):
     python(f"""
 import pathlib, sys
 from cudagen.diff import run_diff
-run_diff(*map(pathlib.Path, {list(map(str, packages))}), [pathlib.Path({__file__!r})], "text")
+run_diff(*map(pathlib.Path, {list(map(str, packages))}), {{}}, "text")
 assert not {{"pycparser", "jinja2"}} & sys.modules.keys()
 """)

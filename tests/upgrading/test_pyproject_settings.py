@@ -3,7 +3,7 @@
 import pytest
 from upgrading_helpers import HEADER, PROFILE
 
-from cudagen.config import read_config
+from cudagen.cli.config import read_config
 from cudagen.diagnostics import InputError
 from helpers import cudagen, files_in, python, write
 

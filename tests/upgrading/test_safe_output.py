@@ -8,7 +8,7 @@ import signal
 import pytest
 from upgrading_helpers import HEADER, generate, package_in
 
-from cudagen import output
+from cudagen.cli import output
 from cudagen.diagnostics import InputError
 from helpers import files_in, python, write
 
@@ -111,7 +111,7 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_package(tmp_path):
 
 KILLED = """
 import os, pathlib, signal, sys
-from cudagen import output
+from cudagen.cli import output
 plan, left = output.plan(pathlib.Path({folder!r}), {files!r}), [{step}]
 def count(event, arguments):
     if event in ("open", "os.mkdir", "os.link", "os.rename", "os.remove", "os.rmdir", "ctypes.dlsym"):

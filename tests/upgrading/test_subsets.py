@@ -5,7 +5,7 @@ import json
 import pytest
 from upgrading_helpers import generate, package_in
 
-from cudagen.usage import names_used_in
+from cudagen.cli.usage import names_used_in
 from helpers import cudagen, python, write
 
 STATUS = {"gear_status", "GEAR_OK", "GEAR_JAMMED"}

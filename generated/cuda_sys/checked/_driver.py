@@ -8,10 +8,10 @@
 import ctypes as _ctypes
 
 from .. import driver as _raw
-from .._support import arguments as _in, results as _out
-from .._support import attributes as _typed
-from .._support import lifetimes as _keep
-from .._support.checked import Checked as _Checked
+from .._support.calls import arguments as _in, results as _out
+from .._support.calls import typed_values as _typed
+from .._support.calls import lifetimes as _keep
+from .._support.calls.checked import Checked as _Checked
 
 _type, _max, _byref = type, max, _ctypes.byref
 _new = _ctypes.c_void_p.__new__  # a null handle, without its __init__

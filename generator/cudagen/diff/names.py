@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from .. import ir
-from ..selection import reachable
+from ..passes.selection import reachable
 
 
 def is_unnamed(item: object) -> bool:

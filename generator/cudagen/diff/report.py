@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .. import ir
-from ..words import counted, some
+from ..phrases import counted, some
 from .changes import Change, Kind
 
 _WIDTH = 110

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..binding.spelling import python_name
 from ..diagnostics import Location
-from ..render.spelling import python_name
 from .changes import Change
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..diagnostics import Unbindable
 from .literals import string_bytes
-from .words import CLOSING, OPENING, partner
+from .tokens import CLOSING, OPENING, partner
 
 _ASM = frozenset({"asm", "__asm", "__asm__"})
 ATTRIBUTE_WORDS = _ASM | {"__attribute__", "__attribute", "__declspec", "__extension__"}

@@ -9,10 +9,10 @@ from pycparser import c_ast
 
 from .. import ir
 from ..diagnostics import Unbindable
-from ..layout import shape_of
-from ..targets import POINTER, Scalar, Target
+from ..ir.layout import shape_of
+from ..ir.targets import POINTER, Scalar, Target
 from . import literals
-from .words import split_words
+from .tokens import split_words
 
 INT, SIZE_T = ir.Named("int"), ir.Named("size_t")
 _PROMOTED = {(4, True): "int", (4, False): "unsigned int", (8, True): "long long", (8, False): "unsigned long long"}

@@ -9,7 +9,7 @@ from ..diagnostics import Location, read_source
 from .attributes import ATTRIBUTE_WORDS
 from .parser import KEYWORDS
 from .preprocess import Macro
-from .words import CLOSING, OPENING, split_words
+from .tokens import CLOSING, OPENING, split_words
 
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|elif|endif)")
 _NOT_CODE = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|^[ \t]*#(?:\\\n|[^\n])*+""", re.S | re.M)

@@ -8,13 +8,13 @@ from pycparser import c_ast
 
 from .. import ir
 from ..diagnostics import Unbindable
-from ..targets import SCALARS, Target
+from ..ir.targets import SCALARS, Target
 from .attributes import Anchors, Attribute, deprecation, refuse_unknown
-from .enums import read_enumerators
+from .enumerators import read_enumerators
 from .parser import KEYWORDS, Parser
 from .preprocess import Statement
-from .types import TAGGED, TypeReader, has_body
-from .words import CLOSING, OPENING, partner
+from .tokens import CLOSING, OPENING, partner
+from .type_reader import TAGGED, TypeReader, has_body
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from .. import ir
 from ..diagnostics import Unbindable
 from .scope import Scope
-from .words import OPENING, partner
+from .tokens import OPENING, partner
 
 
 def _elements(words: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..compiler import Compiler, Job
+from ..toolchain.compiler import Compiler, Job
 from .rejection import check_file
 
 

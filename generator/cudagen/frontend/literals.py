@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 
 from ..diagnostics import Unbindable
-from ..targets import Target
+from ..ir.targets import Target
 
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]+)|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))|(.)", re.S)
 _NAMED_ESCAPES = dict(zip("abefnrtv", "\a\b\x1b\f\n\r\t\v", strict=True))

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from .. import ir, limits
+from .. import ir
 from ..diagnostics import Unbindable
+from ..toolchain import limits
 from .preprocess import Macro, Statement, too_many_tokens
 from .scope import Scope
-from .words import split_words
+from .tokens import split_words
 
 _MARK = "@cudagen@"
 _LINE_MARKER = re.compile(r"^[ \t]*#.*", re.MULTILINE)

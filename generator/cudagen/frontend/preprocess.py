@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from .. import limits
 from ..diagnostics import InputError, Location
+from ..toolchain import limits
 from .attributes import ATTRIBUTE_WORDS, Attribute, take_attributes
 from .literals import string_bytes
-from .words import split_words
+from .tokens import split_words
 
 _LINE_MARKER = re.compile(r'# (\d+) ("(?:[^"\\]|\\.)*")(.*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\(?)(.*)")

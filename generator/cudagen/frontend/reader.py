@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import ir
-from ..compiler import Compiler, Outcome, PastLimit
-from ..parallel import meanwhile
-from ..targets import OTHERS, PRIMARY, Target
+from ..ir.targets import OTHERS, PRIMARY, Target
+from ..toolchain.compiler import Compiler, Outcome, PastLimit
+from ..toolchain.second_core import on_second_core
 from .cplusplus import cplusplus_only
 from .declarations import DeclarationReader, Parsed, own_typedef_tags, parse
+from .file_owners import needed_statements, ownership
 from .jobs import Jobs
 from .macros import expansion_source, read_expansions, read_macros
-from .ownership import needed_statements, ownership
 from .parser import Parser
 from .preprocess import Macro, Preprocessed
 from .rejection import rejection, runaway_macro
 from .scope import Scope
-from .types import BUILTIN_TYPES
+from .type_reader import BUILTIN_TYPES
 
 
 class Reading(NamedTuple):
@@ -52,7 +52,7 @@ def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str]) -> Reading:
         return {target.name: _differences(primary, read_as(target, types).module.items) for target in targets}
 
     module, scope, _ = read_as(PRIMARY, parsed)
-    with meanwhile(lambda: variants_of(OTHERS[1:], module.items), len(types)) as last_variants:
+    with on_second_core(lambda: variants_of(OTHERS[1:], module.items), len(types)) as last_variants:
         left_out = (entry.name for entry in module.left_out)
         seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *left_out}
         hidden = tuple(cplusplus_only(source.own_files, seen, source.macros))

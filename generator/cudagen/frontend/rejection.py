@@ -4,12 +4,12 @@ import codecs
 import re
 from pathlib import Path
 
-from .. import limits
-from ..compiler import Compiler, Outcome
 from ..diagnostics import InputError, Location, describe, read_source
-from ..toolkit import WHEEL_REMEDIES
+from ..toolchain import limits
+from ..toolchain.compiler import Compiler, Outcome
+from ..toolchain.toolkit import WHEEL_REMEDIES
 from .preprocess import too_many_tokens
-from .words import split_words
+from .tokens import split_words
 
 _REMEDIES = {
     **WHEEL_REMEDIES,

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from pycparser import c_ast
 
-from .. import ir, limits
+from .. import ir
 from ..diagnostics import InputError, Location, Unbindable
-from ..targets import Target
+from ..ir.targets import Target
+from ..toolchain import limits
 from .attributes import Anchors, Attribute
 from .constants import Evaluator
 from .parser import Parser

@@ -9,15 +9,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import api_json, c_syntax, ir, notation, selection
-from ..compiler import Compiler, is_clang
+from .. import ir
+from ..binding.spelling import Spelling
 from ..diagnostics import InputError
-from ..pipeline import read_sources
-from ..render.spelling import Spelling
+from ..ir import api_json, c_syntax, notation
+from ..ir.targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
+from ..passes import selection
+from ..passes.reading import read_sources
+from ..passes.sources import find_sources
+from ..phrases import counted
 from ..settings import Settings
-from ..sources import find_sources
-from ..targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
-from ..words import counted
+from ..toolchain.compiler import Compiler, is_clang
 from .facts import Fact, Facts
 from .probe import Question, evaluate
 
@@ -47,7 +49,7 @@ def _platform(triple: str) -> str:
 
 
 def _host_platform() -> str:
-    from ..support.table import PLATFORM
+    from ..support.types.table import PLATFORM
 
     return PLATFORM
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from .. import ir
-from ..render.spelling import Spelling, reachable_fields
-from ..support.open_enum import member_names
+from ..binding.spelling import Spelling, reachable_fields
+from ..support.types.open_enum import member_names
 
 
 class Fact(NamedTuple):

@@ -16,7 +16,8 @@ class Measure:
         sys.path.insert(0, str(folder.parent))
         self._package = importlib.import_module(folder.name)
         if platform:
-            vars(importlib.import_module(f"{folder.name}._support.table"))["PLATFORM"] = platform
+            table = "table" if (folder / "_support/table.py").exists() else "types.table"
+            vars(importlib.import_module(f"{folder.name}._support.{table}"))["PLATFORM"] = platform
         self._module = importlib.import_module(f"{folder.name}.{module}")
         self._table = self._module.__table__
         self._table.library.with_symbol = self._note_symbol

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from cudagen import ir
-from cudagen.profiles.roles import Role, role_key, roles_of
+from cudagen.profiles.role_syntax import Role, role_key, roles_of
 
 from .values import Types, Value, address, pattern
 
@@ -98,7 +98,7 @@ class _Script:
             self.supplied.add(size)
 
     def _rows(self, sort: str, table: str) -> dict[int, str]:
-        rows, known = self.types.profile.tables[sort][table], self.types.enumerators
+        rows, known = getattr(self.types.profile.calls, sort)[table], self.types.enumerators
         return {known[key][1].value: text for key, text in rows.items() if key in known}
 
     def _size(self, expression: str) -> int:
@@ -119,9 +119,9 @@ class _Script:
     def _finish(self) -> None:
         result, status = self.function.signature.result, self.types.profile.status
         key, items = role_key(self.function.name), self.types.items
-        is_status = ir.resolve(result, items) == ir.resolve(ir.Named(status["type"]), items)
-        self.call.has_status = is_status and key not in status.get("as_data", ())
-        if key in status.get("queries", {}):
+        is_status = ir.resolve(result, items) == ir.resolve(ir.Named(status.type), items)
+        self.call.has_status = is_status and key not in status.as_data
+        if key in status.queries:
             self.call.results.append(True)
         if self.call.has_status:
             self.call.writes.append("return mock_status;")
@@ -246,10 +246,10 @@ class _Script:
     def _meaningful_output(self) -> int | None:
         """For the functions that the package itself asks."""
         name, profile = role_key(self.function.name), self.types.profile
-        if name == profile.library.get("version_function") and "version_divisor" in profile.library:
+        if name == profile.library.version_function and profile.library.version_divisor > 1:
             major, minor = map(int, self.types.module.version.split("."))
             return 1000 * major + 10 * minor
-        if name == profile.status.get("capturing"):
+        if name == profile.status.capturing:
             return 0
         return LENGTH if name in self.types.sizing else None
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from cudagen import api_json, c_syntax, ir
+from cudagen import ir
+from cudagen.ir import api_json, c_syntax
+from cudagen.ir.targets import SCALARS
 from cudagen.profiles import load_profiles
-from cudagen.targets import SCALARS
 
 
 class Value(NamedTuple):
@@ -37,7 +38,7 @@ class Types:
         self.items, self.enumerators = self.module.items, self.module.enumerators()
         self.raw = import_module(f"{package.__name__}.{name}")
         self.functions = [item for item in self.items.values() if isinstance(item, ir.Function)]
-        self.sizing = set(re.findall(r"sized_\w+\((\w+)\)", str(self.profile.tables["roles"])))
+        self.sizing = set(re.findall(r"sized_\w+\((\w+)\)", str(self.profile.calls.roles)))
 
     def spelled(self, type_: ir.Type, name: str = "") -> str:
         return c_syntax.declaration(type_, name, self.items)

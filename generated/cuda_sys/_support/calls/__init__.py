@@ -1,0 +1,1 @@
+"""What the checked functions call before and after C."""

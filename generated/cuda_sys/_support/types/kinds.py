@@ -1,0 +1,113 @@
+"""A kind is one C type's rules for turning Python values into C values and back. These are the numbers."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import sizeof
+from operator import index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+Simple: Any = ctypes._SimpleCData
+_REFUSALS = (OverflowError, TypeError, ValueError)
+
+
+def renamed(error: BaseException, where: str) -> BaseException:
+    """The same refusal, naming the field or parameter."""
+    for kind in _REFUSALS:
+        if isinstance(error, kind):
+            return kind(f"{where}: {error}")
+    return error
+
+
+class Kind:
+    ctype: Any = None
+    align = 1
+    has_pointers = False
+    # Plain ints in this range, and instances of exactly this class, may be stored without `convert`.
+    low, high = 1, 0
+    cls: Any = None
+    code = ""  # for `struct`, if that checks numbers as `convert` does
+    # Turns what ctypes reads from a field or an array into what users get, if that differs.
+    load: Callable[[Any], Any] | None = None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def complete(self) -> None:
+        """Called before the type is used by value."""
+
+    @property
+    def public(self) -> Any:
+        """The module's attribute."""
+        return self.ctype
+
+    @property
+    def restype(self) -> Any:
+        return self.ctype
+
+    def convert(self, value: Any) -> Any:
+        """A checked value that ctypes takes for this type."""
+        raise TypeError(f"{self.name} has no values")
+
+    def store(self, view: Any, address: int, value: Any) -> None:
+        """Writes to an address inside the ctypes object `view`."""
+        self.ctype.from_address(address).value = self.convert(value)
+
+    def snapshot(self, address: int) -> Any:
+        """The value there, in a form that hashes and compares."""
+        return self.ctype.from_address(address).value
+
+    def show(self, address: int) -> str:
+        return repr(self.snapshot(address))
+
+    def for_subclass(self, ctype: Any) -> Kind:
+        kind = object.__new__(type(self))
+        kind.__dict__ = {**self.__dict__, "ctype": ctype}
+        return kind
+
+    def refuse(self, value: object, expected: str = "") -> TypeError:
+        return TypeError(f"expected {expected or self.name}, not {type(value).__name__}")
+
+
+class Number(Kind):
+    def __init__(self, name: str, ctype: Any) -> None:
+        super().__init__(name)
+        self.ctype, self.align = ctype, ctypes.alignment(ctype)
+
+
+class Integer(Number):
+    def __init__(self, name: str, ctype: Any) -> None:
+        super().__init__(name, ctype)
+        bits = 1 if ctype is ctypes.c_bool else 8 * sizeof(ctype)
+        self.low = -(1 << bits - 1) if ctype(-1).value < 0 else 0
+        self.high = self.low + (1 << bits) - 1
+        code = {8: "b", 16: "h", 32: "i", 64: "q"}.get(bits, "")
+        self.code = code if self.low else code.upper()
+
+    def convert(self, value: Any) -> int:
+        given = value
+        if isinstance(value, Simple) and value._type_ in "bBhHiIlLqQ?":
+            given = value.value
+        elif self.name == "char" and isinstance(value, bytes) and len(value) == 1:
+            given = self.ctype(value[0]).value
+        number = index(given)
+        if not self.low <= number <= self.high:
+            raise OverflowError(f"{number} does not fit in {self.name} ({self.low} to {self.high})")
+        return number
+
+
+class Float(Number):
+    def __init__(self, name: str, ctype: Any) -> None:
+        super().__init__(name, ctype)
+        self.cls = None if ctype is ctypes.c_float else float
+        self.code = ctype._type_.replace("g", "")
+
+    def convert(self, value: Any) -> float:
+        number = ctypes.c_double(value.value if isinstance(value, Simple) else value).value
+        if abs(self.ctype(number).value) == float("inf") != abs(number):
+            raise OverflowError(f"{number} does not fit in {self.name}")
+        return number

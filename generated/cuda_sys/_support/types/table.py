@@ -1,0 +1,239 @@
+"""A raw module: a table of declarations, each of which becomes an attribute on first use."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from _thread import RLock
+
+from ..errors import UnavailableError
+from ..loading.loader import Library
+from .arrays import BytesKind, array_kind
+from .enums import EnumKind
+from .functions import SignatureKind, Unavailable, or_unavailable
+from .handles import OpaqueKind
+from .kinds import Float, Integer, Kind
+from .pointers import ArgumentsKind, DevicePointer, PointerKind
+from .records import RecordKind, realigned
+from .specs import CTYPES_NAMES, split_signature
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any
+
+Entry = tuple["Any", ...]
+
+if sys.platform == "win32":
+    PLATFORM = "windows-x64"
+else:
+    PLATFORM = "linux-aarch64" if os.uname().machine == "aarch64" else "linux-x86_64"
+_BY_PLATFORM = {
+    "linux-x86_64": {"char": "c_byte", "wchar_t": "c_int32"},
+    "linux-aarch64": {"char": "c_ubyte", "wchar_t": "c_uint32"},
+    "windows-x64": {
+        "char": "c_byte",
+        "wchar_t": "c_uint16",
+        "long": "c_int32",
+        "unsigned long": "c_uint32",
+        "long double": "c_double",
+    },
+}
+
+# Types lead into one another across modules, so one lock covers building them all.
+LOCK = RLock()
+_incomplete: list[Kind] = []
+_scalars: dict[str, Kind] = {"void": Kind("void")}
+_scalars["va_list"] = PointerKind("va_list", _scalars["void"], const=False)
+
+
+def _scalar(name: str) -> Kind:
+    if name not in _scalars:
+        ctype = getattr(ctypes, _BY_PLATFORM[PLATFORM].get(name) or CTYPES_NAMES[name])
+        _scalars[name] = (Float if ctype._type_ in "fdg" else Integer)(name, ctype)
+    return _scalars[name]
+
+
+class Kinds(dict[str, Kind]):
+    """Finished kinds by their notation. Reading needs no lock."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def __missing__(self, spec: str) -> Kind:
+        with LOCK:
+            kind = self._table.declare(spec)
+            kind.complete()
+            while _incomplete:
+                _incomplete.pop().complete()
+            self[spec] = kind
+            return kind
+
+
+class Table:
+    def __init__(
+        self,
+        namespace: dict[str, Any],
+        entries: dict[str, Entry],
+        *,
+        library: dict[str, Any],
+        variants: dict[str, dict[str, Entry]] | None = None,
+        docs: dict[str, str] | None = None,
+        exported_enumerators: Collection[str] | None = None,
+        subset: bool = False,
+    ) -> None:
+        if ctypes.sizeof(ctypes.c_void_p) != 8:
+            raise ImportError("these bindings are for 64-bit Python")
+        self.module, self._package = namespace["__name__"], namespace["__package__"]
+        self.entries = entries | (variants or {}).get(PLATFORM, {})
+        self.library = Library(**library)
+        self.docs, self._subset, self._exported = docs or {}, subset, exported_enumerators
+        self.kinds = Kinds(self)
+        self._namespace = namespace
+        self._declared: dict[str, Kind] = {}
+        self._enumerators: dict[str, str] = {}
+        namespace.update(__getattr__=self.attribute, __dir__=self.names, __table__=self)
+
+    def enumerators(self) -> dict[str, str]:
+        """The enum that each enumerator belongs to."""
+        if not self._enumerators:
+            found = {}
+            for name, entry in self.entries.items():
+                if entry[0] in ("enum", "flags"):
+                    found.update(dict.fromkeys(dict(entry[2]), name))
+                elif entry[0] == "shared" and len(entry) > 2:
+                    found.update(dict.fromkeys(entry[2], name))
+            self._enumerators = found if self._exported is None else {name: found[name] for name in self._exported}
+        return self._enumerators
+
+    def names(self) -> list[str]:
+        return sorted(self.entries.keys() | self.enumerators().keys())
+
+    def attribute(self, name: str) -> Any:
+        if name in self._namespace:
+            return self._namespace[name]
+        if name == "__all__":
+            return self.names()
+        if name not in self.entries and (name.endswith("__") or name not in self.enumerators()):
+            raise self.missing(self.module, name)
+        with LOCK:
+            return self._namespace.setdefault(name, self._build(name))
+
+    def missing(self, module: str, name: str) -> AttributeError:
+        message = f"module {module!r} has no attribute {name!r}"
+        if self._subset and not name.startswith("__"):
+            message += (
+                f". This package is a subset: add --allow {name} (or to `allow` in [tool.cudagen]) and run cudagen"
+            )
+        return AttributeError(message, name=name, obj=sys.modules.get(module))
+
+    def _build(self, name: str) -> Any:
+        if name not in self.entries:
+            enum = self.enumerators()[name]
+            sort, owner, members = self.entries[enum]
+            return (
+                self._sibling(owner).attribute(name)
+                if sort == "shared"
+                else self.kinds[enum].public(dict(members)[name])
+            )
+        sort, *detail = self.entries[name]
+        if sort == "alias":
+            return self.attribute(detail[0])
+        if sort == "shared":
+            return self._sibling(detail[0]).attribute(name)
+        if sort == "constant":
+            return self._constant(*detail)
+        if sort in ("function", "variable", "unavailable"):
+            value = self._symbol(name, sort, detail[0])
+        elif sort == "realigned":
+            value = realigned(self.kinds[name], name, self.module, detail[1])
+        else:
+            value = self.kinds[name].public
+        if name in self.docs and sort in ("function", "struct", "union", "enum", "flags"):
+            value.__doc__ = self.docs[name]
+        return value
+
+    def _constant(self, value: Any, spec: str = "") -> Any:
+        if not spec:
+            return value
+        kind = self.kinds[spec]
+        if isinstance(kind, PointerKind):
+            return ctypes.cast(value, kind.ctype)
+        return float(value) if isinstance(kind, Float) else kind.public(value)
+
+    def _symbol(self, name: str, sort: str, spec: str) -> Any:
+        if sort == "unavailable":
+            return Unavailable(name, lambda: self.kinds[name])
+        try:
+            kind = self.kinds[spec]
+        except UnavailableError:  # one of its types is not to be had on this platform
+            return Unavailable(name, lambda: self.kinds[spec])
+        if isinstance(kind, SignatureKind):
+            return or_unavailable(name, lambda: kind.bind(name, *self.locate(name)), kind)
+        return or_unavailable(name, lambda: kind.ctype.in_dll(*self.locate(name)[::-1]))
+
+    def locate(self, name: str) -> tuple[str, Any]:
+        """The symbol for a function or variable, and the library, which is known to have it."""
+        _, _, since, symbol = (*self.entries[name], "", "")[:4]
+        return symbol or name, self.library.with_symbol(symbol or name, since)
+
+    def _sibling(self, module: str) -> Table:
+        table: Table = __import__(f"{self._package}.{module}", fromlist=["__table__"]).__table__
+        return table
+
+    def declare(self, spec: str, use: str = "") -> Kind:
+        """The kind for a notation, under the lock. Records behind pointers may still lack their fields."""
+        if use == "arguments":
+            return ArgumentsKind(spec, self.declare("*void"), const=False)
+        if use == "text":
+            return self._array(self._resolved(spec), text=True)
+        spec = spec.removeprefix("const ")
+        if spec not in self._declared:
+            kind = self._new_kind(spec)
+            self._declared.setdefault(spec, kind)
+        return self._declared[spec]
+
+    def _resolved(self, spec: str) -> str:
+        while self.entries.get(bare := spec.removeprefix("const "), ("",))[0] == "typedef":
+            spec = spec[: -len(bare)] + self.entries[bare][1].removeprefix("const " if bare != spec else "")
+        return spec
+
+    def _new_kind(self, spec: str) -> Kind:
+        if spec[0] == "*":
+            target = self.declare(spec[1:])
+            if isinstance(target, OpaqueKind):
+                return target.handle
+            if isinstance(target, SignatureKind):
+                return target.pointer
+            return PointerKind(spec, target, self._resolved(spec[1:]).startswith("const "))
+        if spec[0] == "[":
+            return self._array(spec, text=False)
+        if spec[0] == "(":
+            parameters, variadic, result = split_signature(spec)
+            kinds = [(name, self.declare(type_)) for name, type_ in parameters]
+            return SignatureKind(spec, kinds, variadic, self.declare(result))
+        return self._named(spec, *self.entries[spec]) if spec in self.entries else _scalar(spec)
+
+    def _array(self, spec: str, text: bool) -> Kind:
+        length, _, element = spec.removeprefix("const ")[1:].partition("]")
+        inner = self._resolved(element)
+        kind = self._array(inner, text) if text and inner[0] == "[" else self.declare(element)
+        return BytesKind(int(length or 0), text) if kind.name == "char" else array_kind(kind, int(length or 0))
+
+    def _named(self, name: str, sort: str, *detail: Any) -> Kind:
+        if sort in ("typedef", "alias", "realigned"):
+            return self.declare(detail[0])
+        if sort == "shared":
+            return self._sibling(detail[0]).declare(name)
+        if sort == "device pointer":
+            return DevicePointer(name, self.declare(detail[0]).ctype)
+        if sort in ("enum", "flags"):
+            return EnumKind(name, _scalar(detail[0]).ctype, detail[1], sort == "flags", self.module, LOCK)
+        if sort in ("opaque", "stream"):
+            return OpaqueKind(name, self.module, detail[0], sort == "stream")
+        if sort == "unavailable":
+            raise UnavailableError(f"{name} is not available on {PLATFORM}: {detail[0]}")
+        record = RecordKind(name, self.module, self.declare, (sort, *detail))
+        _incomplete.append(record)
+        return record

@@ -1,0 +1,1 @@
+"""What C's declarations become in Python: names, types, and the plan of each checked call."""

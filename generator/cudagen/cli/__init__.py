@@ -1,0 +1,1 @@
+"""The command line: options, one run, and writing to disk."""

@@ -1,0 +1,41 @@
+"""The arguments that tell a generated module how to find its library."""
+
+import os
+from typing import Any
+
+from ..passes.unit import Unit
+from ..profiles.tables import ReleaseLibrary
+
+
+def library_arguments(unit: Unit) -> dict[str, Any]:
+    module, library = unit.module, unit.profile.library
+    major = module.version.partition(".")[0]
+    for_release = library.cuda.get(major, ReleaseLibrary())._asdict()
+    library = library._replace(**{key: names for key, names in for_release.items() if names is not None})
+    arguments: dict[str, Any] = {"variable": f"CUDAGEN_{module.name.upper()}_LIBRARY"}
+    for key in for_release:
+        if unit.library and key != "companions":
+            arguments[key] = [os.path.abspath(unit.library) if os.path.dirname(unit.library) else unit.library]
+        else:
+            arguments[key] = [_filled(name, key, unit, major) for name in getattr(library, key)]
+    arguments |= {"cuda": module.version, "system": library.system and not unit.library}
+    if library.version_function:
+        arguments["version"] = library.version_function, library.version_divisor
+    if major:
+        arguments["same_major"] = library.same_major
+        arguments["version_starts_cuda"] = int(major) < library.asks_quietly_from
+    return {key: value for key, value in arguments.items() if value}
+
+
+def _filled(name: str, key: str, unit: Unit, major: str) -> str:
+    """`{cuda}` is the toolkit's major version, `{release}` its whole one, and `{NAME}` a constant of the header."""
+    values = unit.constants | ({"cuda": major, "release": unit.module.version} if major else {})
+    try:
+        return name.format_map(values)
+    except (KeyError, ValueError, IndexError, AttributeError, TypeError) as error:
+        unknown = (
+            "the CUDA version is not known: cuda.h is not beside this header"
+            if error.args in (("cuda",), ("release",))
+            else f"cannot fill in {error}"
+        )
+        raise unit.profile.mistake(f"library.{key}", f"{unknown}. Give the library with --library") from None

@@ -1,0 +1,175 @@
+"""The raw module: the table that support/table.py reads."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from .. import ir
+from ..binding.field_uses import use_of
+from ..binding.spelling import Spelling, field_names, literal, parameter_names
+from ..diagnostics import Unbindable
+from ..ir import by_value
+from ..ir.targets import OTHERS, PRIMARY, Target
+from ..passes.unit import Unit
+from .environment import render
+from .library_settings import library_arguments
+
+
+class Entry(NamedTuple):
+    """`start`, one line for each row, then `end`."""
+
+    start: str
+    rows: tuple[str, ...] = ()
+    end: str = ""
+
+
+def _entry(name: str, *values: object, rows: list[tuple[object, ...]] | None = None, options: object = None) -> Entry:
+    listed = ", ".join(map(literal, values))
+    if rows is None:
+        return Entry(f'"{name}": ({listed}),')
+    return Entry(f'"{name}": ({listed}, (', tuple(map(literal, rows)), f"), {literal(options)})," if options else ")),")
+
+
+class _Entries:
+    """One platform's entries."""
+
+    def __init__(
+        self, spelling: Spelling, items: Mapping[str, ir.Item], target: Target, passed_by_value: set[str]
+    ) -> None:
+        self._spelling, self._items, self._target, self._by_value = spelling, items, target, passed_by_value
+
+    def of(self, item: ir.Item) -> Entry:
+        spelling, name = self._spelling, self._spelling.name(item.name)
+        if (owner := spelling.module.shared.get(item.name)) and isinstance(item, ir.Enum):
+            return _entry(name, "shared", owner, [spelling.name(member.name) for member in item.enumerators])
+        if owner:
+            return _entry(name, "shared", owner)
+        match item:
+            case ir.Record(fields=None):
+                stream = item.name in spelling.profile.types.streams
+                return _entry(name, "stream" if stream else "opaque", spelling.handles[item.name])
+            case ir.Record():
+                return self._record(name, item)
+            case ir.Enum():
+                rows: list[tuple[object, ...]] = [
+                    (spelling.name(member.name), member.value) for member in item.enumerators
+                ]
+                return _entry(name, "flags" if spelling.is_flag_set(item) else "enum", item.storage, rows=rows)
+            case ir.Typedef():
+                return self._typedef(name, item)
+            case ir.Function() | ir.Variable():
+                return self._symbol(name, item)
+            case ir.Constant():
+                return _entry(name, "constant", *self._constant(item))
+            case ir.Alias():
+                return _entry(name, "alias", spelling.name(item.target))
+        return _entry(name, "unavailable", item.reason)
+
+    def _record(self, name: str, record: ir.Record) -> Entry:
+        spelling = self._spelling
+        rows: list[tuple[object, ...]] = []
+        for label, member in zip(field_names(record), record.fields or (), strict=True):
+            use = use_of(record, member, spelling)
+            detail = (member.bit, member.width) if member.width else (use,) if use else ()
+            rows.append((label, spelling.spec(member.type), member.offset, *detail))
+        try:
+            passed_as = record.name in self._by_value and by_value.passed_as(record, self._items, self._target)
+        except Unbindable as error:
+            return _entry(name, "unavailable", str(error))
+        options = {"passed_as": passed_as, "defaults": spelling.profile.types.defaults.get(record.name)}
+        if unknown := set(options["defaults"] or ()) - set(field_names(record)):
+            raise spelling.profile.mistake(f"types.defaults.{record.name}", f"there is no field {min(unknown)}")
+        chosen = {key: value for key, value in options.items() if value}
+        return _entry(name, record.keyword, record.size, record.align, rows=rows, options=chosen)
+
+    def _typedef(self, name: str, typedef: ir.Typedef) -> Entry:
+        spelling, spec = self._spelling, self._spelling.spec(typedef.type)
+        if typedef.name in spelling.profile.types.device_pointers:
+            return _entry(name, "device pointer", spec)
+        if is_realigned(typedef, self._items):
+            return _entry(name, "realigned", spec, typedef.align)
+        return _entry(name, "typedef", spec)
+
+    def _symbol(self, name: str, item: ir.Function | ir.Variable) -> Entry:
+        if isinstance(item, ir.Function):
+            named = zip(parameter_names(item.signature), item.signature.parameters, strict=True)
+            listed = [f"{label}: {self._spelling.spec(entry.type)}" for label, entry in named]
+            listed += ["..."] * item.signature.variadic
+            spec = f"({', '.join(listed)}) -> {self._spelling.spec(item.signature.result)}"
+            values = ["function", spec, item.since]
+        else:
+            values = ["variable", self._spelling.spec(item.type), ""]
+        return _entry(name, *(values + [item.symbol] if item.symbol != name else filter(None, values)))
+
+    def _constant(self, constant: ir.Constant) -> tuple[object, ...]:
+        type_, value = ir.resolve(constant.type, self._items), constant.value
+        if isinstance(value, str):
+            return (value.encode("latin-1") if is_bytes(constant) else value,)
+        typed = (
+            isinstance(type_, ir.Pointer)
+            and not ir.is_void(type_.target, self._items)
+            or ir.definition(type_, self._items)
+        )
+        return (value, self._spelling.spec(constant.type)) if typed else (value,)
+
+
+def is_bytes(constant: ir.Constant) -> bool:
+    return isinstance(constant.type, ir.Array) and constant.type.element == ir.Named("char")
+
+
+def is_realigned(typedef: ir.Typedef, items: Mapping[str, ir.Item]) -> bool:
+    """Whether it needs a class of its own, whose instances are aligned more strictly."""
+    if not typedef.align:
+        return False
+    behind = ir.definition(typedef.type, items)
+    if isinstance(behind, ir.Record):
+        return bool(behind.fields) and typedef.align > behind.align
+    resolved = ir.resolve(typedef.type, items)
+    return isinstance(resolved, ir.Array) and ir.resolve(resolved.element, items) != ir.Named("char")
+
+
+def records_by_value(modules: list[ir.Module]) -> set[str]:
+    """Across the package, because a record's class may be defined in another module than its function."""
+    types = ((module, type_) for module in modules for item in module.items.values() for type_ in ir.types_of(item))
+    signatures = ((module, signature) for module, type_ in types for signature in by_value.signatures_in(type_))
+    return {record.name for module, signature in signatures for record in by_value.records_in(signature, module.items)}
+
+
+def _variants(spelling: Spelling, primary: _Entries, passed_by_value: set[str]) -> Iterator[tuple[str, list[Entry]]]:
+    module = spelling.module
+    for target in OTHERS:
+        items = module.items_on(target.name)
+        entries = _Entries(spelling, items, target, passed_by_value)
+        candidates = [name for name in items if name in passed_by_value or name in module.variants.get(target.name, ())]
+        pairs = ((entries.of(items[name]), primary.of(module.items[name])) for name in candidates)
+        if differing := [entry for entry, usual in pairs if entry != usual]:
+            yield target.name, differing
+
+
+def render_raw(
+    unit: Unit, spelling: Spelling, passed_by_value: set[str], heading: str, subset: bool, docstrings: bool
+) -> str:
+    module = unit.module
+    primary = _Entries(spelling, module.items, PRIMARY, passed_by_value)
+    entries = [primary.of(item) for item in module.items.values()]
+    entries += [
+        _entry(handle, "typedef", f"*{spelling.name(name)}")
+        for name, handle in spelling.handles.items()
+        if handle not in spelling.taken
+    ]
+    docs = {
+        spelling.name(name): literal(item.doc.text)
+        for name, item in module.items.items()
+        if docstrings and item.doc.text
+    }
+    return render(
+        "python/module.py",
+        heading=heading,
+        library={key: literal(value) for key, value in library_arguments(unit).items()},
+        subset=subset,
+        exported=sorted(spelling.exported & set(map(spelling.name, spelling.enumerators)))
+        if module.unexported
+        else None,
+        entries=entries,
+        variants=list(_variants(spelling, primary, passed_by_value)),
+        docs=docs,
+    )

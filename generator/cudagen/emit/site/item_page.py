@@ -1,0 +1,129 @@
+"""The page of one item. A typedef or a rename shows all that the item behind it shows."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+
+from markupsafe import Markup, escape
+
+from ... import ir
+from ...ir.c_syntax import declaration
+from .catalog import Entry, Scope
+from .diagram import amount
+from .enum_page import enum_sections
+from .function_page import call_sections, checked_signature, closing_sections
+from .header_pages import Sources
+from .page import Link, Page, Section, part, sections
+from .record_page import record_sections, usage_sections
+from .relations import Relations
+from .snippets import in_c, in_python, raw_signature, signature_of
+
+_SHORT_TEXT = 600  # a description up to this long stands above the declaration
+
+
+def _difference(item: ir.Item, variant: ir.Item, scope: Scope) -> str:
+    """How another platform's item differs from the one on the page."""
+    if isinstance(variant, ir.Unavailable):
+        return f"not available: {variant.reason}"
+    if isinstance(item, ir.Record) and isinstance(variant, ir.Record):
+        places = {member.name: (member.offset, member.bit) for member in item.fields or ()}
+        moved = [
+            f", {member.name} at {member.offset}{f'.{member.bit}' * bool(member.width)}"
+            for member in variant.fields or ()
+            if places.get(member.name) != (member.offset, member.bit)
+        ]
+        return f"{amount(8 * variant.size)}, aligned to {variant.align}{''.join(moved)}"
+    if isinstance(item, ir.Enum) and isinstance(variant, ir.Enum):
+        changed = [
+            f", {member.name} = {member.value}" for member in variant.enumerators if member not in item.enumerators
+        ]
+        return f"stored as {variant.storage}{''.join(changed)}"
+    return in_c(variant, scope.items)
+
+
+class ItemPages:
+    def __init__(self, scopes: Sequence[Scope], package: str, sources: Sources) -> None:
+        self._package, self._sources, self._relations = package, sources, Relations(scopes)
+        self._checked = {(scope, found.function.name): found for scope in scopes for found in scope.view.checked or ()}
+        self._members, self._users = cache(self._member_sections), cache(self._user_sections)
+
+    def _member_sections(self, root: Entry) -> list[Section]:
+        if isinstance(root.item, ir.Enum):
+            return enum_sections(root.scope, root.item, self._sources)
+        return record_sections(root, root.item, self._sources) if isinstance(root.item, ir.Record) else []
+
+    def _user_sections(self, root: Entry) -> list[Section]:
+        users = self._relations.users(root)
+        return sections(("Used by", part("item.users", users=users) if users else Markup()))
+
+    def _facts(self, entry: Entry) -> Iterator[tuple[str, Markup]]:
+        root, scope = entry.root.item, entry.root.scope
+        if isinstance(root, ir.Record) and root.fields is not None:
+            yield "Size", escape(amount(8 * root.size))
+            demanded = entry.item.align if isinstance(entry.item, ir.Typedef) else 0
+            yield "Alignment", escape(amount(8 * (demanded or root.align)))
+        elif isinstance(root, ir.Enum):
+            yield "Storage", scope.c(root.storage)
+        elif isinstance(root, ir.Constant):
+            yield "Type", scope.c(declaration(root.type, "", scope.items))
+        elif isinstance(root, ir.Function | ir.Variable):
+            yield "Symbol", escape(root.symbol)
+        if isinstance(root, ir.Function) and root.since:
+            yield "Since", escape(f"CUDA {root.since}")
+        if isinstance(root, ir.Record | ir.Enum) and root.parent in scope.entries:
+            yield "Nested in", scope.entries[root.parent].link
+        # A handle and the opaque struct behind it are one family, but not one type.
+        if others := [other.link for other in entry.root.family if other is not entry and other.kind == entry.kind]:
+            yield "Other names", Markup(", ").join(others)
+        if handles := [other.link for other in entry.root.family if other.kind != entry.kind == "struct"]:
+            yield "Handles", Markup(", ").join(handles)
+        for module, twins in groupby(self._relations.twins(entry), lambda twin: twin.scope.name):
+            yield f"Twin in {module}", Markup(", ").join(twin.link for twin in twins)
+        for platform, variants in scope.module.variants.items():
+            if variant := variants.get(root.name):
+                yield f"On {platform}", escape(_difference(root, variant, scope))
+
+    def _declarations(self, entry: Entry) -> Iterator[tuple[str, str, Markup]]:
+        """Each with its language, and the module to import it from."""
+        scope, root = entry.scope, entry.root
+        shown = [entry] if root is entry or entry.kind == "handle" else [root, entry]
+        # A chain of typedefs is shown in one step, as its middle adds nothing.
+        items = [other.item for other in shown]
+        if isinstance(entry.item, ir.Typedef) and isinstance(entry.item.type, ir.Named) and len(items) == 2:
+            items[1] = ir.Typedef(entry.name, ir.Named(root.name, entry.item.type.const))
+        yield "C", "", scope.code.c("\n".join(in_c(item, scope.items) for item in items))
+        module, name = f"{self._package}.{scope.name}", scope.view.spelling.name(entry.name)
+        if not isinstance(root.item, ir.Function):
+            yield "Python", module, scope.code.python("\n\n".join(in_python(item, scope.view) for item in items))
+            return
+        yield "Python, raw", module, scope.code.python(raw_signature(root.item, name, scope.view))
+        if checked := self._checked.get((scope, root.name)):
+            signature = scope.code.python(checked_signature(checked, name))
+            yield "Python, checked", f"{self._package}.checked.{scope.name}", signature
+
+    def page(self, entry: Entry, crumbs: Sequence[Link]) -> Page:
+        comment, root = entry.comment, entry.root
+        is_short = len(comment.body) <= _SHORT_TEXT
+        summary = Markup("<p>{}</p>").format(comment.summary)
+        lead = part(
+            "item.lead",
+            text=comment.body if is_short else summary,
+            deprecated=entry.deprecated,
+            reason=comment.deprecated or entry.item.deprecated or root.item.deprecated,
+            facts=list(self._facts(entry)),
+        )
+        found = sections(("Declaration", part("item.declarations", blocks=list(self._declarations(entry)))))
+        found += call_sections(entry, signature_of(root.item, root.scope.items))
+        if not is_short:
+            found += sections(("Description", part("item.prose", html=Markup(str(comment.body).removeprefix(summary)))))
+        found += self._members(root)
+        if entry.kind == "handle":
+            found += sections(("Operations", part("item.handle", name=entry.scope.view.spelling.name(entry.name))))
+        elif isinstance(root.item, ir.Record) and root.item.fields is not None:
+            found += usage_sections(entry, root.item, self._package)
+        found += closing_sections(entry) + self._users(root)
+        # A rename is far from its function, and the prototype is what people look for.
+        source = self._sources.link((root if entry.kind == "function" else entry).item.location)
+        return Page(
+            entry.path, entry.name, found, entry.kind, crumbs, lead, source, notice=self._sources.notice(root.item)
+        )

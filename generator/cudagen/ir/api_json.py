@@ -1,0 +1,156 @@
+"""api.json: the IR on disk, one item to a line. docs/format.md describes it."""
+
+import dataclasses
+import graphlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from .. import ir
+from ..diagnostics import InputError
+from . import notation
+from .targets import SCALARS
+
+FILE_NAME = "api.json"
+FORMAT = 1
+_CLASSES = {cls.__name__.lower(): cls for cls in get_args(ir.Item)}
+_STORED = {
+    cls: [(field.name, field.default) for field in dataclasses.fields(cls) if field.compare and field.name != "name"]
+    for cls in (*_CLASSES.values(), ir.Field, ir.Enumerator)
+}
+_TYPES = ("type", "signature")
+_PARTS = {"fields": ir.Field, "enumerators": ir.Enumerator}
+# What JSON may hold for each attribute that is not text.
+_NOT_TEXT: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("offset", "bit", "width", "size", "align", "anonymous"), (int,)),
+    **dict.fromkeys(_PARTS, (dict,)),
+    "value": (int, float, str),
+}
+_encode = json.JSONEncoder().encode
+
+
+def _plain(entry: ir.Declaration) -> Any:
+    if isinstance(entry, ir.Enumerator) and entry.deprecated is None:
+        return entry.value
+    plain = {}
+    for name, default in _STORED[type(entry)]:
+        if (value := getattr(entry, name)) != default:
+            if name in _PARTS:
+                value = {part.name: _plain(part) for part in value}
+            plain[name] = notation.write(value) if name in _TYPES else value
+    if isinstance(entry, ir.Function | ir.Variable) and entry.symbol == entry.name:
+        del plain["symbol"]
+    if isinstance(entry, ir.Constant) and isinstance(entry.value, float) and entry.value - entry.value != 0:
+        plain["value"] = {"float": str(entry.value)}  # JSON has no infinity and no NaN
+    return plain
+
+
+def _block(rows: Mapping[str, str], depth: int) -> str:
+    lines = ",\n".join(f"{' ' * (depth + 1)}{_encode(key)}: {text}" for key, text in rows.items())
+    return f"{{\n{lines}\n{' ' * depth}}}" if rows else "{}"
+
+
+def _items(items: Mapping[str, ir.Item], depth: int) -> str:
+    return _block(
+        {name: _encode({"is": type(item).__name__.lower()} | _plain(item)) for name, item in items.items()}, depth
+    )
+
+
+def _module(module: ir.Module) -> str:
+    rows = {
+        "header": _encode(module.header),
+        "version": _encode(module.version),
+        "items": _items(module.items, 3),
+        "variants": _block({platform: _items(items, 4) for platform, items in module.variants.items()}, 3),
+        "shared": _block({name: _encode(owner) for name, owner in module.shared.items()}, 3),
+        "checked": _block({name: _encode(text) for name, text in module.checked.items()}, 3),
+        "without_roles": _encode(module.without_roles),
+    }
+    return _block(rows, 2)
+
+
+def dump(api: ir.Api) -> str:
+    heading = {"format": FORMAT, "cudagen": api.cudagen, "cuda": api.cuda, "options": api.options}
+    modules = _block({module.name: _module(module) for module in api.modules}, 1)
+    return _block({key: _encode(value) for key, value in heading.items()} | {"modules": modules}, 0) + "\n"
+
+
+def _build(cls: type, name: str, plain: Any) -> Any:
+    if cls is ir.Enumerator and isinstance(plain, int):
+        return ir.Enumerator(name, plain)
+    values: dict[str, Any] = {"symbol": name} if cls in (ir.Function, ir.Variable) else {}
+    for key, value in plain.items():
+        if key == "value" and isinstance(value, dict):
+            value = float(value["float"])
+        if not isinstance(value, _NOT_TEXT.get(key, str)):
+            raise TypeError(f"{name} has a wrong {key}")
+        if isinstance(value, dict):
+            value = tuple(_build(_PARTS[key], part, inner) for part, inner in value.items())
+        elif key in _TYPES:
+            value = notation.read(value)
+        values[key] = value
+    if "signature" in values and not isinstance(values["signature"], ir.Signature):
+        raise TypeError(f"{name} has a wrong signature")
+    values.pop("is", None)
+    return cls(name, **values)
+
+
+def _read_items(plain: Any) -> dict[str, ir.Item]:
+    return {name: _build(_CLASSES[item["is"]], name, item) for name, item in plain.items()}
+
+
+def _check_links(items: Mapping[str, ir.Item]) -> None:
+    """Readers follow aliases, typedefs and unnamed types without looking back."""
+    followed: dict[str, list[str]] = {}
+    for name, item in items.items():
+        if isinstance(item, ir.Alias | ir.Typedef):
+            followed[name] = ir.references(item)
+        elif isinstance(item, ir.Record):
+            anonymous = (part for member in item.fields or () if member.anonymous for part in ir.names_in(member.type))
+            unnamed = (part for part in ir.references(item) if getattr(items.get(part), "spelling", None) == "")
+            followed[name] = [*anonymous, *unnamed]
+        elif isinstance(item, ir.Enum) and item.storage not in SCALARS:
+            raise ValueError(f"{name} has a wrong storage")
+    try:
+        graphlib.TopologicalSorter(followed).prepare()
+    except graphlib.CycleError as error:
+        raise ValueError(f"{error.args[1][0]} is defined by itself") from None
+
+
+def _read_module(name: str, plain: Any) -> ir.Module:
+    variants = {platform: _read_items(items) for platform, items in plain["variants"].items()}
+    shared, checked = ({key: str(text) for key, text in plain[table].items()} for table in ("shared", "checked"))
+    header, version, items = str(plain["header"]), str(plain["version"]), _read_items(plain["items"])
+    for differing in ({}, *filter(None, variants.values())):
+        _check_links(items | differing)
+    return ir.Module(name, header, items, variants, version, shared, checked, tuple(map(str, plain["without_roles"])))
+
+
+def load(package: Path) -> ir.Api:
+    """From a generated package's folder, or from the file itself, which may be a pipe."""
+    path = package / FILE_NAME if package.is_dir() else package
+    if not package.exists():
+        raise InputError(f"{package} is not a generated package: there is no such folder")
+    if not path.exists():
+        raise InputError(f"{package} is not a generated package: there is no {FILE_NAME}", remedy=_nearby(package))
+    try:
+        plain = json.loads(path.read_bytes())
+        if not isinstance(plain, dict) or not isinstance(plain["format"], int) or plain["format"] < 1:
+            raise ValueError("it has no format number")
+        if plain["format"] > FORMAT:
+            message = f"{path} has format {plain['format']}, and this cudagen reads up to format {FORMAT}"
+            raise InputError(message, remedy="Upgrade cudagen.")
+        modules = tuple(_read_module(name, module) for name, module in plain["modules"].items())
+        return ir.Api(modules, str(plain["cudagen"]), str(plain["cuda"]), dict(plain["options"]))
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
+        where = f"{path}:{error.lineno}" if isinstance(error, json.JSONDecodeError) else path
+        cause = f"the key {error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{where}: this {FILE_NAME} is damaged: {cause}", remedy="Generate the package again."
+        ) from None
+
+
+def _nearby(folder: Path) -> str:
+    inside = sorted(folder.glob(f"*/{FILE_NAME}"))
+    return f"Did you mean {inside[0].parent}?" if inside else "Name the package's folder, such as generated/cuda_sys."

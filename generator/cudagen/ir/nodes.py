@@ -1,0 +1,203 @@
+"""What the headers declare. Frozen, free of Python spelling, and linked by name.
+
+Fields with `compare=False` serve only the run that read the headers. They are left out of api.json.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..diagnostics import NOWHERE, Location
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A scalar of `targets.SCALARS`, `void`, or an item of the module."""
+
+    name: str
+    const: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    target: "Type"
+    const: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: "Type"
+    length: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: "Type"
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    result: "Type"
+    parameters: tuple[Parameter, ...]
+    variadic: bool = False
+
+
+Type = Named | Pointer | Array | Signature
+VOID = Named("void")
+
+
+class Doc(NamedTuple):
+    """Comment text without its delimiters, and the id of the topic that it stands in."""
+
+    leading: str = ""
+    trailing: str = ""
+    topic: str = ""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, (self.leading, self.trailing)))
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    name: str
+    location: Location = field(default=NOWHERE, compare=False, kw_only=True)
+    doc: Doc = field(default=Doc(), compare=False, kw_only=True)
+    # The header's message, which may be empty. None if not deprecated.
+    deprecated: str | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Field(Declaration):
+    """A member at a byte `offset`. A bit-field has a `width` and starts `bit` bits further on."""
+
+    type: Type
+    offset: int
+    bit: int = 0
+    width: int | None = None
+    anonymous: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Enumerator(Declaration):
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Declaration):
+    """A struct or union; opaque if `fields` is None. `spelling` names it in C, if anything does."""
+
+    keyword: str
+    spelling: str
+    fields: tuple[Field, ...] | None = None
+    size: int = 0
+    align: int = 0
+    parent: str = ""
+    demanded: int = field(default=1, compare=False)  # see layout.Shape
+    unnamed_bits: bool = field(default=False, compare=False)  # here or in a member
+
+
+@dataclass(frozen=True, slots=True)
+class Enum(Declaration):
+    spelling: str
+    storage: str
+    enumerators: tuple[Enumerator, ...]
+    parent: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Typedef(Declaration):
+    type: Type
+    align: int = 0  # only where an attribute overrides the type's own
+
+
+@dataclass(frozen=True, slots=True)
+class Function(Declaration):
+    signature: Signature
+    symbol: str
+    since: str = ""  # the first release that has the symbol, where known
+
+
+@dataclass(frozen=True, slots=True)
+class Variable(Declaration):
+    type: Type
+    symbol: str
+
+
+@dataclass(frozen=True, slots=True)
+class Constant(Declaration):
+    """A number, an address or a string. A string of `char` holds one character for each byte."""
+
+    type: Type
+    value: int | float | str
+
+
+@dataclass(frozen=True, slots=True)
+class Alias(Declaration):
+    """A macro that stands for another item or for an enumerator."""
+
+    target: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unavailable(Declaration):
+    """A declaration without an exact binding, for its own reason or because it `needs` one."""
+
+    reason: str
+    needs: str = ""
+
+
+Item = Record | Enum | Typedef | Function | Variable | Constant | Alias | Unavailable
+
+
+class LeftOut(NamedTuple):
+    name: str
+    kind: str  # "inline function", "macro", "skipped", ...
+    reason: str
+    location: Location
+
+
+class Topic(NamedTuple):
+    id: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    name: str
+    header: str
+    # In the header's order, as on Linux x86-64.
+    items: Mapping[str, Item]
+    # For each other platform, the items that differ there.
+    variants: Mapping[str, Mapping[str, Item]] = field(default_factory=dict)
+    version: str = ""
+    # Items that another module of the package defines, and that module's name.
+    shared: Mapping[str, str] = field(default_factory=dict)
+    # Each checked function's signature, and those whose pointers have no roles.
+    checked: Mapping[str, str] = field(default_factory=dict)
+    without_roles: tuple[str, ...] = ()
+    # Items that come from other libraries' headers, kept only because something needs them.
+    foreign: frozenset[str] = field(default=frozenset(), compare=False)
+    # Enumerators that a subset has only inside their enum, and not as names of the module.
+    unexported: frozenset[str] = field(default=frozenset(), compare=False)
+    left_out: tuple[LeftOut, ...] = field(default=(), compare=False)
+    topics: tuple[Topic, ...] = field(default=(), compare=False)
+
+    def items_on(self, platform: str) -> Mapping[str, Item]:
+        return {**self.items, **self.variants.get(platform, {})}
+
+    def enumerators(self) -> dict[str, tuple[Enum, Enumerator]]:
+        enums = (item for item in self.items.values() if isinstance(item, Enum))
+        return {member.name: (enum, member) for enum in enums for member in enum.enumerators}
+
+
+@dataclass(frozen=True, slots=True)
+class Api:
+    """One generated package. `options` holds the settings that shaped it, without paths."""
+
+    modules: tuple[Module, ...]
+    cudagen: str
+    cuda: str = ""
+    options: Mapping[str, list[str] | bool | str] = field(default_factory=dict)

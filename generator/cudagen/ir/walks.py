@@ -1,0 +1,104 @@
+"""Following types through typedefs, arrays and members."""
+
+from collections.abc import Iterator, Mapping
+
+from .nodes import (
+    VOID,
+    Alias,
+    Array,
+    Constant,
+    Field,
+    Function,
+    Item,
+    Named,
+    Pointer,
+    Record,
+    Type,
+    Typedef,
+    Variable,
+)
+
+
+def resolve(type_: Type, items: Mapping[str, Item]) -> Type:
+    """The type behind any typedefs, with their `const` carried along."""
+    const = False
+    while isinstance(type_, Named) and isinstance(item := items.get(type_.name), Typedef):
+        const = const or type_.const
+        type_ = item.type
+    if isinstance(type_, Named) and type_.name == "va_list":  # as a parameter, an address on every platform
+        return Pointer(VOID)
+    if const and isinstance(type_, Named):
+        return Named(type_.name, True)
+    return type_
+
+
+def definition(type_: Type, items: Mapping[str, Item]) -> Item | None:
+    """The record or enum that a type stands for, if any."""
+    resolved = resolve(type_, items)
+    return items.get(resolved.name) if isinstance(resolved, Named) else None
+
+
+def innermost(type_: Type, items: Mapping[str, Item]) -> Type:
+    """The type behind any typedefs and arrays."""
+    while isinstance(type_ := resolve(type_, items), Array):
+        type_ = type_.element
+    return type_
+
+
+def held_by_value(type_: Type, items: Mapping[str, Item]) -> Iterator[Type]:
+    """Each type in a value of this one, itself included, through arrays and members but not pointers."""
+    waiting, seen = [type_], set()
+    while waiting:
+        if (held := innermost(waiting.pop(), items)) not in seen:
+            seen.add(held)
+            yield held
+            if isinstance(record := definition(held, items), Record):
+                waiting += types_of(record)
+
+
+def is_void(type_: Type, items: Mapping[str, Item]) -> bool:
+    resolved = resolve(type_, items)
+    return isinstance(resolved, Named) and resolved.name == "void"
+
+
+def is_char_array(type_: Type, items: Mapping[str, Item]) -> bool:
+    """Of plain `char`, in any number of dimensions."""
+    element = innermost(type_, items)
+    return isinstance(element, Named) and element.name == "char" and isinstance(resolve(type_, items), Array)
+
+
+def names_in(type_: Type) -> Iterator[str]:
+    while isinstance(type_, Pointer | Array):
+        type_ = type_.target if isinstance(type_, Pointer) else type_.element
+    if isinstance(type_, Named):
+        yield type_.name
+    else:
+        yield from names_in(type_.result)
+        for parameter in type_.parameters:
+            yield from names_in(parameter.type)
+
+
+def types_of(item: Item) -> tuple[Type, ...]:
+    match item:
+        case Record():
+            return tuple(member.type for member in item.fields or ())
+        case Function():
+            return (item.signature,)
+        case Typedef() | Variable() | Constant():
+            return (item.type,)
+    return ()
+
+
+def references(item: Item) -> list[str]:
+    """The names that an item mentions: items, enumerators and scalars."""
+    if isinstance(item, Alias):
+        return [item.target]
+    return [name for type_ in types_of(item) for name in names_in(type_)]
+
+
+def members(record: Record, items: Mapping[str, Item], base: int = 0) -> Iterator[tuple[Field, int]]:
+    """Each field that C reaches on the record, through anonymous members too, with its offset there."""
+    for member in record.fields or ():
+        yield member, base + member.offset
+        if member.anonymous and isinstance(inner := definition(member.type, items), Record):
+            yield from members(inner, items, base + member.offset)

@@ -1,0 +1,60 @@
+"""The passes in their order."""
+
+from collections.abc import Callable, Sequence
+
+from .. import ir
+from ..diagnostics import InputError, Say
+from ..settings import Settings
+from . import selection
+from .reading import read_sources
+from .sharing import share_types
+from .sources import Source, find_sources
+from .subsets import subset
+from .unit import Unit
+
+
+def read_units(settings: Settings, is_used: Callable[[str], bool], say: Say) -> list[Unit]:
+    """`is_used` says whether the code under --used-in mentions a C name."""
+    read = list(read_sources(find_sources(settings)))
+    sources, modules = [source for source, _ in read], [module for _, module in read]
+    _announce_toolkits(sources, modules, say)
+    known = {
+        name
+        for module in modules
+        for name in (*selection.all_names(module), *(entry.name for entry in module.left_out))
+    }
+    for name in sorted(set(settings.skip) - known):
+        say(f"warning: --skip {name} matches no declaration")
+    units = [
+        Unit(
+            selection.skip(module, settings.skip),
+            source.profile,
+            settings.library if source.requested else "",
+            tuple(name for name, extra in source.profile.extras.items() if module.items.keys() & extra.needs),
+            {name: item.value for name, item in module.items.items() if isinstance(item, ir.Constant)},
+        )
+        for module, source in zip(modules, sources, strict=True)
+    ]
+    if settings.subset:
+        units = subset(units, settings, is_used, say)
+    selection.refuse_unbindable([unit.module for unit in units])
+    modules = share_types([unit.module for unit in units])
+    if settings.docstrings or "html" in settings.emit:
+        from ..frontend.comments import attach_comments
+
+        modules = [attach_comments(module) for module in modules]
+    return [unit._replace(module=module) for unit, module in zip(units, modules, strict=True)]
+
+
+def _announce_toolkits(sources: Sequence[Source], modules: Sequence[ir.Module], say: Say) -> None:
+    used = {
+        source.found.toolkit.folders: (source, module.version)
+        for source, module in zip(sources, modules, strict=True)
+        if module.version
+    }
+    for source, version in used.values():
+        say(f"Using CUDA {version} from {source.found.toolkit.origin}: {source.found.toolkit.home}")
+    if len({version.partition(".")[0] for _, version in used.values()}) > 1:
+        raise InputError(
+            "the headers come from different major versions of CUDA", remedy="Choose one with --toolkit DIR."
+        )

@@ -1,0 +1,111 @@
+"""Holds a profile against its header, and fills in what the profile takes from there.
+
+A built-in profile serves many releases, so it may name what one of them lacks. A user's may not.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .. import ir
+from ..diagnostics import Unbindable
+from ..frontend.initializers import initial_values
+from ..frontend.reader import Reading
+from ..ir import c_syntax
+from ..ir.targets import SCALARS
+from ..profiles import Profile
+from ..profiles.role_syntax import role_key, roles_of
+
+# What the names under each key must be. A table has two sorts: for its keys, and for its values.
+_SORTS = {
+    "library.version_function": ("function",),
+    "types.streams": ("opaque struct",),
+    "types.device_pointers": ("type",),
+    **{f"types.{use}_fields": ("char array field",) for use in ("text", "binary")},
+    "types.argument_fields": ("field",),
+    "types.defaults": ("record",),
+    "types.initializers": ("record", "macro"),
+    "status.type": ("type",),
+    **{f"status.{key}": ("function",) for key in ("describe", "clear", "capturing", "as_data")},
+    **{f"status.{key}": ("constant",) for key in ("sticky", "after_fork", "counting")},
+    "status.queries": ("function", "constant"),
+    "status.logs": ("function", "function"),
+}
+
+
+def _names_by_sort(reading: Reading) -> Mapping[str, Collection[str]]:
+    items = reading.module.items
+    names = defaultdict(set, type=set(SCALARS), macro=set(reading.expansions))
+    names["constant"].update(reading.module.enumerators())
+    for name, item in items.items():
+        behind = ir.definition(ir.Named(name), items)
+        if isinstance(item, ir.Function):
+            names["function"].update((name, role_key(name)))
+        elif isinstance(item, ir.Constant) or (isinstance(item, ir.Alias) and item.target in names["constant"]):
+            names["constant"].add(name)
+        elif isinstance(item, ir.Record | ir.Enum | ir.Typedef):
+            names["type"].add(name)
+        if isinstance(behind, ir.Record) and behind.fields is not None:
+            names["record"].add(name)
+        if isinstance(item, ir.Record):
+            names["opaque struct"].update([name] * (item.fields is None))
+            for member in item.fields or ():
+                for sort in ["field", *["char array field"] * ir.is_char_array(member.type, items)]:
+                    names[sort].update((member.name, f"{name}.{member.name}"))
+    return names
+
+
+def _mentions(profile: Profile) -> Iterator[tuple[str, str, str]]:
+    """Each key that names something in the header, that name, and what it should be."""
+    for key, sorts in _SORTS.items():
+        table, _, inner = key.partition(".")
+        value: Any = getattr(getattr(profile, table), inner) or ()
+        for name in [value] if isinstance(value, str) else value:
+            yield f"{key}.{name}" if isinstance(value, Mapping) else key, name, sorts[0]
+            if len(sorts) > 1:
+                yield f"{key}.{name}", value[name], sorts[1]
+    yield from ((f"roles.{name}", name, "function") for name in profile.calls.roles)
+    for sort in ("attributes", "options"):
+        for table, rows in getattr(profile.calls, sort).items():
+            yield from ((f"{sort}.{table}.{name}", name, "constant") for name in rows)
+
+
+def _check(profile: Profile, reading: Reading) -> None:
+    items, names = reading.module.items, _names_by_sort(reading)
+    for key, name, sort in _mentions(profile):
+        item = items.get(name)
+        if name not in names[sort] and not isinstance(item, ir.Unavailable):
+            renamed = f". That is a macro: write {item.target}" if isinstance(item, ir.Alias) else ""
+            raise profile.mistake(key, f"{profile.header} declares no {sort} {name}{renamed}")
+    for name, item in items.items():
+        if isinstance(item, ir.Function) and role_key(name) in profile.calls.roles and not roles_of(item, profile):
+            declared = "; ".join(c_syntax.declaration(entry.type, entry.name) for entry in item.signature.parameters)
+            raise profile.mistake(f"roles.{role_key(name)}", f"the types do not match the header's: {declared}")
+
+
+def _defaults(profile: Profile, reading: Reading) -> dict[str, Mapping[str, Any]]:
+    """By the record's own name, which may change with each release while its typedef stays."""
+    defaults: dict[str, Mapping[str, Any]] = {}
+    for key in ("initializers", "defaults"):
+        for name, given in getattr(profile.types, key).items():
+            record = ir.definition(ir.Named(name), reading.module.items)
+            if not isinstance(record, ir.Record) or (key == "initializers" and given not in reading.expansions):
+                continue
+            try:
+                values = (
+                    given if key == "defaults" else initial_values(record, reading.expansions[given], reading.scope)
+                )
+            except Unbindable as error:
+                raise profile.mistake(f"types.{key}.{name}", f"cannot use {given}: {error}") from None
+            defaults[record.name] = {**defaults.get(record.name, {}), **values}
+    return defaults
+
+
+def depends_on_header(profile: Profile) -> bool:
+    return profile.path is not None and (not profile.built_in or bool(profile.types.initializers))
+
+
+def held_against_header(profile: Profile, reading: Reading) -> Profile:
+    if not profile.built_in:
+        _check(profile, reading)
+    return profile._replace(types=profile.types._replace(defaults=_defaults(profile, reading)))

@@ -1,0 +1,50 @@
+"""Runs the front end on each header."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .. import ir
+from ..diagnostics import InputError
+from ..frontend.jobs import start_jobs
+from ..ir.by_value import refuse_inexact_calls
+from . import selection
+from .first_releases import with_since
+from .sources import Source
+
+
+def read_sources(sources: Sequence[Source]) -> Iterator[tuple[Source, ir.Module]]:
+    """Everything that each header declares, bindable or not. The compiler works one header ahead."""
+    with contextlib.ExitStack() as running:
+        started = (running.enter_context(start_jobs(source.compiler)) for source in sources)
+        upcoming = next(started, None)
+        from ..frontend.reader import read
+        from .profile_check import depends_on_header, held_against_header
+
+        for source in sources:
+            assert upcoming
+            jobs, upcoming = upcoming, next(started, None)
+            reading = read(source.name, jobs, source.foreign_files)
+            if depends_on_header(source.profile):
+                source = source._replace(profile=held_against_header(source.profile, reading))
+            yield source, _finished(reading.module, source)
+
+
+def _finished(module: ir.Module, source: Source) -> ir.Module:
+    module = selection.without_foreign(refuse_inexact_calls(module))
+    if not module.items:
+        count = len(module.left_out)
+        only = f" It has only {count} inline functions or macros that are not constants." if count else ""
+        raise InputError(
+            f"{source.found.path}:1: the header declares nothing to bind.{only}",
+            remedy="Is it the right file? Does it need a -D option, or is it for C++ only?",
+        )
+    toolkit = source.found.toolkit
+    files = {item.location.file for item in module.items.values()}
+    uses_cuda = source.profile.built_in or any(
+        Path(file).name.startswith(tuple(source.foreign_files)) for file in files
+    )
+    return replace(
+        with_since(module, source.profile, source.found.folders), version=toolkit.version() if uses_cuda else ""
+    )

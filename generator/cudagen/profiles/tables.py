@@ -1,0 +1,66 @@
+"""The tables of a profile. Each class is the schema of one; docs/profiles.md explains the keys."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Since(NamedTuple):
+    file: str = ""
+    pattern: str = ""
+
+
+class ReleaseLibrary(NamedTuple):
+    """What is not None replaces the library's own, for one major version."""
+
+    linux: Sequence[str] | None = None
+    windows: Sequence[str] | None = None
+    companions: Sequence[str] | None = None
+
+
+class Library(NamedTuple):
+    linux: Sequence[str] = ()
+    windows: Sequence[str] = ()
+    companions: Sequence[str] = ()
+    cuda: Mapping[str, ReleaseLibrary] = {}
+    same_as: str = ""
+    system: bool = False
+    version_function: str = ""
+    version_divisor: int = 1
+    same_major: bool = False
+    asks_quietly_from: int = 0
+
+
+class Types(NamedTuple):
+    streams: Sequence[str] = ()
+    device_pointers: Sequence[str] = ()
+    text_fields: Sequence[str] = ()
+    binary_fields: Sequence[str] = ()
+    argument_fields: Sequence[str] = ()
+    defaults: Mapping[str, Mapping[str, int]] = {}
+    initializers: Mapping[str, str] = {}
+
+
+class Status(NamedTuple):
+    type: str = ""
+    describe: str = ""
+    clear: str = ""
+    capturing: str = ""
+    sticky: Sequence[str] = ()
+    after_fork: Sequence[str] = ()
+    as_data: Sequence[str] = ()
+    counting: Sequence[str] = ()
+    queries: Mapping[str, str] = {}
+    logs: Mapping[str, str] = {}
+
+
+class Extra(NamedTuple):
+    support: str
+    needs: Sequence[str] = ()
+
+
+class Calls(NamedTuple):
+    """What the functions' parameters mean. A built-in profile has these tables in a file of their own."""
+
+    roles: Mapping[str, str | Sequence[str]] = {}
+    attributes: Mapping[str, Mapping[str, str]] = {}
+    options: Mapping[str, Mapping[str, str]] = {}

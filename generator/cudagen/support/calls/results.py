@@ -1,0 +1,57 @@
+"""Room for the outputs of checked functions, and the Python values that they become."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_char_p, c_void_p
+
+from ..memory.buffers import decode, writable_view
+from ..types.arrays import array_kind, room_for
+from ..types.kinds import Kind
+from ..types.records import RecordKind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+room = room_for
+
+
+def space(size: int) -> tuple[bytearray, Any]:
+    """Bytes to be written, and the pointer to pass."""
+    written = bytearray(size + 1)
+    return written, writable_view(written)
+
+
+def text(written: bytearray) -> str:
+    return decode(written)
+
+
+def data(written: bytearray, size: int) -> bytes:
+    return bytes(written[: min(size, len(written) - 1)])
+
+
+def returned(pointer: bytes | int | None) -> str | int | None:
+    return pointer.decode("utf-8", "surrogateescape") if isinstance(pointer, bytes) else pointer
+
+
+def items(kind: Kind, array: Any, count: int) -> list[Any]:
+    """Values that share no memory with the array."""
+    found: list[Any] = array[:count] if count > 0 else []
+    if isinstance(kind, RecordKind):
+        return [kind.ctype.from_buffer_copy(record) for record in found]
+    if kind.ctype is c_void_p:
+        return [address or 0 for address in found]
+    if kind.ctype is c_char_p:
+        return [None if string is None else decode(string) for string in found]
+    return found
+
+
+def borrowed(kind: Kind, address: int | None, count: int) -> list[Any]:
+    if not address or not count:
+        return []
+    return items(kind, array_kind(kind, count).ctype.from_address(address), count)
+
+
+def borrowed_bytes(address: int | None, size: int) -> bytes:
+    return ctypes.string_at(address, size) if address else b""

@@ -1,0 +1,1 @@
+"""Where the memory of Python's objects lies."""

@@ -1,0 +1,1 @@
+"""Finding toolkits and headers, and running the C compiler within limits."""
