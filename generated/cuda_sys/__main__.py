@@ -3,8 +3,8 @@
 
 from . import CUDA_RELEASE, CUDAGEN_VERSION, MODULES
 from ._support.loading.inventory import report
-
-_MADE_FROM = f" from CUDA {CUDA_RELEASE}" if CUDA_RELEASE else ""
+from .checked import driver
 
 if __name__ == "__main__":
-    report(__package__ or "", MODULES, f"made by cudagen {CUDAGEN_VERSION}{_MADE_FROM}")
+    print(f"{__package__}: made by cudagen {CUDAGEN_VERSION}" + (f" from CUDA {CUDA_RELEASE}" if CUDA_RELEASE else ""))
+    report(MODULES, driver)

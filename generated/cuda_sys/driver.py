@@ -3158,11 +3158,4 @@ _Table(globals(), {
     "CU_DEVICE_CPU": ("constant", -1),
     "CU_DEVICE_INVALID": ("constant", -2),
     "CU_DEV_SM_RESOURCE_GROUP_LOCALITY_DOMAIN_ID_ANY": ("constant", 4294967295),
-}, library={
-    "variable": "CUDAGEN_DRIVER_LIBRARY",
-    "linux": ("libcuda.so.1",),
-    "windows": ("nvcuda.dll",),
-    "cuda": "13.5",
-    "system": True,
-    "version": ("cuDriverGetVersion", 1000),
-})
+}, library="driver")

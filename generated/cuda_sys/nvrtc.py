@@ -68,11 +68,4 @@ _Table(globals(), {
     "NVRTC_INSTALL_HEADERS_SKIP_IF_EXISTS": ("constant", 0),
     "NVRTC_INSTALL_HEADERS_FORCE_OVERWRITE": ("constant", 1),
     "NVRTC_INSTALL_HEADERS_NO_WAIT": ("constant", 2),
-}, library={
-    "variable": "CUDAGEN_NVRTC_LIBRARY",
-    "linux": ("libnvrtc.so.13",),
-    "windows": ("nvrtc64_130_0.dll",),
-    "companions": ("libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13*.dll"),
-    "cuda": "13.5",
-    "version": ("nvrtcVersion", 1),
-})
+}, library="nvrtc")

@@ -2393,13 +2393,6 @@ _Table(globals(), {
     "cudaTextureType1DLayered": ("constant", 241),
     "cudaTextureType2DLayered": ("constant", 242),
     "cudaTextureTypeCubemapLayered": ("constant", 252),
-}, library={
-    "variable": "CUDAGEN_RUNTIME_LIBRARY",
-    "linux": ("libcudart.so.13",),
-    "windows": ("cudart64_13.dll",),
-    "cuda": "13.5",
-    "version": ("cudaRuntimeGetVersion", 1000),
-    "same_major": True,
 }, variants={
     "windows-x64": {
         "long1": ("struct", 4, 4, (
@@ -2475,4 +2468,4 @@ _Table(globals(), {
             ("reserved", "[7]long", 28),
         )),
     },
-})
+}, library="runtime")

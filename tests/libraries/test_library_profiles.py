@@ -68,7 +68,7 @@ def bound_functions(everything, name):
 
 
 def exports(everything, name):
-    soname = re.search(r"lib\w+\.so[.\d]*", (everything / "libs" / f"{name}.py").read_text())[0]
+    soname = import_from(everything, f"libs.{name}").__table__.library.names[0]
     listing = run("nm", "-D", "--defined-only", next(WHEELS.glob(f"*/lib/{soname}"))).stdout
     return set(re.findall(r" (\w+)(?:@.*)?$", listing, re.M))
 

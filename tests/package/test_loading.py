@@ -9,7 +9,7 @@ from small_driver import build_runtime, private_module
 from small_driver import cu as cu
 from small_driver import driver as driver
 
-from helpers import GENERATED, ROOT, compile_library, pinned_toolkit, python, run
+from helpers import GENERATED, ROOT, compile_library, cudagen, pinned_toolkit, python, run
 
 CLEAN = dict.fromkeys(
     ["CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"]
@@ -188,6 +188,30 @@ loaded = lambda: "libsmall" in Path("/proc/self/maps").read_text()
 print(loaded(), cu.cuDeviceGetCount(), loaded())
 """
     assert python(code, env={"CUDAGEN_DRIVER_LIBRARY": driver.path}).stdout == "False 2 True\n"
+
+
+@pytest.mark.parametrize("first", ["loader.driver_library()", "import p.driver"])
+def test_the_package_has_one_driver(tmp_path, driver, first):
+    options = ("--allow", "cuInit", "--library", driver.path, "--emit", "python", "-o", tmp_path, "--package", "p")
+    cudagen("--header", "cuda.h", "--toolkit", pinned_toolkit(), *options)
+    code = f"""
+from p._support.loading import loader
+{first}
+import p.driver
+found = loader.driver_library()
+found.load()
+print(found is p.driver.__table__.library, found.path)
+"""
+    assert python(code, path=tmp_path, env=CLEAN).stdout == f"True {driver.path}\n"
+
+
+def test_a_package_without_the_driver_module_finds_the_driver(tmp_path, driver):
+    cudagen("--header", "nvrtc.h", "--toolkit", pinned_toolkit(), "--emit", "python", "-o", tmp_path, "--package", "p")
+    code = "from p._support.loading import loader; found = loader.driver_library(); found.load(); print(found.path)"
+    usual = shutil.copy(driver.path, tmp_path / "libcuda.so.1")
+    env = CLEAN | {"LD_LIBRARY_PATH": tmp_path}
+    assert python(code, path=tmp_path, env=env).stdout == f"{usual}\n"
+    assert python(code, path=tmp_path, env=env | {"CUDAGEN_DRIVER_LIBRARY": driver.path}).stdout == f"{driver.path}\n"
 
 
 def report(driver_library):

@@ -1,13 +1,37 @@
-"""The arguments that tell a generated module how to find its library."""
+"""The files that tell a package how to find its libraries, and report on them."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
+from .. import ir
+from ..binding.spelling import literal
 from ..passes.unit import Unit
+from ..profiles import load_profiles
 from ..profiles.tables import ReleaseLibrary
+from .environment import render
+
+_DRIVER = "driver"
 
 
-def library_arguments(unit: Unit) -> dict[str, Any]:
+def loading_files(units: Sequence[Unit], checked: Sequence[Unit]) -> dict[str, str]:
+    """`checked` are the units that have checked functions."""
+    by_name = {unit.module.name: unit for unit in units}
+    if _DRIVER not in by_name:  # streams and events need it, whichever library they were given to
+        profile = next(profile for profile in load_profiles() if profile.module == _DRIVER)
+        by_name[_DRIVER] = Unit(ir.Module(_DRIVER, profile.header, {}), profile, "", (), {})
+    libraries = {
+        literal(name): {key: literal(value) for key, value in _arguments(unit).items()}
+        for name, unit in by_name.items()
+    }
+    lists_devices = any(unit.module.name == _DRIVER for unit in checked)
+    return {
+        "_support/loading/__init__.py": render("python/libraries.py", libraries=libraries),
+        "__main__.py": render("python/main.py", lists_devices=lists_devices),
+    }
+
+
+def _arguments(unit: Unit) -> dict[str, Any]:
     module, library = unit.module, unit.profile.library
     major = module.version.partition(".")[0]
     for_release = library.cuda.get(major, ReleaseLibrary())._asdict()

@@ -15,6 +15,7 @@ from ..toolchain.second_core import on_second_core
 from .checked_module import CheckedFunction, check_function, has_checked_layer, render_checked
 from .checked_stub import render_checked_stub
 from .environment import TEMPLATES, render
+from .library_settings import loading_files
 from .notice import notice_of
 from .raw_module import records_by_value, render_raw
 from .stubs import render_raw_stub
@@ -98,14 +99,13 @@ def _common_files(views: Sequence[ModuleView], api: ir.Api, settings: Settings) 
     about: dict[str, object] = {"cuda": api.cuda, "cudagen": api.cudagen, "options": api.options}
     about["modules"] = tuple(module.name for module in api.modules)
     files["__init__.py"] = render("python/package.py", **{key: literal(value) for key, value in about.items()})
-    files["__main__.py"] = (TEMPLATES / "static/package/__main__.py").read_text()
     files[api_json.FILE_NAME] = api_json.dump(api)
     extras = {view.unit.profile.extras[name].support for view in views for name in view.unit.extras}
     has_checked = any(view.checked for view in views)
     for path in sorted(_SUPPORT.rglob("*.py")):
         if (has_checked or path.parent.name != "calls") and (path.stem in extras or path.stem not in _ONLY_FOR_EXTRAS):
             files[f"_support/{path.relative_to(_SUPPORT).as_posix()}"] = path.read_text(encoding="utf-8")
-    return files
+    return files | loading_files([view.unit for view in views], [view.unit for view in views if view.checked])
 
 
 class Rendered(NamedTuple):

@@ -11,7 +11,6 @@ from ..ir import by_value
 from ..ir.targets import OTHERS, PRIMARY, Target
 from ..passes.unit import Unit
 from .environment import render
-from .library_settings import library_arguments
 
 
 class Entry(NamedTuple):
@@ -164,7 +163,7 @@ def render_raw(
     return render(
         "python/module.py",
         heading=heading,
-        library={key: literal(value) for key, value in library_arguments(unit).items()},
+        library=literal(module.name),
         subset=subset,
         exported=sorted(spelling.exported & set(map(spelling.name, spelling.enumerators)))
         if module.unexported

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from ..errors import CudaError, UnavailableError
+from .loader import driver_library, library_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
 
 _VERSION_ATTRIBUTES = ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR")
 
 
-def report(package: str, modules: tuple[str, ...], heading: str) -> None:
-    print(f"{package}: {heading}")
+def report(modules: tuple[str, ...], checked_driver: ModuleType | None = None) -> None:
     for module in modules:
-        library = import_module(f"{package}.{module}").__table__.library
+        library = library_of(module)
         try:
             library.load()
         except UnavailableError as error:
             print(f"{module}: {error}")
             continue
         print(f"{module}: {library.path}" + (f", version {version}" if (version := library.version()) else ""))
-        if module == "driver":
+        if checked_driver and library is driver_library():
             try:
-                _devices(package)
-            except (CudaError, UnavailableError, AttributeError, ImportError) as error:
+                _devices(checked_driver)
+            except (CudaError, UnavailableError, AttributeError) as error:
                 print(f"  devices cannot be listed: {error}")
 
 
-def _devices(package: str) -> None:
-    cu = import_module(f"{package}.checked.driver")
+def _devices(cu: ModuleType) -> None:
     cu.cuInit(0)
     for ordinal in range(cu.cuDeviceGetCount()):
         device = cu.cuDeviceGet(ordinal)

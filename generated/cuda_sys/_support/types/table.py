@@ -8,7 +8,7 @@ import sys
 from _thread import RLock
 
 from ..errors import UnavailableError
-from ..loading.loader import Library
+from ..loading.loader import library_of
 from .arrays import BytesKind, array_kind
 from .enums import EnumKind
 from .functions import SignatureKind, Unavailable, or_unavailable
@@ -77,7 +77,7 @@ class Table:
         namespace: dict[str, Any],
         entries: dict[str, Entry],
         *,
-        library: dict[str, Any],
+        library: str,
         variants: dict[str, dict[str, Entry]] | None = None,
         docs: dict[str, str] | None = None,
         exported_enumerators: Collection[str] | None = None,
@@ -87,7 +87,7 @@ class Table:
             raise ImportError("these bindings are for 64-bit Python")
         self.module, self._package = namespace["__name__"], namespace["__package__"]
         self.entries = entries | (variants or {}).get(PLATFORM, {})
-        self.library = Library(**library)
+        self.library = library_of(library)
         self.docs, self._subset, self._exported = docs or {}, subset, exported_enumerators
         self.kinds = Kinds(self)
         self._namespace = namespace

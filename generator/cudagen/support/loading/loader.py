@@ -8,7 +8,7 @@ import sys
 from _thread import RLock
 
 from ..errors import UnavailableError
-from . import search
+from . import LIBRARIES, search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,3 +165,16 @@ class Library:
                 ctypes.CDLL(path)
             except OSError:  # it may be another release's; the library reports the one that it misses
                 continue
+
+
+_libraries: dict[str, Library] = {}
+
+
+def library_of(module: str) -> Library:
+    """The package's one object for this module's library. Nothing is loaded yet."""
+    return _libraries.get(module) or _libraries.setdefault(module, Library(**LIBRARIES[module]))
+
+
+def driver_library() -> Library:
+    """The CUDA driver, also in a package that has no module for it."""
+    return library_of("driver")
