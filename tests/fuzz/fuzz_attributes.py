@@ -11,8 +11,8 @@ import atheris
 with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.diagnostics import InputError
     from cudagen.frontend.declarations import DeclarationReader, own_typedef_tags, parse
+    from cudagen.frontend.file_owners import needed_statements
     from cudagen.frontend.jobs import start_jobs
-    from cudagen.frontend.ownership import needed_statements
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
     from cudagen.frontend.reader import read
