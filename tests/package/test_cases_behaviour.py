@@ -157,7 +157,7 @@ def test_names_that_python_cannot_use_get_an_underscore(case):
     values = [m.None_, m.True_, m.False_, m.name, m.value, m.mro, m._edge_, getattr(m, "__private")]
     assert values == list(m.answer) == list(range(8)) and m.answer.name_ is m.name
     assert m.pass_(byref=1, c_int=3) == 2 and getattr(m, "__versioned_1_0")(self=0, count=4) == 4
-    assert m.ctypes is c_int
+    assert issubclass(m.ctypes, c_int)
 
 
 def test_colliding_tags_get_their_keyword(case):

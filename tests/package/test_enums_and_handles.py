@@ -1,6 +1,7 @@
 import copy
 import ctypes
 import enum
+import operator
 import pickle
 
 import pytest
@@ -83,3 +84,14 @@ def test_shared_types_are_one_class():
 
 def test_pointer_constants():
     assert (cu.CU_LAUNCH_PARAM_END, cu.CU_LAUNCH_PARAM_BUFFER_SIZE, cu.CU_DEVICE_INVALID) == (0, 2, -2)
+
+
+def test_an_integer_typedef_works_as_a_number_and_as_its_ctypes_type():
+    assert (int(cu.CUdevice(-2)), operator.index(cu.CUdeviceptr(2**63))) == (-2, 2**63)
+    assert cu.CUdevice is cu.CUdevice_v1 and cu.CUdeviceptr is cu.CUdeviceptr_v2
+    assert cu.CUdeviceptr._is_address_ and not cu.cuuint64_t._is_address_
+    items = (cu.CUdevice * 2)(3, 4)
+    assert [type(item) for item in (items[0], ctypes.pointer(cu.CUdevice())[0])] == [int, int]
+    for reference in (items, cu.CUdevice(), ctypes.byref(cu.CUdevice()), ctypes.byref(ctypes.c_int())):
+        cu.cuDeviceGet.argtypes[0].from_param(reference)
+    assert pickle.loads(pickle.dumps(cu.CUdevice(5))).value == 5

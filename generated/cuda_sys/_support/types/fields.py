@@ -6,7 +6,7 @@ import ctypes
 from ctypes import addressof, sizeof
 
 from .kinds import Integer, Kind, renamed
-from .ownership import subclass
+from .ownership import note_plain_address, subclass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def accessor_at(ctype: Any, offset: int) -> Any:
 
 
 def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
-    read, load, low, high = accessor.__get__, kind.load, kind.low, kind.high
+    read, load, low, high = accessor.__get__, kind.read, kind.low, kind.high
 
     def get(self: Any) -> Any:
         return load(read(self))  # type: ignore[misc]
@@ -74,12 +74,28 @@ def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -
         except Exception as error:
             raise renamed(error, f"{record.__name__}.{name}") from None
 
+    def set_address(self: Any, value: Any) -> None:
+        """The quick way is only for a record that has no target to let go of."""
+        is_plain = type(value) is int and low <= value <= high or type(value) is kind.cls
+        if is_plain and self._objects is None and self._b_base_ is None:
+            self._unchecked_ = value
+            return
+        try:
+            if type(value) is int and low <= value <= high:
+                self._unchecked_ = value
+                note_plain_address(self, addressof(self) + offset, value)
+            else:
+                kind.store(self, addressof(self) + offset, value)
+        except Exception as error:
+            raise renamed(error, f"{record.__name__}.{name}") from None
+
+    setter = set_checked if type(kind).store is Kind.store else set_address
     # Assigning to an attribute is much quicker than calling the accessor, so each field gets one.
-    unchecked, code = f"_unchecked_{name}_", set_checked.__code__
+    unchecked, code = f"_unchecked_{name}_", setter.__code__
     setattr(record, unchecked, accessor)
     names = tuple(unchecked if used == "_unchecked_" else used for used in code.co_names)
-    set_checked.__code__ = code.replace(co_names=names)
-    field = Field(get if load else read, set_checked, doc=kind.name)
+    setter.__code__ = code.replace(co_names=names)
+    field = Field(get if load else read, setter, doc=kind.name)
     field.name, field.kind, field.offset, field.size = name, kind, offset, sizeof(kind.ctype)
     field.is_bitfield = isinstance(kind, BitsKind)
     field.bit_offset, field.bit_size = (kind.bit, kind.width) if isinstance(kind, BitsKind) else (0, 8 * field.size)

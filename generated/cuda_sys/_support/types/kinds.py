@@ -6,6 +6,8 @@ import ctypes
 from ctypes import sizeof
 from operator import index
 
+from .ownership import detached
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -48,6 +50,11 @@ class Kind:
     @property
     def restype(self) -> Any:
         return self.ctype
+
+    @property
+    def read(self) -> Callable[[Any], Any] | None:
+        """Like `load`, for a value that lies in a record or an array."""
+        return self.load or (detached if issubclass(self.ctype, (ctypes._Pointer, ctypes._CFuncPtr)) else None)  # type: ignore[attr-defined]
 
     def convert(self, value: Any) -> Any:
         """A checked value that ctypes takes for this type."""
@@ -98,6 +105,27 @@ class Integer(Number):
         if not self.low <= number <= self.high:
             raise OverflowError(f"{number} does not fit in {self.name} ({self.low} to {self.high})")
         return number
+
+
+class _IntegerType(type(Simple)):  # type: ignore[misc]
+    """ctypes reads items and fields as plain ints only for a class whose base is `_SimpleCData` itself.
+
+    So that is the base, and only the MRO makes the class a `c_int` too, which parameters ask for.
+    """
+
+    def mro(cls) -> list[type]:
+        plain = vars(cls).get("_plain_")
+        return [cls, *plain.__mro__] if plain else super().mro()
+
+
+def _as_int(self: Any) -> int:
+    return self.value  # type: ignore[no-any-return]
+
+
+def integer_class(name: str, module: str, plain: Any, is_address: bool) -> Any:
+    """The class for a typedef of an integer. Its instances work as numbers."""
+    namespace = {"__module__": module, "__int__": _as_int, "__index__": _as_int, "_is_address_": is_address}
+    return _IntegerType(name, (Simple,), namespace | {"_type_": plain._type_, "_plain_": plain})
 
 
 class Float(Number):

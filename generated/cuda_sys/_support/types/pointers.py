@@ -9,7 +9,7 @@ from ..memory import buffers
 from ..memory.buffers import Address, as_number, device_address, pointer_value
 from .arrays import array_of
 from .kinds import Integer, Kind, Number, Simple
-from .ownership import CData, keep, kept_by
+from .ownership import CData, keep, note_plain_address, target_behind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,9 +25,11 @@ class AddressKind(Kind):
     def store(self, view: Any, address: int, value: Any) -> None:
         converted = self.convert(value)
         c_uint64.from_address(address).value = 0 if converted is None else pointer_value(converted)
-        # A pointer that was read from another record is a view of it, and may be given a new target.
-        is_view = isinstance(value, buffers.POINTER_LIKE) and value._b_base_ is not None
-        keep(view, address, [target for _, target in kept_by(value)] if is_view else converted)
+        if value is None or isinstance(value, int):
+            note_plain_address(view, address, value or 0)
+        else:
+            target = target_behind(value)
+            keep(view, address, converted if target is None else target)
 
     def snapshot(self, address: int) -> int:
         return c_uint64.from_address(address).value

@@ -94,7 +94,7 @@ class _Parameter:
             self.convert = lambda value: ctype(value).value or 0
         elif issubclass(ctype, (c_void_p, ctypes._Pointer)):
             self.convert = self._address
-        elif ctype is kinds["CUdeviceptr"].ctype:
+        elif issubclass(ctype, kinds["CUdeviceptr"].ctype):
             self.convert = self._checked(kinds["CUdeviceptr"])
         elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?fd":
             kind = (Float if ctype._type_ in "fd" else Integer)(ctype.__name__, ctype)

@@ -92,7 +92,7 @@ class _Items(Copyable):
 
 
 def _load_item(self: Any, position: Any) -> Any:
-    load, found = self._kind_.element.load, _Array.__getitem__(self, position)
+    load, found = self._kind_.element.read, _Array.__getitem__(self, position)
     return list(map(load, found)) if type(position) is slice else load(found)
 
 
@@ -103,7 +103,7 @@ class ArrayKind(Kind):
         self.element, self.length = element, length
         self.align, self.has_pointers = element.align, element.has_pointers
         namespace = {"_type_": element.ctype, "_length_": length, "_kind_": self}
-        if element.load:
+        if element.read:
             namespace["__getitem__"] = _load_item
         if self.align > NATURAL_ALIGNMENT:
             namespace["__new__"] = aligned_new

@@ -10,7 +10,7 @@ from ..errors import UnavailableError
 from .arrays import Copyable, aligned_new, multiplying
 from .fields import BitsKind, Field, accessor_at, make_field
 from .kinds import Integer, Kind
-from .ownership import NATURAL_ALIGNMENT, copy_memory, subclass
+from .ownership import NATURAL_ALIGNMENT, copy_memory, forget, subclass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,8 +102,8 @@ class RecordKind(Kind):
         self._completed = True
 
     def _member(self, name: str, spec: str, offset: int, *detail: Any) -> tuple[str, Kind, int, bool]:
-        """`detail` is a bit-field's position and width, or one word: anonymous, text or arguments."""
-        kind = self._kind_of(spec, *(word for word in detail if word in ("text", "arguments")))
+        """`detail` is a bit-field's position and width, or one word: "anonymous", or a use that the table knows."""
+        kind = self._kind_of(spec, *(word for word in detail if isinstance(word, str) and word != "anonymous"))
         kind.complete()
         if len(detail) == 2 and isinstance(kind, Integer):
             kind = BitsKind(kind, *detail)
@@ -198,6 +198,7 @@ def copy_into(destination: _T, source: _T) -> None:
 def zero(record: Any) -> None:
     """Sets every byte of a record to 0."""
     ctypes.memset(addressof(record), 0, sizeof(record))
+    forget(record, addressof(record), sizeof(record))
 
 
 def alignment(type_or_value: Any) -> int:

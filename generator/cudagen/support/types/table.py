@@ -13,7 +13,7 @@ from .arrays import BytesKind, array_kind
 from .enums import EnumKind
 from .functions import SignatureKind, Unavailable, or_unavailable
 from .handles import OpaqueKind
-from .kinds import Float, Integer, Kind
+from .kinds import Float, Integer, Kind, integer_class
 from .pointers import ArgumentsKind, DevicePointer, PointerKind
 from .records import RecordKind, realigned
 from .specs import CTYPES_NAMES, split_signature
@@ -53,6 +53,10 @@ def _scalar(name: str) -> Kind:
         ctype = getattr(ctypes, _BY_PLATFORM[PLATFORM].get(name) or CTYPES_NAMES[name])
         _scalars[name] = (Float if ctype._type_ in "fdg" else Integer)(name, ctype)
     return _scalars[name]
+
+
+def _is_plain_integer(kind: Kind) -> bool:
+    return isinstance(kind, Integer) and not isinstance(kind, EnumKind) and kind.ctype is not ctypes.c_bool
 
 
 class Kinds(dict[str, Kind]):
@@ -148,11 +152,18 @@ class Table:
             value = self._symbol(name, sort, detail[0])
         elif sort == "realigned":
             value = realigned(self.kinds[name], name, self.module, detail[1])
+        elif sort in ("typedef", "device pointer") and _is_plain_integer(self.kinds[name]):
+            value = self._integer_class(name, sort == "device pointer", detail[0].removeprefix("const "))
         else:
             value = self.kinds[name].public
         if name in self.docs and sort in ("function", "struct", "union", "enum", "flags"):
             value.__doc__ = self.docs[name]
         return value
+
+    def _integer_class(self, name: str, is_address: bool, target: str) -> Any:
+        if target in self.entries and (self.attribute(target)._is_address_ or not is_address):
+            return self.attribute(target)
+        return integer_class(name, self.module, self.kinds[name].ctype, is_address)
 
     def _constant(self, value: Any, spec: str = "") -> Any:
         if not spec:
@@ -186,6 +197,9 @@ class Table:
         """The kind for a notation, under the lock. Records behind pointers may still lack their fields."""
         if use == "arguments":
             return ArgumentsKind(spec, self.declare("*void"), const=False)
+        if use == "pitched":
+            pointer: Any = self.declare(spec)
+            return pointer.pitched()  # type: ignore[no-any-return]
         if use == "text":
             return self._array(self._resolved(spec), text=True)
         spec = spec.removeprefix("const ")
