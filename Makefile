@@ -41,7 +41,7 @@ test-libraries: $(VENV)/.dev .toolkits/libraries/.ready
 # The tests of generated code under another interpreter: make test-python WITH=python3.10
 test-python: $(VENV)/.ready
 	"$(WITH)" -m venv --clear .pythons/current
-	.pythons/current/bin/python -m pip install --quiet --disable-pip-version-check pytest pytest-xdist
+	.pythons/current/bin/python -m pip install --quiet --disable-pip-version-check pytest pytest-xdist numpy
 	CUDAGEN=$(abspath $(BIN)/cudagen) .pythons/current/bin/python -W error -m pytest -n auto tests/package $(ARGS)
 
 bench: $(VENV)/.dev $(VENV)/.bench .toolkits/bench/.ready

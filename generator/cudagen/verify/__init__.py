@@ -1,40 +1,57 @@
 """`cudagen verify`: holds a generated package against the C compiler."""
 
+import contextlib
 import json
+import os
+import platform as host
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import ir
 from ..binding.spelling import Spelling
 from ..diagnostics import InputError
-from ..ir import api_json, c_syntax, notation
+from ..ir import api_json, c_syntax
 from ..ir.targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
 from ..passes import selection
 from ..passes.reading import read_sources
-from ..passes.sources import find_sources
+from ..passes.sources import Source, find_sources
 from ..phrases import counted
+from ..profiles import Profile
 from ..settings import Settings
 from ..toolchain.compiler import Compiler, is_clang
+from . import stand_in
 from .facts import Fact, Facts
-from .probe import Question, evaluate
+from .probe import evaluate
+from .shapes import Shapes, scalar_questions
 
 _MOST_SHOWN = 200
 # The package may name these where the header has not included them.
-_STANDARD_TYPES = [
+_STANDARD_NAMES = [
+    "#ifndef offsetof",
+    "#define offsetof __builtin_offsetof",
+    "#endif",
     "typedef __builtin_va_list va_list;",
-    "typedef __SIZE_TYPE__ size_t;",
     "typedef __PTRDIFF_TYPE__ ssize_t;",
+    *(f"typedef __{name.upper()}_TYPE__ {name}_t;" for name in ("size", "ptrdiff", "wchar")),
+    *(f"typedef __{name.upper()}_TYPE__ {name}_t;" for name in ("intptr", "uintptr", "intmax", "uintmax")),
     *(f"typedef __{sign.upper()}INT{bits}_TYPE__ {sign}int{bits}_t;" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 ]
 # Another platform's C library is seldom installed. Clang's own headers cover what CUDA's take from these.
-_STAND_INS = dict.fromkeys(("stdlib.h", "string.h", "math.h", "assert.h"), "#include <stddef.h>\n") | {
+_C_LIBRARY = dict.fromkeys(("stdlib.h", "string.h", "math.h", "assert.h"), "#include <stddef.h>\n") | {
     "stdio.h": "#include <stddef.h>\ntypedef struct FILE FILE;\n"
 }
+
+
+class _Outcome(NamedTuple):
+    fact: Fact
+    difference: str = ""
+    refusal: str = ""  # why a checked function could not be called
 
 
 def _platform(triple: str) -> str:
@@ -49,9 +66,9 @@ def _platform(triple: str) -> str:
 
 
 def _host_platform() -> str:
-    from ..support.types.table import PLATFORM
-
-    return PLATFORM
+    if sys.platform == "win32":
+        return WINDOWS_X64.name
+    return LINUX_AARCH64.name if host.machine() == "aarch64" else LINUX_X86_64.name
 
 
 def _cross_compiler(compiler: Compiler, triple: str, scratch: Path) -> Compiler:
@@ -60,48 +77,49 @@ def _cross_compiler(compiler: Compiler, triple: str, scratch: Path) -> Compiler:
         if not shutil.which("clang"):
             raise InputError("--target needs clang", remedy="Install it, or set CC to it.")
         command = ("clang", *(flag for flag in command if flag.startswith(("-I", "-D"))))
-    for name, text in _STAND_INS.items():
+    for name, text in _C_LIBRARY.items():
         (scratch / name).write_text(text)
     return compiler._replace(
         command=(*command, "-target", triple, "-ffreestanding", "-nostdlibinc", "-idirafter", str(scratch))
     )
 
 
-def _measure(package: Path, module: str, platform: str, facts: list[Fact], python: str) -> list[Any]:
-    request = {
-        "folder": str(package.resolve()),
-        "module": module,
-        "platform": platform,
-        "questions": [fact.question for fact in facts],
-    }
-    command = [python, "-I", "-B", "-W", "error", str(Path(__file__).with_name("measure.py"))]
-    result = subprocess.run(
-        command, input=json.dumps(request), capture_output=True, text=True, errors="replace", check=False
-    )
-    if result.returncode:
-        cause = result.stderr.strip().rpartition("\n")[2]
-        raise InputError(f"cannot import {package / module}.py: {cause}", remedy="Generate the package again.")
-    return list(json.loads(result.stdout))
+@contextlib.contextmanager
+def _measuring(request: dict[str, Any], api: ir.Api, python: str, scratch: Path) -> Iterator[Callable[[], list[Any]]]:
+    """Runs measure.py beside us, and yields a function that waits for its answers."""
+    (asked := scratch / "request.json").write_text(json.dumps(request))
+    # Every module gets the stand-in, so that no call can reach a real library.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("CUDAGEN_")}
+    environment |= {f"CUDAGEN_{module.name.upper()}_LIBRARY": request["library"] for module in api.modules}
+    command = [python, "-I", "-B", "-W", "error", str(Path(__file__).with_name("measure.py")), str(asked)]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment, text=True, errors="replace") as process:
+
+        def answers() -> list[Any]:
+            output, errors = process.communicate()
+            if process.returncode:
+                cause = errors.strip().rpartition("\n")[2] or f"Python ended with status {process.returncode}"
+                subject = Path(request["folder"], f"{request['module']}.py")
+                raise InputError(f"cannot use {subject}: {cause}", remedy="Generate the package again.")
+            return list(json.loads(output))
+
+        yield answers
 
 
-def _question(fact: Fact, answer: Any, spelling: Spelling, items: dict[str, ir.Item]) -> Question:
-    """A type is compared by the compiler: the package's, spelled in C, with the header's."""
-    if fact.form != "type":
-        return fact.form, fact.expression
-    try:
-        spelled = c_syntax.declaration(notation.read(spelling.in_c_names(answer)), items=items, parameter_names=False)
-    except (ValueError, IndexError):
-        return "unsigned", "0"
-    return "unsigned", f"__builtin_types_compatible_p({fact.expression}, {spelled})"
-
-
-def _differences(facts: list[Fact], measured: list[Any], compiled: list[object]) -> Iterator[str]:
-    for fact, ours, theirs in zip(facts, measured, compiled, strict=True):
-        if fact.form == "type":
-            if theirs != 1:
-                yield f"{fact.label}: the package has {ours}, C has {theirs or 'another type'}"
-        elif (ours % (1 << 32) if fact.form == "int32" and isinstance(ours, int) else ours) != theirs:
-            yield f"{fact.label}: the package has {ours}, C has {theirs}"
+def _difference(fact: Fact, ours: Any, theirs: object, shapes: Shapes) -> str:
+    if fact.type:
+        if theirs != 1:
+            return f"{fact.label}: the package has {c_syntax.declaration(fact.type)}, C has {theirs or 'another type'}"
+        if fact.question[0] == "function_shape" and isinstance(fact.type, ir.Signature):
+            theirs = shapes.of_function(fact.type)
+        else:
+            theirs = shapes.of(fact.type)
+    elif fact.question[0] == "checked_call" and isinstance(ours, list):
+        # It may also call others, to ask for a size, say.
+        ours = theirs if theirs in ours else " and ".join(ours) or "no call"
+    elif fact.form == "int32" and isinstance(ours, int):
+        ours %= 1 << 32
+    return "" if ours == theirs else f"{fact.label}: the package has {ours}, C has {theirs}"
 
 
 def _missing(module: ir.Module, declared: ir.Module, api: ir.Api) -> Iterator[str]:
@@ -121,6 +139,63 @@ def _missing(module: ir.Module, declared: ir.Module, api: ir.Api) -> Iterator[st
             yield from (f"{name}.{field}: the header has it, the package does not" for field in absent)
 
 
+class _Comparison:
+    """One package, on one platform, under one Python."""
+
+    def __init__(self, package: Path, api: ir.Api, triple: str, python: str, scratch: Path) -> None:
+        self._package, self._api, self._triple, self._python, self._scratch = package, api, triple, python, scratch
+        self.platform = _platform(triple) if triple else _host_platform()
+
+    def compiler(self, source: Source) -> Compiler:
+        return _cross_compiler(source.compiler, self._triple, self._scratch) if self._triple else source.compiler
+
+    def outcomes(self, module: ir.Module, profile: Profile, compiler: Compiler, library: Path) -> Iterator[_Outcome]:
+        spelling, items = Spelling(module, profile), module.items_on(self.platform)
+        checked = bool(module.checked) or (self._package / "checked" / f"{module.name}.py").exists()
+        listing = Facts(
+            spelling,
+            items,
+            microsoft=self.platform == WINDOWS_X64.name,
+            only_in_enums=bool(self._api.options.get("used_in")),
+            checked=checked,
+        )
+        facts, scalars = list(listing), scalar_questions(items)
+        records = (item for item in items.values() if isinstance(item, ir.Record))
+        request = {
+            "folder": str(self._package.resolve()),
+            "module": module.name,
+            "checked": checked,
+            "platform": self.platform if self._triple else "",
+            "library": str(library),
+            "symbols": stand_in.symbols_of(self._api),
+            "records": {spelling.name(record.name): record.fields is None for record in records},
+            "questions": [fact.question for fact in facts],
+        }
+        with _measuring(request, self._api, self._python, self._scratch) as answers:
+            questions = [*((fact.form, fact.expression) for fact in facts), *scalars.values()]
+            compiled = evaluate(compiler, questions, [*_STANDARD_NAMES, *listing.preamble()], listing.names())
+            measured = answers()
+        shapes = Shapes(items, spelling.name, dict(zip(scalars, compiled[len(facts) :], strict=True)))
+        for fact, ours, theirs in zip(facts, measured, compiled[: len(facts)], strict=True):
+            if isinstance(ours, dict):
+                yield _Outcome(fact, refusal=ours["refusal"])
+            else:
+                yield _Outcome(fact, _difference(fact, ours, theirs, shapes))
+
+
+def _report(outcomes: list[_Outcome], missing: list[str], say: Callable[[str], None]) -> int:
+    """Gives the number of differences."""
+    sorts = Counter(outcome.fact.sort for outcome in outcomes if not outcome.refusal)
+    say(f"  compared {', '.join(f'{count} {sort}' for sort, count in sorted(sorts.items())) or 'nothing'}")
+    differences = [*(outcome.difference for outcome in outcomes if outcome.difference), *missing]
+    for difference in differences[:_MOST_SHOWN]:
+        say(f"  differs: {difference}")
+    for fact, _, refusal in outcomes:
+        if refusal:
+            say(f"  not called: the checked {fact.expression} took none of the arguments tried ({refusal})")
+    return len(differences)
+
+
 def run_verify(package: Path, options: dict[str, Any], triple: str, python: str, say: Callable[[str], None]) -> bool:
     api = api_json.load(package)
     modules = {module.name: module for module in api.modules}
@@ -128,26 +203,19 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
     defines = (*(recorded if isinstance(recorded, list) else []), *options.get("defines", ()))
     options = {"headers": tuple(module.header for module in api.modules), **options, "defines": defines}
     sources = [source for source in find_sources(Settings(**options)) if source.requested]
-    platform, total = _platform(triple) if triple else _host_platform(), 0
-    for source, declared in read_sources(sources):
-        if (module := modules.get(source.name)) is None:
-            raise InputError(f"{package} has no module for {source.found.path.name}. It has: {', '.join(modules)}")
-        spelling, items = Spelling(module, source.profile), dict(module.items_on(platform))
-        listing = Facts(spelling, items, platform == WINDOWS_X64.name, bool(api.options.get("used_in")))
-        facts = list(listing)
-        measured = _measure(package, module.name, platform, facts, python)
-        questions = [_question(fact, answer, spelling, items) for fact, answer in zip(facts, measured, strict=True)]
-        with tempfile.TemporaryDirectory() as scratch:
-            compiler = _cross_compiler(source.compiler, triple, Path(scratch)) if triple else source.compiler
-            compiled = evaluate(compiler, questions, [*_STANDARD_TYPES, *listing.preamble()])
-        differences = [*_differences(facts, measured, compiled), *_missing(module, declared, api)]
-        counts = ", ".join(f"{count} {sort}" for sort, count in sorted(Counter(fact.sort for fact in facts).items()))
-        say(f"{module.name}: {source.found.path}, by {Path(compiler.command[0]).name} for {platform}")
-        say(f"  compared {counts or 'nothing'}")
-        for difference in differences[:_MOST_SHOWN]:
-            say(f"  differs: {difference}")
-        total += len(differences)
+    differences = not_called = 0
+    with tempfile.TemporaryDirectory() as scratch, stand_in.building(api, sources, Path(scratch)) as library:
+        comparison = _Comparison(package, api, triple, python, Path(scratch))
+        for source, declared in read_sources(sources):
+            if (module := modules.get(source.name)) is None:
+                raise InputError(f"{package} has no module for {source.found.path.name}. It has: {', '.join(modules)}")
+            compiler = comparison.compiler(source)
+            outcomes = list(comparison.outcomes(module, source.profile, compiler, library()))
+            say(f"{module.name}: {source.found.path}, by {Path(compiler.command[0]).name} for {comparison.platform}")
+            differences += _report(outcomes, list(_missing(module, declared, api)), say)
+            not_called += sum(1 for outcome in outcomes if outcome.refusal)
     if others := modules.keys() - {source.name for source in sources}:
         say(f"Not compared: {', '.join(sorted(others))}")
-    say(counted(total, "difference") if total else "No difference")
-    return not total
+    verdict = counted(differences, "difference") if differences else "No difference"
+    say(f"{verdict}; {counted(not_called, 'checked function')} could not be called" if not_called else verdict)
+    return not differences

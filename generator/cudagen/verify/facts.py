@@ -1,25 +1,36 @@
 """What can be asked of both a package and the C compiler. No expected value comes from here."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import ir
-from ..binding.spelling import Spelling, reachable_fields
+from ..binding.spelling import Spelling, parameter_names, reachable_fields
+from ..ir import c_syntax
 from ..support.types.open_enum import member_names
 
 
 class Fact(NamedTuple):
     sort: str  # the heading that it is counted under
     label: str
-    question: tuple[str, ...]  # for measure.py
+    question: tuple[Any, ...]  # for measure.py
     form: str  # how probe.py evaluates it
     expression: str
+    type: ir.Type | None = None  # api.json's. The expression says whether it is the header's
+
+
+def _form_of(constant: ir.Constant) -> str:
+    if isinstance(constant.value, str):
+        element = next(ir.names_in(constant.type))
+        return f"string {len(constant.value) + 1} {'unsigned char' if element == 'char' else element}"
+    return "float" if isinstance(constant.value, float) else "integer"
 
 
 class Facts:
-    def __init__(self, spelling: Spelling, items: Mapping[str, ir.Item], microsoft: bool, only_in_enums: bool) -> None:
-        """`only_in_enums` if enumerators need not be names of the module."""
-        self._only_in_enums = only_in_enums
+    def __init__(
+        self, spelling: Spelling, items: Mapping[str, ir.Item], *, microsoft: bool, only_in_enums: bool, checked: bool
+    ) -> None:
+        """`only_in_enums` if enumerators need not be names of the module. `checked` if it has a checked module."""
+        self._only_in_enums, self._checked = only_in_enums, checked
         self._spelling, self._items, self._microsoft = spelling, items, microsoft
         # C has no name for an untagged type, so each gets a typedef from an expression that has the type.
         self.typedefs: dict[str, str] = {}
@@ -36,12 +47,16 @@ class Facts:
             elif isinstance(item, ir.Typedef | ir.Variable):
                 self._name(item.type, f"(*({item.name} *)0)" if isinstance(item, ir.Typedef) else item.name)
 
-    def preamble(self) -> list[str]:
-        """A macro may hide a field or a tag of its name, as glibc's `si_pid` does."""
+    def names(self) -> set[str]:
+        """Every name that the questions use."""
         records = [item for item in self._items.values() if isinstance(item, ir.Record)]
         fields = {member.name for record in records for member in record.fields or ()}
-        fields |= {record.spelling.split()[-1] for record in records if record.spelling}
-        hidden = sorted(fields - self._items.keys() - self._spelling.enumerators.keys())
+        tags = {record.spelling.split()[-1] for record in records if record.spelling}
+        return {*fields, *tags, *self._items, *self._spelling.enumerators}
+
+    def preamble(self) -> list[str]:
+        """A macro may hide a field or a tag of its name, as glibc's `si_pid` does."""
+        hidden = sorted(self.names() - self._items.keys() - self._spelling.enumerators.keys())
         return [*(f"#undef {name}" for name in hidden), *self.typedefs.values()]
 
     def _name_members(self, record: ir.Record, expression: str) -> None:
@@ -62,35 +77,42 @@ class Facts:
         for item in self._items.values():
             name = self._spelling.name(item.name)
             if isinstance(item, ir.Record | ir.Enum):
-                yield from self._tagged(item, name, item.spelling or item.name * (item.name in self.typedefs))
+                yield from self._tagged(item, name, item.name if item.name in self.typedefs else item.spelling)
             elif isinstance(item, ir.Typedef):
-                yield Fact("types", f"type of {item.name}", ("notation", name), "type", item.name)
+                yield self._type(item.name, ("type_shape", name), item.type, item.name)
             else:
                 yield from self._named(item.name, name, item)
 
+    def _type(self, label: str, question: tuple[str, ...], type_: ir.Type, expression: str) -> Fact:
+        spelled = c_syntax.declaration(type_, items=self._items, parameter_names=False)
+        same = f"__builtin_types_compatible_p(__typeof__({expression}), {spelled})"
+        if isinstance(type_, ir.Pointer) and isinstance(type_.target, ir.Signature):
+            # gcc makes `__attribute__((const))` a qualifier of the function, which counts behind a pointer.
+            same = f"__builtin_types_compatible_p(__typeof__(*(__typeof__({expression}))0), __typeof__(*({spelled})0))"
+        return Fact("types", f"type of {label}", question, "unsigned", same, type_)
+
+    def _parameters(self, signature: ir.Signature) -> Iterator[tuple[str, list[int]]]:
+        for name, parameter in zip(parameter_names(signature), signature.parameters, strict=True):
+            enum = ir.definition(parameter.type, self._items)
+            yield name, [member.value for member in enum.enumerators] if isinstance(enum, ir.Enum) else []
+
     def _named(self, label: str, name: str, item: ir.Item | None) -> Iterator[Fact]:
         """A function, a variable, a value, or a macro for one of them. `item` is None for an enumerator."""
-        is_alias = isinstance(item, ir.Alias)
         item = self._items.get(item.target) if isinstance(item, ir.Alias) else item
-        if isinstance(item, ir.Function | ir.Variable):
-            yield Fact("symbols", f"symbol of {label}", ("symbol", name), "symbol", label)
-            if not is_alias:
-                yield Fact("types", f"type of {label}", ("notation", name), "type", f"__typeof__({label})")
-        elif item is None or isinstance(item, ir.Constant):
-            value = item.value if item else 0
-            form = (
-                f"string {len(value) + 1}"
-                if isinstance(value, str)
-                else "float"
-                if isinstance(value, float)
-                else "integer"
-            )
+        if isinstance(item, ir.Function):
+            yield Fact("symbols", f"symbol of {label}", ("raw_call", name), "symbol", label)
+            yield self._type(label, ("function_shape", name), item.signature, label)
+            if self._checked:
+                question = ("checked_call", name, list(self._parameters(item.signature)))
+                yield Fact("checked calls", f"symbol of the checked {label}", question, "symbol", label)
+        elif isinstance(item, ir.Variable):
+            yield Fact("symbols", f"symbol of {label}", ("variable_symbol", name), "symbol", label)
+            yield self._type(label, ("variable_shape", name), item.type, label)
+        elif isinstance(item, ir.Constant):
+            yield Fact("constants", f"value of {label}", ("value", name), _form_of(item), label)
+        elif item is None:
             yield Fact(
-                "constants" if item else "enumerators",
-                f"value of {label}",
-                ("value", name),
-                "int32" if self._microsoft and not item else form,
-                label,
+                "enumerators", f"value of {label}", ("value", name), "int32" if self._microsoft else "integer", label
             )
 
     def _tagged(self, item: ir.Record | ir.Enum, name: str, spelled: str) -> Iterator[Fact]:
@@ -103,6 +125,7 @@ class Facts:
         if isinstance(item, ir.Record):
             yield from self._fields(item, name, spelled) if spelled else ()
             return
+        yield Fact("types", f"type of {item.name}", ("type_shape", name), "unsigned", "1", ir.Named(item.name))
         if spelled and not self._microsoft:
             yield Fact("types", f"sign of {item.name}", ("signed", name), "unsigned", f"({spelled})-1 < 0")
         labels = [self._spelling.name(member.name) for member in item.enumerators]
@@ -112,7 +135,8 @@ class Facts:
                 yield fact._replace(question=("member", name, inside)) if self._only_in_enums else fact
 
     def _fields(self, record: ir.Record, name: str, spelled: str) -> Iterator[Fact]:
-        for field, member, owner, _, _ in reachable_fields(record, self._items):
+        for reachable in reachable_fields(record, self._items):
+            field, member = reachable.label, reachable.member
             if member.anonymous:  # C has no name for it
                 continue
             label, access = f"{record.name}.{member.name}", f"(({spelled} *)0)->{member.name}"
@@ -127,13 +151,7 @@ class Facts:
             else:
                 offset = f"__builtin_offsetof({spelled}, {member.name})"
                 yield Fact("offsets", f"offset of {label}", ("offset", name, field), "unsigned", offset)
-                yield Fact(
-                    "types",
-                    f"type of {label}",
-                    ("notation", self._spelling.name(owner.name), field),
-                    "type",
-                    f"__typeof__({access})",
-                )
+                yield self._type(label, ("field_shape", name, field), member.type, access)
                 if getattr(ir.resolve(member.type, self._items), "length", 0) is not None:
                     yield Fact(
                         "sizes", f"size of {label}", ("field_size", name, field), "unsigned", f"sizeof({access})"

@@ -5,7 +5,7 @@ Nothing is linked or run, so it needs no library and works for other platforms t
 
 import re
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ..diagnostics import InputError
 from ..frontend.rejection import rejection
@@ -15,18 +15,26 @@ _DATA_SIZES = {"byte": 1, "value": 2, "short": 2, "hword": 2, "long": 4, "word":
 _LINE = re.compile(r"^(?:(cudagen_\w+):|\s+\.(\w+)\s+([^\s#/]+))", re.MULTILINE)
 _MOST_ATTEMPTS = 8
 # These do not change the ABI, and the package does not record them.
-_IGNORED = ("volatile", "restrict", "__restrict", "__restrict__")
-_FLAGS = ("-S", "-o-", "-g0", "-fno-common", "-fno-lto", *(f"-D{word}=" for word in _IGNORED))
+_IGNORED = ("volatile", "restrict", "__restrict", "__restrict__", "noreturn", "__noreturn__")
+_FLAGS = ("-S", "-o-", "-g0", "-fno-common", "-fno-lto")
+# For `_string_reader`. The header must not see a change.
+_OPTIMIZED = ("-O1", "-U__OPTIMIZE__", "-D__NO_INLINE__")
 Question = tuple[str, str]  # form and expression
 
 
 def _words(form: str, expression: str) -> list[str]:
     if form == "integer":
         return [expression, f"({expression}) < 0"]
-    if form.startswith("string"):
-        mask = f"(1ULL << 8 * sizeof(({expression})[0])) - 1"
-        return [f"({expression})[{at}] & {mask}" for at in range(int(form.split()[1]))]
     return [expression] if form in ("unsigned", "int32") else []
+
+
+def _string_reader(name: str, form: str, expression: str) -> str:
+    """C does not count a string's characters as constants, but the optimizer knows them."""
+    _, length, element = form.split(maxsplit=2)
+    reads = (
+        f'__asm__(".long %c0" :: "i"((int)((const {element} *)({expression}))[{at}]));' for at in range(int(length))
+    )
+    return f'void {name}_reader(void) {{ __asm__("\\n{name}:"); {"".join(reads)} }}'
 
 
 def _source(questions: dict[int, Question], preamble: Iterable[str]) -> tuple[str, list[int | None]]:
@@ -48,6 +56,8 @@ def _source(questions: dict[int, Question], preamble: Iterable[str]) -> tuple[st
                     else f"const void *const {name} = &{expression};",
                 )
             )
+        elif form.startswith("string"):
+            lines.append((index, _string_reader(name, form, expression)))
         elif form == "bytes":
             lines.append((index, f"const {expression.format(name)};"))
     return "".join(f"{line}\n" for _, line in lines), [index for index, _ in lines]
@@ -85,15 +95,20 @@ def _answers(questions: dict[int, Question], assembly: str) -> Iterator[tuple[in
         if form == "integer":
             yield index, values[0] - (values[1] << 64)
         elif values:
-            yield (index, values if form.startswith("string") else values[0] % (1 << (32 if form == "int32" else 64)))
+            yield index, values[0] % (1 << (32 if form == "int32" else 64))
         elif isinstance(data, str):
             yield index, data
+        elif form.startswith("string"):
+            yield index, [unit for (unit,) in struct.iter_unpack("<I", data)]
         else:
             yield index, repr(struct.unpack("<d", data)[0]) if form == "float" else data.hex()
 
 
-def evaluate(compiler: Compiler, questions: Sequence[Question], preamble: Sequence[str]) -> list[object]:
-    """An answer for each question. For one that the compiler rejects, it is the complaint."""
+def evaluate(
+    compiler: Compiler, questions: Sequence[Question], preamble: Sequence[str], names: Collection[str]
+) -> list[object]:
+    """An answer for each question, or the compiler's complaint about it. `names` are those that the header declares."""
+    ignored = [f"-D{word}=" for word in _IGNORED if word not in names]
     answers: dict[int, object] = {}
     lines = list(preamble)
     # Each error is wanted, and at our line rather than inside a macro.
@@ -101,7 +116,7 @@ def evaluate(compiler: Compiler, questions: Sequence[Question], preamble: Sequen
     for _ in range(_MOST_ATTEMPTS):
         remaining = {index: question for index, question in enumerate(questions) if index not in answers}
         source, owners = _source(remaining, lines)
-        outcome = compiler.run(*_FLAGS, *every_error, source=source)
+        outcome = compiler.run(*_FLAGS, *_OPTIMIZED, *ignored, *every_error, source=source)
         if outcome.ok:
             answers.update(_answers(remaining, outcome.output))
             return [answers[index] for index in range(len(questions))]
