@@ -8,7 +8,7 @@ import pytest
 
 from helpers import GENERATED, ROOT, cudagen, files_in, run, write
 
-SHIPPED = ("generator", "templates", "pyproject.toml", "README.md")
+SHIPPED = ("generator", "templates", "pyproject.toml", "README.md", "LICENSE")
 
 
 def copy_of_the_project(folder):
@@ -43,6 +43,8 @@ def test_an_installed_cudagen_does_the_whole_job(tmp_path, package):
     made = files_in(tmp_path / "generated")
     for name in ("driver.py", "driver.pyi", "checked/_driver.py", "_support/types/records.py"):
         assert made[f"cuda_sys/{name}"] == (GENERATED / name).read_bytes()
+    assert made["cuda_sys/_support/LICENSE"] == (ROOT / "LICENSE").read_bytes()
+    assert "License-Expression: MIT" in next(target.glob("cudagen-*.dist-info/METADATA")).read_text()
     assert "html/index.html" in made and any("CUmemcpyAttributes_v1" in name for name in made)
 
 

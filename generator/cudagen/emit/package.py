@@ -99,6 +99,7 @@ def _common_files(views: Sequence[ModuleView], api: ir.Api, settings: Settings) 
     about: dict[str, object] = {"cuda": api.cuda, "cudagen": api.cudagen, "options": api.options}
     about["modules"] = tuple(module.name for module in api.modules)
     files["__init__.py"] = render("python/package.py", **{key: literal(value) for key, value in about.items()})
+    files["_support/LICENSE"] = (TEMPLATES.parent / "LICENSE").read_text()
     files[api_json.FILE_NAME] = api_json.dump(api)
     extras = {view.unit.profile.extras[name].support for view in views for name in view.unit.extras}
     has_checked = any(view.checked for view in views)
