@@ -44,6 +44,12 @@ test-python: $(VENV)/.ready
 	.pythons/current/bin/python -m pip install --quiet --disable-pip-version-check pytest pytest-xdist numpy
 	CUDAGEN=$(abspath $(BIN)/cudagen) .pythons/current/bin/python -W error -m pytest -n auto tests/package $(ARGS)
 
+# A Python from conda-forge, as .pythons/VERSION/bin/python: make python-3.15, or python-3.14t for a free-threaded one.
+python-%:
+	micromamba create --quiet --yes --prefix $(abspath .pythons/$*) --channel conda-forge \
+		python=$(*:t=) $(if $(filter %t,$*),python-freethreading)
+	.pythons/$*/bin/python -c 'import sys; assert "%d.%d%s" % (*sys.version_info[:2], sys.abiflags) == "$*"'
+
 bench: $(VENV)/.dev $(VENV)/.bench .toolkits/bench/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
