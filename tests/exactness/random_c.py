@@ -32,9 +32,12 @@ class Records:
     def chance(self, probability):
         return self.random.random() < probability
 
+    def maybe(self, text, probability):
+        return text if self.chance(probability) else ""
+
     def attributes(self):
-        packed = " __attribute__((packed))" * self.chance(0.15)
-        return packed + f" __attribute__((aligned({1 << self.random.randrange(7)})))" * self.chance(0.12)
+        packed = self.maybe(" __attribute__((packed))", 0.15)
+        return packed + self.maybe(f" __attribute__((aligned({1 << self.random.randrange(7)})))", 0.12)
 
     def member(self, depth):
         self.fields += 1
@@ -43,9 +46,9 @@ class Records:
             type_, bits = self.random.choice(list(INTEGERS.items()))
             if self.chance(0.2):
                 return f"{type_} : {self.random.choice([0, self.random.randint(1, bits)])};"
-            return f"{type_} {name} : {self.random.randint(1, bits)}{' __attribute__((packed))' * self.chance(0.1)};"
+            return f"{type_} {name} : {self.random.randint(1, bits)}{self.maybe(' __attribute__((packed))', 0.1)};"
         if depth < 2 and self.chance(0.2):
-            return f"{self.record('', depth + 1)} {name * self.chance(0.5)};"
+            return f"{self.record('', depth + 1)} {self.maybe(name, 0.5)};"
         type_ = self.random.choice(self.defined if self.defined and self.chance(0.15) else [*INTEGERS, *OTHERS])
         lengths = (self.random.randint(1, 3) for _ in range(2) if type_ != "wide_int" and self.chance(0.15))
         return f"{type_} {name}{''.join(f'[{length}]' for length in lengths)}{self.attributes()};"

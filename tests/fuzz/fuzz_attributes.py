@@ -32,8 +32,8 @@ def cut(text):
     """Any text must pass here, since it is cut before the compiler's verdict is in."""
     parser, statements = Parser(BUILTIN_TYPES), list(Preprocessed(text, lambda file, system: not system).statements())
     for statement in statements:
-        assert len(statement.words) == len(statement.locations) and statement.words[-1] == ";"
-        assert all(0 <= index <= len(statement.words) for index in statement.attributes)
+        assert len(statement.tokens) == len(statement.locations) and statement.tokens[-1] == ";"
+        assert all(0 <= index <= len(statement.tokens) for index in statement.attributes)
     return parser, [parse(statement, parser) for statement in needed_statements(statements, ())]
 
 

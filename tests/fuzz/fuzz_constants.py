@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.macros import read_macros
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Macro, Preprocessed
-    from cudagen.frontend.tokens import split_words
+    from cudagen.frontend.tokens import split_tokens
     from cudagen.frontend.type_reader import BUILTIN_TYPES
     from cudagen.ir.targets import TARGETS
 
@@ -48,7 +48,7 @@ def evaluate(words, target, header):
 def one_input(data):
     """The first byte chooses the platform, and whether the header declares anything."""
     choice, text = int.from_bytes(data[:1], "big"), data[1:].decode(errors="surrogateescape")
-    evaluate(split_words(text), TARGETS[choice % len(TARGETS)], HEADER if choice < 128 else "")
+    evaluate(split_tokens(text), TARGETS[choice % len(TARGETS)], HEADER if choice < 128 else "")
 
 
 def main(seconds, *options):
@@ -57,7 +57,7 @@ def main(seconds, *options):
         (folder / "corpus").mkdir()
         for number, seed in enumerate(SEEDS):
             (folder / "corpus" / str(number)).write_text(f" {seed}")
-        words = {word for seed in SEEDS for word in split_words(seed)}
+        words = {word for seed in SEEDS for word in split_tokens(seed)}
         escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in sorted(words))
         (folder / "words").write_text("".join(f'"{word}"\n' for word in escaped))
         limits = [f"-max_total_time={seconds}", "-timeout=5", "-max_len=256", f"-dict={folder / 'words'}"]

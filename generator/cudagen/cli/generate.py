@@ -35,7 +35,8 @@ def _some(names: Sequence[str], everything: bool) -> str:
 def _summary(module: ir.Module, unit: Unit, list_left_out: bool) -> Iterator[str]:
     sorts = Counter(type(item) for item in module.items.values())
     counts = [counted(sorts[sort], noun) for sort, noun in _SORTS.items() if sorts[sort]]
-    counts += [counted(len(module.enumerators()), "enumerator")] * bool(sorts[ir.Enum])
+    if sorts[ir.Enum]:
+        counts.append(counted(len(module.enumerators()), "enumerator"))
     yield f"{module.name} ({module.header}): {', '.join(counts) or 'nothing kept'}"
     kinds = Counter(entry.kind for entry in module.left_out if entry.kind != "skipped")
     if kinds:

@@ -59,7 +59,7 @@ class Comparison:
             elif isinstance(entry, ir.Record) and entry.name in names:
                 parts = sorted(self._records.nested_names(entry))
             heir = self._heir(names[0], entry)
-            yield Change(Kind.REMOVED, old.written(names), (*names, *parts), (f"use {heir}",) * bool(heir))
+            yield Change(Kind.REMOVED, old.written(names), (*names, *parts), (f"use {heir}",) if heir else ())
 
     def _heir(self, name: str, entry: ir.Declaration) -> str:
         """What a removed function or enum is called now, if it lives on."""

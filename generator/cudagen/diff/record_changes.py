@@ -83,15 +83,22 @@ class Records:
         }
         if (kind := next((kind for kind, applies in gravest.items() if applies), None)) is None:
             return None
-        details = [f"{old.size} -> {new.size} bytes"] * (old.size != new.size)
-        details += [f"alignment {old.align} -> {new.align}"] * (old.align != new.align)
-        details += [f"is now a {new.keyword}"] * (old.keyword != new.keyword)
+        details = []
+        if old.size != new.size:
+            details.append(f"{old.size} -> {new.size} bytes")
+        if old.align != new.align:
+            details.append(f"alignment {old.align} -> {new.align}")
+        if old.keyword != new.keyword:
+            details.append(f"is now a {new.keyword}")
         if moved:
             details.append(f"moves {counted(len(moved), 'member')}, from {next(iter(moved))} on")
-        details += [f"drops {some(removed, _MOST_NAMED)}"] * bool(removed)
+        if removed:
+            details.append(f"drops {some(removed, _MOST_NAMED)}")
         details += retyped.values()
-        details += [f"through {some(holds, _MOST_NAMED)}"] * bool(holds)
-        details += [f"adds {some(added, _MOST_NAMED // 2)}"] * bool(added)
+        if holds:
+            details.append(f"through {some(holds, _MOST_NAMED)}")
+        if added:
+            details.append(f"adds {some(added, _MOST_NAMED // 2)}")
         facts = {"size": [old.size, new.size], "alignment": [old.align, new.align], "moved": moved}
         facts |= {"removed": removed, "retyped": list(retyped), "through": holds, "added": added}
         members = [path.rpartition(".")[2] for path in (*removed, *retyped)]

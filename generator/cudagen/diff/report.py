@@ -24,7 +24,7 @@ class Report(NamedTuple):
 
     @property
     def heading(self) -> str:
-        breaking = sum(change.kind.breaking for change in self.changes)
+        breaking = sum(1 for change in self.changes if change.kind.breaking)
         others = len(self.changes) - breaking
         verdict = counted(breaking, "breaking change") if breaking else "no breaking change"
         verdict = f"{verdict}, {counted(others, 'other')}" if others else verdict if breaking else "no change"
@@ -38,7 +38,7 @@ class Report(NamedTuple):
     def notes(self) -> list[str]:
         old, new = self.old.options, self.new.options
         differing = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
-        return [f"The packages were made with different options: {', '.join(differing)}."] * bool(differing)
+        return [f"The packages were made with different options: {', '.join(differing)}."] if differing else []
 
     def parts(self) -> Iterator[tuple[str, list["_Section"]]]:
         for breaking, changes in itertools.groupby(self.changes, lambda change: change.kind.breaking):
@@ -70,12 +70,15 @@ class _Section(NamedTuple):
 
 
 def _details(change: Change) -> str:
-    return "; ".join([f"only on {' and '.join(change.platforms)}"] * bool(change.platforms) + list(change.details))
+    where = [f"only on {' and '.join(change.platforms)}"] if change.platforms else []
+    return "; ".join([*where, *change.details])
 
 
 def _uses(change: Change, most: int | None) -> list[str]:
     lines = [f"{place}: {name}" for place, name in change.uses[:most]]
-    return lines + [f"and {len(change.uses) - len(lines)} more"] * (len(lines) < len(change.uses))
+    if len(lines) < len(change.uses):
+        lines.append(f"and {len(change.uses) - len(lines)} more")
+    return lines
 
 
 def _wrapped(text: str, indent: int, hanging: int = 0) -> list[str]:
@@ -96,7 +99,9 @@ def _text(report: Report) -> str:
                     f"{heading}: {some(section.names, _MOST_NEW if section.kind in _NEW else None)}", 0, 4
                 )
                 continue
-            lines += [*[""] * section.kind.breaking, heading, *_wrapped(", ".join(section.bare), 2)]
+            if section.kind.breaking:
+                lines.append("")
+            lines += [heading, *_wrapped(", ".join(section.bare), 2)]
             for change in section.explained:
                 lines += _wrapped(": ".join(filter(None, (change.name, _details(change)))), 2, 4)
                 lines += [f"      {use}" for use in _uses(change, _MOST_USES)]
@@ -112,7 +117,7 @@ def _markdown(report: Report) -> str:
     for title, sections in report.parts():
         lines += ["", f"### {title}"]
         for section in sections:
-            body = ["- " + ", ".join(f"`{name}`" for name in section.bare)] * bool(section.bare)
+            body = ["- " + ", ".join(f"`{name}`" for name in section.bare)] if section.bare else []
             for change in section.explained:
                 body.append(": ".join(filter(None, (f"- `{change.name}`", _escaped(_details(change))))))
                 body += [f"  - {_escaped(use)}" for use in _uses(change, None)]

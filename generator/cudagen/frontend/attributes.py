@@ -1,14 +1,14 @@
-"""GNU attributes and asm labels. pycparser knows neither, so they are lifted out and tied to words."""
+"""GNU attributes and asm labels. pycparser knows neither, so they are lifted out and tied to tokens."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..diagnostics import Unbindable
 from .literals import string_bytes
-from .tokens import CLOSING, OPENING, partner
+from .tokens import DEPTH_CHANGE, OPENING, partner
 
 _ASM = frozenset({"asm", "__asm", "__asm__"})
-ATTRIBUTE_WORDS = _ASM | {"__attribute__", "__attribute", "__declspec", "__extension__"}
+ATTRIBUTE_KEYWORDS = _ASM | {"__attribute__", "__attribute", "__declspec", "__extension__"}
 _TAG_KEYWORDS = ("struct", "union", "enum")
 _UNDERSTOOD = frozenset({"aligned", "packed", "mode", "deprecated", "asm"})
 _HARMLESS = frozenset(
@@ -32,29 +32,29 @@ class Attribute(NamedTuple):
     @property
     def text(self) -> str:
         """Its string arguments, joined."""
-        strings = (word for word in self.arguments if len(word) > 1 and word.endswith('"'))
+        strings = (token for token in self.arguments if len(token) > 1 and token.endswith('"'))
         return b"".join(map(string_bytes, strings)).decode(errors="replace")
 
 
-def take_attributes(words: Sequence[str], index: int) -> tuple[list[Attribute], int]:
+def take_attributes(tokens: Sequence[str], index: int) -> tuple[list[Attribute], int]:
     """The attributes whose syntax starts here, and the index behind it."""
-    opening = index if words[index] == "[" else index + 1
-    if words[index] == "__extension__" or opening == len(words) or words[opening] not in OPENING:
+    opening = index if tokens[index] == "[" else index + 1
+    if tokens[index] == "__extension__" or opening == len(tokens) or tokens[opening] not in OPENING:
         return [], index + 1
-    closing = partner(words, opening)
-    if words[index] in _ASM:
-        return [Attribute("asm", tuple(words[opening + 1 : closing]))], closing + 1
-    brackets = 1 if words[index] == "__declspec" else 2
-    return list(_split(words[opening + brackets : closing + 1 - brackets])), closing + 1
+    closing = partner(tokens, opening)
+    if tokens[index] in _ASM:
+        return [Attribute("asm", tuple(tokens[opening + 1 : closing]))], closing + 1
+    brackets = 1 if tokens[index] == "__declspec" else 2
+    return list(_split(tokens[opening + brackets : closing + 1 - brackets])), closing + 1
 
 
-def _split(words: Sequence[str]) -> Iterator[Attribute]:
+def _split(tokens: Sequence[str]) -> Iterator[Attribute]:
     index = 0
-    while index < len(words):
-        name, following = words[index].strip("_"), words[index + 1] if index + 1 < len(words) else ""
+    while index < len(tokens):
+        name, following = tokens[index].strip("_"), tokens[index + 1] if index + 1 < len(tokens) else ""
         if following == "(":
-            closing = partner(words, index + 1)
-            yield Attribute(name, tuple(words[index + 2 : closing]))
+            closing = partner(tokens, index + 1)
+            yield Attribute(name, tuple(tokens[index + 2 : closing]))
             index = closing
         elif name not in (",", ":") and following != ":":
             yield Attribute(name)
@@ -62,51 +62,51 @@ def _split(words: Sequence[str]) -> Iterator[Attribute]:
 
 
 class _Place(NamedTuple):
-    """Where a word stands. Declarations and declarators are known by the index of their first word."""
+    """Where a token stands. Declarations and declarators are known by the index of their first token."""
 
     declaration: int
     declarator: int
     begun: bool  # whether a `*` or `(` of this declarator comes before it
 
 
-def _places(words: Sequence[str]) -> list[_Place]:
-    """Groups a statement's words into declarations, and those into comma-separated declarators.
+def _places(tokens: Sequence[str]) -> list[_Place]:
+    """Groups a statement's tokens into declarations, and those into comma-separated declarators.
 
-    The words of a nested body form groups of their own. Parameters count as part of their function.
+    The tokens of a nested body form groups of their own. Parameters count as part of their function.
     """
     places: list[_Place] = []
     outer: list[tuple[_Place, int]] = []
     place, depth = _Place(0, 0, False), 0
-    for following, word in enumerate(words, 1):
+    for following, token in enumerate(tokens, 1):
         places.append(place)
-        if word == "{":
+        if token == "{":
             outer.append((place, depth))
             place, depth = _Place(following, following, False), 0
-        elif word == "}" and outer:
+        elif token == "}" and outer:
             place, depth = outer.pop()
-        elif word == ";":
+        elif token == ";":
             place = _Place(following, following, False)
-        elif word == "," and not depth:
+        elif token == "," and not depth:
             place = _Place(place.declaration, following, False)
         else:
-            depth += (word in OPENING) - (word in CLOSING)
-            if word in ("*", "(") and not place.begun:
+            depth += DEPTH_CHANGE.get(token, 0)
+            if token in ("*", "(") and not place.begun:
                 place = place._replace(begun=True)
     return places
 
 
 class Anchors:
-    """Which word of a statement each attribute belongs to."""
+    """Which token of a statement each attribute belongs to."""
 
-    def __init__(self, words: Sequence[str], attributes: Mapping[int, list[Attribute]]) -> None:
-        self._words = words
+    def __init__(self, tokens: Sequence[str], attributes: Mapping[int, list[Attribute]]) -> None:
+        self._tokens = tokens
         self._places: list[_Place] = []
         self._of_types: dict[int, list[Attribute]] = {}
         self._of_declarations: dict[int, list[Attribute]] = {}
         self._of_declarators: dict[int, list[Attribute]] = {}
         for index, found in attributes.items():
-            if words and (found := [attribute for attribute in found if attribute.name not in _HARMLESS]):
-                self._anchor(min(index, len(words) - 1), found)
+            if tokens and (found := [attribute for attribute in found if attribute.name not in _HARMLESS]):
+                self._anchor(min(index, len(tokens) - 1), found)
 
     def of_type(self, index: int) -> list[Attribute]:
         """Those of the struct, union or enum whose keyword, tag or opening brace is at this index."""
@@ -119,17 +119,17 @@ class Anchors:
         return self._of_declarations.get(declaration, []) + self._of_declarators.get(declarator, [])
 
     def _keyword(self, index: int) -> int:
-        return next((at for at in range(index, max(index - 3, -1), -1) if self._words[at] in _TAG_KEYWORDS), -1)
+        return next((at for at in range(index, max(index - 3, -1), -1) if self._tokens[at] in _TAG_KEYWORDS), -1)
 
     def _anchor(self, index: int, found: list[Attribute]) -> None:
-        before = self._words[index - 1] if index else ""
+        before = self._tokens[index - 1] if index else ""
         if before in _TAG_KEYWORDS or before == "}":
-            keyword = self._keyword(partner(self._words, index - 1) if before == "}" else index - 1)
+            keyword = self._keyword(partner(self._tokens, index - 1) if before == "}" else index - 1)
             self._of_types.setdefault(keyword, []).extend(found)
             return
-        self._places = self._places or _places(self._words)
+        self._places = self._places or _places(self._tokens)
         declaration, declarator, begun = self._places[index]
-        if begun or declarator != declaration or self._words[index] in (",", ";", "=", ":", "}"):
+        if begun or declarator != declaration or self._tokens[index] in (",", ";", "=", ":", "}"):
             self._of_declarators.setdefault(declarator, []).extend(found)
         else:  # among the specifiers, it counts for every declarator
             self._of_declarations.setdefault(declaration, []).extend(found)

@@ -12,7 +12,7 @@ from ..diagnostics import Unbindable
 from ..ir.layout import shape_of
 from ..ir.targets import POINTER, Scalar, Target
 from . import literals
-from .tokens import split_words
+from .tokens import split_tokens
 
 INT, SIZE_T = ir.Named("int"), ir.Named("size_t")
 _PROMOTED = {(4, True): "int", (4, False): "unsigned int", (8, True): "long long", (8, False): "unsigned long long"}
@@ -132,7 +132,7 @@ class Evaluator:
             return Value(ir.Named(name), number)
         element = "char" if text.startswith("u8") else literals.WIDE_CHARACTERS.get(text[0], "char")
         prefix = text[: text.index(text[-1])]
-        pieces = (piece if piece[0] != '"' else prefix + piece for piece in split_words(text))
+        pieces = (piece if piece[0] != '"' else prefix + piece for piece in split_tokens(text))
         units = [unit for piece in pieces for unit in literals.code_units(piece)]
         if text[-1] == '"':
             if any(unit > 0xFFFF for unit in units):

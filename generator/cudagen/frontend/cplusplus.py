@@ -6,14 +6,14 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 
 from .. import ir
 from ..diagnostics import Location, read_source
-from .attributes import ATTRIBUTE_WORDS
+from .attributes import ATTRIBUTE_KEYWORDS
 from .parser import KEYWORDS
 from .preprocess import Macro
-from .tokens import CLOSING, OPENING, split_words
+from .tokens import DEPTH_CHANGE, OPENING, split_tokens
 
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|elif|endif)")
 _NOT_CODE = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|^[ \t]*#(?:\\\n|[^\n])*+""", re.S | re.M)
-_NOT_NAMES = KEYWORDS | ATTRIBUTE_WORDS | {"alignas", "decltype", "noexcept", "static_assert", "throw"}
+_NOT_NAMES = KEYWORDS | ATTRIBUTE_KEYWORDS | {"alignas", "decltype", "noexcept", "static_assert", "throw"}
 
 
 def _groups(text: str) -> Iterator[tuple[int, str]]:
@@ -39,21 +39,21 @@ def _functions(first_line: int, group: str, macros: Mapping[str, Macro]) -> Iter
     head: list[str] = []
     depth, named = 0, False
     for number, line in enumerate(code.split("\n"), first_line):
-        for word in split_words(line):
+        for token in split_tokens(line):
             if depth:
-                depth += (word in OPENING) - (word in CLOSING)
-                if not depth and word == "}":
+                depth += DEPTH_CHANGE.get(token, 0)
+                if not depth and token == "}":
                     head, named = [], False
-            elif word in (";", "}") or (word == "{" and ("namespace" in head or head[-1:] == ["extern"])):
+            elif token in (";", "}") or (token == "{" and ("namespace" in head or head[-1:] == ["extern"])):
                 head, named = [], False
-            elif word in OPENING:
+            elif token in OPENING:
                 depth = 1
-                if word == "(" and not named and len(head) > 1 and _may_be_function(head[-1], macros):
+                if token == "(" and not named and len(head) > 1 and _may_be_function(head[-1], macros):
                     named = True
                     if head[-2] not in (":", "~") and not {"typedef", "operator", "="}.intersection(head[-3:]):
                         yield head[-1], number
             else:
-                head.append(word)
+                head.append(token)
 
 
 def _may_be_function(name: str, macros: Mapping[str, Macro]) -> bool:

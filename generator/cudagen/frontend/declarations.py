@@ -28,32 +28,32 @@ class Parsed:
     def only_functions(self) -> bool:
         """If so, it means the same on every platform."""
         functions = (isinstance(node, c_ast.Decl) and isinstance(node.type, c_ast.FuncDecl) for node in self.nodes)
-        return "{" not in self.statement.words and "[" not in self.statement.words and all(functions)
+        return "{" not in self.statement.tokens and "[" not in self.statement.tokens and all(functions)
 
 
 def parse(statement: Statement, parser: Parser) -> Parsed:
-    parsed = Parsed(statement, Anchors(statement.words, statement.attributes))
-    if statement.words[0] == "_Static_assert":  # the compiler has checked it
+    parsed = Parsed(statement, Anchors(statement.tokens, statement.attributes))
+    if statement.tokens[0] == "_Static_assert":  # the compiler has checked it
         return parsed
     try:
-        parsed.nodes = parser.statement(statement.words)
+        parsed.nodes = parser.statement(statement.tokens)
     except Unbindable as error:
-        at = _likely_name(statement.words)
-        parsed.failure = ir.Unavailable(statement.words[at], str(error), location=statement.locations[at])
-        if "typedef" in statement.words:
+        at = _likely_name(statement.tokens)
+        parsed.failure = ir.Unavailable(statement.tokens[at], str(error), location=statement.locations[at])
+        if "typedef" in statement.tokens:
             parser.add_type_name(parsed.failure.name)
     return parsed
 
 
-def _likely_name(words: Sequence[str]) -> int:
+def _likely_name(tokens: Sequence[str]) -> int:
     """Where the declared name stands in a statement that cannot be parsed: last, outside of brackets."""
-    index = words.index("=") - 1 if "=" in words and "{" not in words else len(words) - 1
+    index = tokens.index("=") - 1 if "=" in tokens and "{" not in tokens else len(tokens) - 1
     while index > 0:
-        word = words[index]
-        if word.isidentifier() and word not in KEYWORDS:
+        token = tokens[index]
+        if token.isidentifier() and token not in KEYWORDS:
             break
-        opening = partner(words, index) if word in CLOSING else index
-        around_name = word == ")" and words[index + 1] in OPENING and words[opening + 1] == "*"
+        opening = partner(tokens, index) if token in CLOSING else index
+        around_name = token == ")" and tokens[index + 1] in OPENING and tokens[opening + 1] == "*"
         index = index - 1 if around_name else opening - 1
     return max(index, 0)
 
@@ -106,7 +106,7 @@ class DeclarationReader:
                 self._object(node, scope.attributes(node))
         except (Unbindable, RecursionError) as error:
             reason = str(error) if isinstance(error, Unbindable) else "it is past the limit on nesting"
-            name = node.name or scope.statement.words[2]  # the first enumerator of `enum {`
+            name = node.name or scope.statement.tokens[2]  # the first enumerator of `enum {`
             scope.add(ir.Unavailable(name, reason, getattr(error, "needs", ""), location=scope.location(node)))
 
     def _bare_type(self, node: c_ast.Node) -> None:

@@ -55,16 +55,16 @@ def needed_statements(statements: Sequence[Statement], also_mentioned: Iterable[
     known = set(KEYWORDS).union(BUILTIN_TYPES)
     declaring: dict[str, list[int]] = {}
     for index, statement in enumerate(statements):
-        words = statement.words
-        if statement.own or not ("typedef" in words or "{" in words) or words[-2] in BUILTIN_TYPES:
+        tokens = statement.tokens
+        if statement.own or not ("typedef" in tokens or "{" in tokens) or tokens[-2] in BUILTIN_TYPES:
             continue
         # A name is declared where it is first seen. But a tag may be defined later, and a typedef
         # may have the name of an earlier member.
-        again = {words[at - 1] for at, word in enumerate(words) if word == "{"} | {words[-2]}
-        for name in (set(words) - known) | (again - KEYWORDS):
+        again = {tokens[at - 1] for at, token in enumerate(tokens) if token == "{"} | {tokens[-2]}
+        for name in (set(tokens) - known) | (again - KEYWORDS):
             if name.isidentifier():
                 declaring.setdefault(name, []).append(index)
-        known.update(words)
+        known.update(tokens)
     kept = {index for index, statement in enumerate(statements) if statement.own}
     wanted = set(also_mentioned).union(*(_mentions(statements[index]) for index in kept))
     while wanted:
@@ -77,4 +77,4 @@ def needed_statements(statements: Sequence[Statement], also_mentioned: Iterable[
 
 def _mentions(statement: Statement) -> list[str]:
     attributes = (attribute for found in statement.attributes.values() for attribute in found)
-    return statement.words + [word for attribute in attributes for word in attribute.arguments]
+    return statement.tokens + [token for attribute in attributes for token in attribute.arguments]

@@ -8,24 +8,24 @@ from .scope import Scope
 from .tokens import OPENING, partner
 
 
-def _elements(words: Sequence[str]) -> Iterator[Sequence[str]]:
+def _elements(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
     start = index = 0
-    while index < len(words):
-        if words[index] == ",":
-            yield words[start:index]
+    while index < len(tokens):
+        if tokens[index] == ",":
+            yield tokens[start:index]
             start = index + 1
-        index = (partner(words, index) if words[index] in OPENING else index) + 1
-    if start < len(words):
-        yield words[start:]
+        index = (partner(tokens, index) if tokens[index] in OPENING else index) + 1
+    if start < len(tokens):
+        yield tokens[start:]
 
 
-def initial_values(record: ir.Record, words: Sequence[str], scope: Scope) -> dict[str, int | float]:
+def initial_values(record: ir.Record, tokens: Sequence[str], scope: Scope) -> dict[str, int | float]:
     """Those that are not 0, which is what a new record holds anyway."""
-    if not words or (words[0], words[-1]) != ("{", "}"):
+    if not tokens or (tokens[0], tokens[-1]) != ("{", "}"):
         raise Unbindable("it is not a list in braces")
     fields, values, position = record.fields or (), {}, 0
     positions = {member.name: at for at, member in enumerate(fields)}
-    for element in _elements(words[1:-1]):
+    for element in _elements(tokens[1:-1]):
         if len(element) > 3 and (element[0], element[2]) == (".", "="):
             position, element = positions.get(element[1], len(fields)), element[3:]
         if position >= len(fields):

@@ -74,7 +74,8 @@ def nearest(value: Fraction | float, type_name: str) -> float:
     exact = Fraction(value)
     digits, least, most = _PRECISION.get(type_name, _PRECISION["double"])
     magnitude = exact.numerator.bit_length() - exact.denominator.bit_length()
-    magnitude += abs(exact) >= Fraction(2) ** magnitude
+    if abs(exact) >= Fraction(2) ** magnitude:
+        magnitude += 1
     step = Fraction(2) ** max(magnitude - digits, least)
     rounded = abs(round(exact / step) * step)
     if type_name not in _PRECISION and (rounded != abs(exact) or rounded >= 2**most):

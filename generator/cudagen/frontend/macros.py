@@ -8,7 +8,7 @@ from ..diagnostics import Unbindable
 from ..toolchain import limits
 from .preprocess import Macro, Statement, too_many_tokens
 from .scope import Scope
-from .tokens import split_words
+from .tokens import split_tokens
 
 _MARK = "@cudagen@"
 _LINE_MARKER = re.compile(r"^[ \t]*#.*", re.MULTILINE)
@@ -29,11 +29,14 @@ def expansion_source(macros: Mapping[str, Macro]) -> str:
     lines = []
     for name, body in _REPLACED.items():
         if name not in macros or not macros[name].own:
-            lines += [f"#undef {name}", *[f"#define {name}{body}"] * bool(body and name in macros)]
+            lines.append(f"#undef {name}")
+            if body and name in macros:
+                lines.append(f"#define {name}{body}")
     for name, macro in macros.items():
         if "(" in macro.body and macro.own:
-            words = split_words(macro.body)
-            if words.count("(") + macro.function_like > words.count(")"):  # it would swallow what follows
+            tokens = split_tokens(macro.body)
+            opened = tokens.count("(") + 1 if macro.function_like else tokens.count("(")
+            if opened > tokens.count(")"):  # it would swallow what follows
                 lines += [f"#undef {name}", f"#define {name} {{"]
     for index, (name, macro) in enumerate(macros.items()):
         if macro.own:
@@ -42,14 +45,14 @@ def expansion_source(macros: Mapping[str, Macro]) -> str:
 
 
 def read_expansions(output: str, macros: Mapping[str, Macro]) -> dict[str, list[str]]:
-    """The words of each macro that is still defined at the end."""
-    names, expansions, tokens = list(macros), {}, 0
+    """The tokens of each macro that is still defined at the end."""
+    names, expansions, total = list(macros), {}, 0
     for piece in _LINE_MARKER.sub("", output).split(_MARK)[1:]:
-        index, *words = split_words(piece)
+        index, *tokens = split_tokens(piece)
         name = names[int(index)]
-        if (tokens := tokens + len(words)) > limits.TOKENS:
+        if (total := total + len(tokens)) > limits.TOKENS:
             raise too_many_tokens(macros[name].location)
-        expansions[name] = words
+        expansions[name] = tokens
     return expansions
 
 
@@ -58,13 +61,13 @@ def read_macros(
 ) -> tuple[dict[str, ir.Item], dict[str, ir.LeftOut]]:
     items: dict[str, ir.Item] = {}
     left_out = {}
-    for name, words in expansions.items():
+    for name, tokens in expansions.items():
         macro = macros[name]
-        if words == [name] and (name in scope.items or name in scope.evaluator.names):
+        if tokens == [name] and (name in scope.items or name in scope.evaluator.names):
             continue  # it leaves the declaration of this name in sight
         scope.statement, known = Statement(locations=[macro.location]), len(scope.items)
         try:
-            items[name] = _read_macro(name, words, macro, scope)
+            items[name] = _read_macro(name, tokens, macro, scope)
         except Unbindable as error:
             while len(scope.items) > known:  # tags that only this macro mentions
                 scope.items.popitem()
@@ -72,16 +75,16 @@ def read_macros(
     return items, left_out
 
 
-def _read_macro(name: str, words: list[str], macro: Macro, scope: Scope) -> ir.Item:
+def _read_macro(name: str, tokens: list[str], macro: Macro, scope: Scope) -> ir.Item:
     if macro.function_like:
         raise Unbindable("it takes arguments")
-    if not words:
+    if not tokens:
         raise Unbindable("it is empty")
-    middle = words[len(words) // 2]
-    alone = words == ["("] * (len(words) // 2) + [middle] + [")"] * (len(words) // 2)
+    middle = tokens[len(tokens) // 2]
+    alone = tokens == ["("] * (len(tokens) // 2) + [middle] + [")"] * (len(tokens) // 2)
     if alone and (middle in scope.items or middle in scope.evaluator.names):
         return ir.Alias(name, middle, location=macro.location)
-    type_, value = scope.evaluator.evaluate(scope.parser.expression(words))
+    type_, value = scope.evaluator.evaluate(scope.parser.expression(tokens))
     if value is None:
         raise Unbindable("C does not define its value")
     return ir.Constant(name, type_, value, location=macro.location)

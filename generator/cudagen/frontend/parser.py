@@ -1,7 +1,7 @@
-"""pycparser, fed one statement at a time from words that are already split.
+"""pycparser, fed one statement at a time from tokens that are already split.
 
 One statement that it cannot read then costs only that declaration, and its lexer, the slower half
-of it, is not needed. A node's column is the index of its word in the statement.
+of it, is not needed. A node's column is the index of its token in the statement.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,8 +14,8 @@ from ..diagnostics import Unbindable
 _Result = TypeVar("_Result")
 _SPELLINGS = {
     **{
-        spelling.format(word): word
-        for word in ("const", "inline", "restrict", "signed", "volatile")
+        spelling.format(token): token
+        for token in ("const", "inline", "restrict", "signed", "volatile")
         for spelling in ("__{}", "__{}__")
     },
     "__alignof": "_Alignof",
@@ -27,17 +27,17 @@ KEYWORDS = frozenset(c_lexer._keyword_map) | frozenset(_SPELLINGS)
 _TOKEN_TYPES = {
     **c_lexer._keyword_map,
     **{token.literal: token.tok_type for token in c_lexer._fixed_tokens},
-    **{spelling: c_lexer._keyword_map[word] for spelling, word in _SPELLINGS.items()},
+    **{spelling: c_lexer._keyword_map[token] for spelling, token in _SPELLINGS.items()},
 }
 
 
-def _token_type(word: str) -> str:
+def _token_type(token: str) -> str:
     # literals.py reads the value, so any type of constant will do.
-    if word[-1] == '"' and len(word) > 1:
+    if token[-1] == '"' and len(token) > 1:
         return "STRING_LITERAL"
-    if word[0] in "0123456789." or (word[-1] == "'" and len(word) > 1):
+    if token[0] in "0123456789." or (token[-1] == "'" and len(token) > 1):
         return "CHAR_CONST"
-    return "ID" if word.replace("$", "_").isidentifier() else "INVALID"
+    return "ID" if token.replace("$", "_").isidentifier() else "INVALID"
 
 
 class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type information
@@ -57,20 +57,22 @@ class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type
     def is_type_name(self, name: str) -> bool:
         return self._types.get(name) == "TYPEID"
 
-    def statement(self, words: Sequence[str]) -> list[c_ast.Node]:
-        return list(self._run(words, self._parse_external_declaration))
+    def statement(self, tokens: Sequence[str]) -> list[c_ast.Node]:
+        return list(self._run(tokens, self._parse_external_declaration))
 
-    def expression(self, words: Sequence[str]) -> c_ast.Node:
-        if "{" in words:  # an initialiser, or a type that would leak into the header's scope
+    def expression(self, tokens: Sequence[str]) -> c_ast.Node:
+        if "{" in tokens:  # an initialiser, or a type that would leak into the header's scope
             raise Unbindable("it is not an expression")
-        return self._run(words, self._parse_constant_expression)
+        return self._run(tokens, self._parse_constant_expression)
 
-    def _run(self, words: Sequence[str], rule: Callable[[], _Result]) -> _Result:
-        types, token = self._types, c_lexer.Token
-        for word in words:
-            if word not in types:
-                types[word] = _token_type(word)
-        self._stream = [token(types[word], _SPELLINGS.get(word, word), 0, at, "") for at, word in enumerate(words)]
+    def _run(self, tokens: Sequence[str], rule: Callable[[], _Result]) -> _Result:
+        types, typed_token = self._types, c_lexer.Token
+        for token in tokens:
+            if token not in types:
+                types[token] = _token_type(token)
+        self._stream = [
+            typed_token(types[token], _SPELLINGS.get(token, token), 0, at, "") for at, token in enumerate(tokens)
+        ]
         self._stream += [None, None]
         self._position = 0
         try:
@@ -81,7 +83,7 @@ class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type
             pass  # pycparser signals some malformed input with the last three
         except RecursionError:
             raise Unbindable("it is past the limit on nesting") from None
-        near = " ".join(words[max(self._position - 2, 0) : self._position + 1])
+        near = " ".join(tokens[max(self._position - 2, 0) : self._position + 1])
         raise Unbindable(f"its syntax is not supported, near '{near[:60]}'")
 
     # The rest replaces pycparser's token stream and scopes. A header has only the file scope.

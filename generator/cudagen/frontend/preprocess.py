@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 from ..diagnostics import InputError, Location
 from ..toolchain import limits
-from .attributes import ATTRIBUTE_WORDS, Attribute, take_attributes
+from .attributes import ATTRIBUTE_KEYWORDS, Attribute, take_attributes
 from .literals import string_bytes
-from .tokens import split_words
+from .tokens import split_tokens
 
 _LINE_MARKER = re.compile(r'# (\d+) ("(?:[^"\\]|\\.)*")(.*)')
 _DEFINE = re.compile(r"#define ([\w$]+)(\(?)(.*)")
 _PRAGMA_PACK = re.compile(r"#\s*pragma\s+pack\s*\((.*)\)")
 _UNSAFE_PRAGMA = re.compile(r"#\s*pragma\s+(scalar_storage_order|ms_struct|redefine_extname|options\s+align)")
 _PRAGMA_REMEDY = "Put it, and the declarations that it covers, behind an #if that a -D option turns off."
-_SPECIAL = frozenset("{}()[];") | ATTRIBUTE_WORDS
+_SPECIAL = frozenset("{}()[];") | ATTRIBUTE_KEYWORDS
 
 # Given a file, whether the compiler marks it as a system header: is it part of the library being bound?
 IsOwn = Callable[[str, bool], bool]
@@ -26,9 +26,9 @@ IsOwn = Callable[[str, bool], bool]
 class Statement:
     """One top-level declaration. A function's body is left out."""
 
-    words: list[str] = field(default_factory=list)
+    tokens: list[str] = field(default_factory=list)
     locations: list[Location] = field(default_factory=list)
-    # By the index of the word that follows them.
+    # By the index of the token that follows them.
     attributes: dict[int, list[Attribute]] = field(default_factory=dict)
     own: bool = True
     pack: int | None = 0  # None if it changes inside the declaration
@@ -45,11 +45,11 @@ class Macro:
 
 @dataclass(slots=True)
 class _Run:
-    """Consecutive words under one `#pragma pack`, from files that are all ours or all foreign."""
+    """Consecutive tokens under one `#pragma pack`, from files that are all ours or all foreign."""
 
     own: bool
     pack: int
-    words: list[str] = field(default_factory=list)
+    tokens: list[str] = field(default_factory=list)
     locations: list[Location] = field(default_factory=list)
 
 
@@ -75,17 +75,17 @@ class Preprocessed:
         self._read(text)
 
     def _read(self, text: str) -> None:
-        file, number, run, tokens = "", 0, self._runs[-1], 0
+        file, number, run, total = "", 0, self._runs[-1], 0
         for line in text.split("\n"):
             number += 1
             if not line:
                 continue
             if line[0] != "#":
-                words = split_words(line)
-                if (tokens := tokens + len(words)) > limits.TOKENS:
+                tokens = split_tokens(line)
+                if (total := total + len(tokens)) > limits.TOKENS:
                     raise too_many_tokens(Location(file, number))
-                run.words += words
-                run.locations += [Location(file, number)] * len(words)
+                run.tokens += tokens
+                run.locations += [Location(file, number)] * len(tokens)
                 continue
             if define := _DEFINE.match(line):
                 own = self._owned[-1] and not file.startswith("<")
@@ -130,50 +130,50 @@ class Preprocessed:
             self._pack = int(arguments[0] or 0)
 
     def statements(self) -> Iterator[Statement]:
-        words = [word for run in self._runs for word in run.words]
+        tokens = [token for run in self._runs for token in run.tokens]
         locations = [location for run in self._runs for location in run.locations]
-        runs = [run for run in self._runs for _ in run.words]
-        for statement, first, last in _cut(words, locations):
+        runs = [run for run in self._runs for _ in run.tokens]
+        for statement, first, last in _cut(tokens, locations):
             statement.own = runs[first].own
             unchanged = runs[first] is runs[last] or len({run.pack for run in runs[first:last]}) == 1
             statement.pack = runs[first].pack if unchanged else None
             yield statement
 
 
-def _cut(words: list[str], locations: list[Location]) -> Iterator[tuple[Statement, int, int]]:
-    """Each statement, with the indexes of its first and last words."""
+def _cut(tokens: list[str], locations: list[Location]) -> Iterator[tuple[Statement, int, int]]:
+    """Each statement, with the indexes of its first and last tokens."""
     statement, depth = Statement(), 0
-    first = copied = 0  # the words before `copied` have been dealt with
+    first = copied = 0  # the tokens before `copied` have been dealt with
 
     def copy_up_to(end: int) -> None:
         if not statement.has_body:
-            statement.words += words[copied:end]
+            statement.tokens += tokens[copied:end]
             statement.locations += locations[copied:end]
 
-    for index in [index for index, word in enumerate(words) if word in _SPECIAL]:
-        word = words[index]
+    for index in [index for index, token in enumerate(tokens) if token in _SPECIAL]:
+        token = tokens[index]
         if index < copied:
             continue
-        if word in ATTRIBUTE_WORDS or (word == "[" and words[index + 1 : index + 2] == ["["]):
+        if token in ATTRIBUTE_KEYWORDS or (token == "[" and tokens[index + 1 : index + 2] == ["["]):
             copy_up_to(index)
-            found, copied = take_attributes(words, index)
+            found, copied = take_attributes(tokens, index)
             if not statement.has_body:
-                statement.attributes.setdefault(len(statement.words), []).extend(found)
-        elif word in "([{":
-            if word == "{" and not depth:
+                statement.attributes.setdefault(len(statement.tokens), []).extend(found)
+        elif token in "([{":
+            if token == "{" and not depth:
                 copy_up_to(index)
                 copied = index
-                statement.has_body = statement.words[-1:] == [")"] and "=" not in statement.words
+                statement.has_body = statement.tokens[-1:] == [")"] and "=" not in statement.tokens
             depth += 1
             if depth > limits.NESTING_DEPTH:
                 message = f"past the limit: brackets nest more than {limits.NESTING_DEPTH} deep"
                 raise InputError(message, locations[index], "Declare the inner parts on their own.")
-        elif word != ";":
+        elif token != ";":
             depth -= 1
-        if not depth and (word == ";" or (word == "}" and statement.has_body)):
+        if not depth and (token == ";" or (token == "}" and statement.has_body)):
             copy_up_to(index)
-            statement.words.append(";")
+            statement.tokens.append(";")
             statement.locations.append(locations[index])
-            if len(statement.words) > 1:
+            if len(statement.tokens) > 1:
                 yield statement, first, index
             statement, first, copied = Statement(), index + 1, index + 1

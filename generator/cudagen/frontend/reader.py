@@ -35,7 +35,7 @@ def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str]) -> Reading:
     except PastLimit as error:
         raise runaway_macro(header) or error from None
     parser.ordinary_names.update(
-        macro for macro, words in expansions.items() if words != [macro] and not source.macros[macro].function_like
+        macro for macro, tokens in expansions.items() if tokens != [macro] and not source.macros[macro].function_like
     )
     tags = own_typedef_tags(parsed)
 
@@ -73,7 +73,7 @@ def _parse(
         # A macro that cannot be expanded makes the compiler complain, and is then no constant.
         expansions = read_expansions(expansion.wait().output, source.macros)
     # The macros may need foreign types that no declaration does.
-    needed = needed_statements(statements, (word for words in expansions.values() for word in words))
+    needed = needed_statements(statements, (token for tokens in expansions.values() for token in tokens))
     return source, [parsed.get(id(statement)) or parse(statement, parser) for statement in needed], expansions
 
 

@@ -9,7 +9,7 @@ from ..toolchain import limits
 from ..toolchain.compiler import Compiler, Outcome
 from ..toolchain.toolkit import WHEEL_REMEDIES
 from .preprocess import too_many_tokens
-from .tokens import split_words
+from .tokens import split_tokens
 
 _REMEDIES = {
     **WHEEL_REMEDIES,
@@ -47,7 +47,7 @@ def runaway_macro(header: Path) -> InputError | None:
     sizes: dict[str, int] = {}
     for number, line in enumerate(read_source(header).split("\n"), 1):
         if define := _DEFINE.match(line):
-            sizes[define[1]] = sum(sizes.get(word, 1) for word in split_words(define[2])) or 1
+            sizes[define[1]] = sum(sizes.get(token, 1) for token in split_tokens(define[2])) or 1
             if sizes[define[1]] > limits.TOKENS:
                 return too_many_tokens(Location(str(header), number))
     return None

@@ -16,7 +16,7 @@ from .preprocess import Statement
 _LARGEST_ALIGNMENT = 16  # what a bare `aligned` means
 
 
-def word_index(node: c_ast.Node) -> int:
+def token_index(node: c_ast.Node) -> int:
     """Where in its statement a node's name stands, or failing that, its body or width."""
     inner = node
     while isinstance(inner, c_ast.Decl | c_ast.Typedef | c_ast.PtrDecl | c_ast.ArrayDecl | c_ast.FuncDecl):
@@ -76,10 +76,10 @@ class Scope:
 
     def location(self, node: c_ast.Node) -> Location:
         locations = self.statement.locations
-        return locations[min(word_index(node), len(locations) - 1)]
+        return locations[min(token_index(node), len(locations) - 1)]
 
     def attributes(self, declarator: c_ast.Node) -> list[Attribute]:
-        return self.anchors.of_declarator(word_index(declarator)) if self.statement.attributes else []
+        return self.anchors.of_declarator(token_index(declarator)) if self.statement.attributes else []
 
     def type_alignment(self, attributes: Sequence[Attribute]) -> int:
         """On a type, gcc takes the last alignment that is asked for and clang the largest."""

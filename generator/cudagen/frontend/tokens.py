@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-split_words = re.compile(
+split_tokens = re.compile(
     r"""(?:u8|[LuU])?"(?:[^"\\]|\\.)*+"|(?:u8|[LuU])?'(?:[^'\\]|\\.)*+'"""
     r"|\.?\d(?:[eEpP][+-]|[\w.])*+|[\w$]++"
     r"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^=!<>]=|\S"
@@ -11,13 +11,14 @@ split_words = re.compile(
 
 OPENING = frozenset("([{")
 CLOSING = frozenset(")]}")
+DEPTH_CHANGE = dict.fromkeys(OPENING, 1) | dict.fromkeys(CLOSING, -1)
 
 
-def partner(words: Sequence[str], index: int) -> int:
-    """The index of the bracket that matches this one, or of the outermost word if none does."""
-    step, depth = (1 if words[index] in OPENING else -1), 0
+def partner(tokens: Sequence[str], index: int) -> int:
+    """The index of the bracket that matches this one, or of the outermost token if none does."""
+    step, depth = (1 if tokens[index] in OPENING else -1), 0
     while True:
-        depth += (words[index] in OPENING) - (words[index] in CLOSING)
-        if not depth or not 0 <= index + step < len(words):
+        depth += DEPTH_CHANGE.get(tokens[index], 0)
+        if not depth or not 0 <= index + step < len(tokens):
             return index
         index += step

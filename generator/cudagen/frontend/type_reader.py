@@ -15,7 +15,7 @@ from ..ir.targets import SCALARS, Target
 from .attributes import Attribute, deprecation, refuse_unknown
 from .enumerators import read_enumerators
 from .parser import Parser
-from .scope import Scope, word_index
+from .scope import Scope, token_index
 
 # Types whose definitions in the host's C library say nothing about other platforms.
 VA_LISTS = ("va_list", "__builtin_va_list", "__gnuc_va_list")
@@ -28,14 +28,17 @@ _LARGEST_RECORD = 1 << 40
 
 
 @cache
-def _scalar_name(words: tuple[str, ...]) -> str:
-    if len(words) == 1 and words[0] not in ("signed", "unsigned", "__int128", "_Complex"):
-        return words[0]
-    sign = ["unsigned"] if "unsigned" in words else ["signed"] * ("signed" in words and "char" in words)
-    rest = sorted((word for word in words if word not in ("signed", "unsigned", "int")), reverse=True)
-    name = " ".join(sign + (rest or ["int"]))
+def _scalar_name(tokens: tuple[str, ...]) -> str:
+    if len(tokens) == 1 and tokens[0] not in ("signed", "unsigned", "__int128", "_Complex"):
+        return tokens[0]
+    rest = sorted((token for token in tokens if token not in ("signed", "unsigned", "int")), reverse=True)
+    name = " ".join(rest) or "int"
+    if "unsigned" in tokens:
+        name = f"unsigned {name}"
+    elif "signed" in tokens and "char" in tokens:
+        name = f"signed {name}"
     if name not in SCALARS:
-        raise Unbindable(f"ctypes has no type for '{' '.join(words)}'")
+        raise Unbindable(f"ctypes has no type for '{' '.join(tokens)}'")
     return name
 
 
@@ -153,7 +156,7 @@ class TypeReader:
         parent = self.parent if self._inside_record else ""
         self.parent, self._inside_record = name, True
         try:
-            attributes = scope.anchors.of_type(word_index(node))
+            attributes = scope.anchors.of_type(token_index(node))
             item = self._body(node, name, spelling, attributes)
             scope.define(replace(item, parent=parent, location=location, deprecated=deprecation(attributes)))
         except Unbindable as error:
@@ -181,7 +184,8 @@ class TypeReader:
         fields: list[ir.Field] = []
         anonymous = 0
         for (member, _), position in zip(read, positions, strict=True):
-            anonymous += member.anonymous
+            if member.anonymous:
+                anonymous += 1
             if label := f"__bindgen_anon_{anonymous}" if member.anonymous else member.name:
                 fields.append(replace(member, name=label, offset=position // 8, bit=position % 8))
         inner = (scope.items.get(part) for member in fields for part in ir.names_in(member.type))

@@ -22,8 +22,11 @@ def declaration(
                 declaration(entry.type, entry.name if parameter_names else "", items, parameter_names)
                 for entry in type_.parameters
             ]
-            listed += ["..."] * bool(listed and type_.variadic) + ["void"] * (not listed and not type_.variadic)
+            if listed and type_.variadic:
+                listed.append("...")
+            elif not listed and not type_.variadic:
+                listed.append("void")
             type_, name = type_.result, f"{name}({', '.join(listed)})"
     item = items.get(type_.name)
     spelled = item.spelling if isinstance(item, ir.Record | ir.Enum) and item.spelling else type_.name
-    return f"{'const ' * type_.const}{spelled} {name}".rstrip()
+    return f"{'const ' if type_.const else ''}{spelled} {name}".rstrip()

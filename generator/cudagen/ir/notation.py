@@ -12,11 +12,13 @@ def write(type_: ir.Type, name_of: Callable[[str], str] = str) -> str:
         case ir.Named(name, const):
             return f"const {name_of(name)}" if const else name_of(name)
         case ir.Pointer(target, const):
-            return f"{'const ' * const}*{write(target, name_of)}"
+            return f"{'const ' if const else ''}*{write(target, name_of)}"
         case ir.Array(element, length):
             return f"[{'' if length is None else length}]{write(element, name_of)}"
     listed = [f"{entry.name}: {write(entry.type, name_of)}" for entry in type_.parameters]
-    return f"({', '.join(listed + ['...'] * type_.variadic)}) -> {write(type_.result, name_of)}"
+    if type_.variadic:
+        listed.append("...")
+    return f"({', '.join(listed)}) -> {write(type_.result, name_of)}"
 
 
 @cache

@@ -48,10 +48,13 @@ def _names_by_sort(reading: Reading) -> Mapping[str, Collection[str]]:
         if isinstance(behind, ir.Record) and behind.fields is not None:
             names["record"].add(name)
         if isinstance(item, ir.Record):
-            names["opaque struct"].update([name] * (item.fields is None))
+            if item.fields is None:
+                names["opaque struct"].add(name)
             for member in item.fields or ():
-                for sort in ["field", *["char array field"] * ir.is_char_array(member.type, items)]:
-                    names[sort].update((member.name, f"{name}.{member.name}"))
+                spellings = member.name, f"{name}.{member.name}"
+                names["field"].update(spellings)
+                if ir.is_char_array(member.type, items):
+                    names["char array field"].update(spellings)
     return names
 
 

@@ -46,7 +46,8 @@ def closure(module: ir.Module, wanted: Iterable[str], also_needs: Needs = lambda
             synonyms[item.target].append(item.name)
         elif isinstance(item, ir.Typedef) and isinstance(item.type, ir.Named):
             is_tagged = isinstance(ir.definition(item.type, module.items), ir.Record | ir.Enum)
-            synonyms[item.type.name] += [item.name] * is_tagged
+            if is_tagged:
+                synonyms[item.type.name].append(item.name)
 
     def successors(name: str) -> Iterable[str]:
         if (item := module.items.get(name)) is None:
@@ -142,6 +143,6 @@ def refuse_unbindable(modules: Sequence[ir.Module]) -> None:
     if not refused:
         return
     shown = [describe(f"cannot bind {name} exactly: {item.reason}", item.location) for name, item in refused.items()]
-    more = [f"and {len(shown) - _MOST_SHOWN} more"] * (len(shown) > _MOST_SHOWN)
+    more = [f"and {len(shown) - _MOST_SHOWN} more"] if len(shown) > _MOST_SHOWN else []
     options = " ".join(f"--skip {name}" for name in refused)
     raise InputError("\n".join(shown[:_MOST_SHOWN] + more), remedy=f"To bind the rest, add: {options}")

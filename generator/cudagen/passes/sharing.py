@@ -27,7 +27,8 @@ def _same_types(module: ir.Module, other: ir.Module) -> set[str]:
     for name in same:
         for part in ir.references(module.items[name]):
             users[part].append(name)
-            different += [name] * (part in module.items and part not in same)
+            if part in module.items and part not in same:
+                different.append(name)
     while different:
         if (name := different.pop()) in same:
             same.remove(name)

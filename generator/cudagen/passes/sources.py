@@ -61,7 +61,7 @@ def find_sources(settings: Settings) -> list[Source]:
                     raise source.profile.mistake("requires", f"there is no profile for the module {module}")
                 if not any(other.profile.module == module for other in sources.values()):
                     add(required, finder.find(required.header, beside=source.found), requested=False)
-    if settings.library and sum(source.requested for source in sources.values()) > 1:
+    if settings.library and sum(1 for source in sources.values() if source.requested) > 1:
         raise InputError("--library is for a single header", remedy="Give each header a profile with --profile.")
     _refuse_misspelt_header(profiles, [source.profile for source in sources.values()])
     return sorted(

@@ -18,7 +18,7 @@ from ..diagnostics import InputError, Location
 from . import limits
 
 _COMPLAINT = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE)
-_OUT_OF_ROOM = re.compile(r"out of memory|memory exhausted|cannot allocate|size limit|too large$", re.I | re.M)
+_OUT_OF_MEMORY = re.compile(r"out of memory|memory exhausted|cannot allocate|size limit|too large$", re.I | re.M)
 _POLL_SECONDS = 0.0003
 
 
@@ -73,7 +73,7 @@ class Job:
         self._errors.seek(0)
         output = self._output.read().decode(errors="surrogateescape")
         outcome = Outcome(status == 0, output, self._errors.read().decode(errors="replace"))
-        if status and not outcome.complaints() and _OUT_OF_ROOM.search(outcome.errors):
+        if status and not outcome.complaints() and _OUT_OF_MEMORY.search(outcome.errors):
             raise self._past_limit(f"needs more than {limits.COMPILER_MEMORY_BYTES >> 20} MB")
         return outcome
 

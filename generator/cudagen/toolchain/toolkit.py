@@ -129,7 +129,8 @@ class Finder:
         candidates = (found for found in self._toolkits([home]) if found.find(_VERSION_FILES[0]))
         cuda = next((found for found in candidates if path.name == _VERSION_FILES[0] or found.version()), None)
         toolkit = cuda or home
-        folders = [*self._includes, *home.folders[home.origin == "the given path" :], *(cuda.folders if cuda else ())]
+        own = home.folders[1:] if home.origin == "the given path" else home.folders
+        folders = [*self._includes, *own, *(cuda.folders if cuda else ())]
         if toolkit.find(_VERSION_FILES[1]) and not any((folder / "crt").is_dir() for folder in folders):
             folders += [found.parent for other in self._toolkits(()) if (found := other.find("crt"))][:1]
         folders += [folder / "cccl" for folder in folders if (folder / "cccl").is_dir()]

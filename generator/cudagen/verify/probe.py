@@ -22,7 +22,7 @@ _OPTIMIZED = ("-O1", "-U__OPTIMIZE__", "-D__NO_INLINE__")
 Question = tuple[str, str]  # form and expression
 
 
-def _words(form: str, expression: str) -> list[str]:
+def _integers(form: str, expression: str) -> list[str]:
     if form == "integer":
         return [expression, f"({expression}) < 0"]
     return [expression] if form in ("unsigned", "int32") else []
@@ -40,10 +40,10 @@ def _string_reader(name: str, form: str, expression: str) -> str:
 def _source(questions: dict[int, Question], preamble: Iterable[str]) -> tuple[str, list[int | None]]:
     """One line for each question, so that a complaint can be traced to it."""
     lines: list[tuple[int | None, str]] = [(None, line) for line in preamble]
-    lines.append((None, "const unsigned long long cudagen_words[] = {"))
+    lines.append((None, "const unsigned long long cudagen_integers[] = {"))
     for index, question in questions.items():
-        if words := _words(*question):
-            lines.append((index, "".join(f"(unsigned long long)({word}), " for word in words)))
+        if integers := _integers(*question):
+            lines.append((index, "".join(f"(unsigned long long)({entry}), " for entry in integers)))
     lines.append((None, "1};"))
     for index, (form, expression) in questions.items():
         name = f"cudagen_{index}"
@@ -84,14 +84,14 @@ def _objects(assembly: str) -> dict[str, bytearray | str]:
 
 def _answers(questions: dict[int, Question], assembly: str) -> Iterator[tuple[int, object]]:
     objects = _objects(assembly)
-    table = objects.get("cudagen_words")
+    table = objects.get("cudagen_integers")
     if not isinstance(table, bytearray):
         raise InputError(
             "cannot read this compiler's assembly", remedy="Set CC to gcc or clang, for Linux or with --target."
         )
-    words = (word for (word,) in struct.iter_unpack("<Q", table))
+    integers = (number for (number,) in struct.iter_unpack("<Q", table))
     for index, (form, expression) in questions.items():
-        values, data = [next(words) for _ in _words(form, expression)], objects.get(f"cudagen_{index}", "")
+        values, data = [next(integers) for _ in _integers(form, expression)], objects.get(f"cudagen_{index}", "")
         if form == "integer":
             yield index, values[0] - (values[1] << 64)
         elif values:
@@ -108,7 +108,7 @@ def evaluate(
     compiler: Compiler, questions: Sequence[Question], preamble: Sequence[str], names: Collection[str]
 ) -> list[object]:
     """An answer for each question, or the compiler's complaint about it. `names` are those that the header declares."""
-    ignored = [f"-D{word}=" for word in _IGNORED if word not in names]
+    ignored = [f"-D{keyword}=" for keyword in _IGNORED if keyword not in names]
     answers: dict[int, object] = {}
     lines = list(preamble)
     # Each error is wanted, and at our line rather than inside a macro.
