@@ -59,12 +59,9 @@ class ReachableField(NamedTuple):
 
 def reachable_fields(record: ir.Record, items: Mapping[str, ir.Item]) -> Iterator[ReachableField]:
     """The attributes of a record's class: its members, and the named ones inside its anonymous members."""
-    for label, member in zip(field_names(record), record.fields or (), strict=True):
-        yield ReachableField(label, member, record, member.offset)
-        if member.anonymous and isinstance(inner := ir.definition(member.type, items), ir.Record):
-            for field in reachable_fields(inner, items):
-                if not field.member.anonymous:
-                    yield field._replace(offset=member.offset + field.offset, through=member.name)
+    for label, member, owner, offset, holders in ir.placed_members(record, items, field_names):
+        if not (holders and member.anonymous):
+            yield ReachableField(label, member, owner, offset, holders[0].name if holders else "")
 
 
 def parameter_names(signature: ir.Signature, taken: Collection[str] = ()) -> list[str]:

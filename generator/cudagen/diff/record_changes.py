@@ -24,16 +24,15 @@ class _Member(NamedTuple):
 
 
 def _members(
-    record: ir.Record, items: Mapping[str, ir.Item], prefix: str = "", base: int = 0, holder: ir.Field | None = None
+    record: ir.Record, items: Mapping[str, ir.Item], prefix: str = "", base: int = 0
 ) -> Iterator[tuple[str, _Member]]:
-    for field in record.fields or ():
-        nested = next((name for name in ir.names_in(field.type) if is_unnamed(items.get(name))), "")
+    """Also those of members whose type has no name, because it is known only through them."""
+    for label, field, _, offset, holders in ir.placed_members(record, items):
         if not field.anonymous:
-            yield prefix + field.name, _Member(field, base + field.offset, nested, holder)
-        inner = ir.definition(field.type, items) if field.anonymous else items.get(nested)
-        if isinstance(inner, ir.Record):
-            path = prefix if field.anonymous else f"{prefix}{field.name}."
-            yield from _members(inner, items, path, base + field.offset, field if field.anonymous else None)
+            nested = next((name for name in ir.names_in(field.type) if is_unnamed(items.get(name))), "")
+            yield prefix + label, _Member(field, base + offset, nested, holders[-1] if holders else None)
+            if isinstance(inner := items.get(nested), ir.Record):
+                yield from _members(inner, items, f"{prefix}{label}.", base + offset)
 
 
 def _is_spare(path: str) -> bool:

@@ -1,6 +1,7 @@
 """Following types through typedefs, arrays and members."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from .nodes import (
     VOID,
@@ -96,9 +97,32 @@ def references(item: Item) -> list[str]:
     return [name for type_ in types_of(item) for name in names_in(type_)]
 
 
-def members(record: Record, items: Mapping[str, Item], base: int = 0) -> Iterator[tuple[Field, int]]:
-    """Each field that C reaches on the record, through anonymous members too, with its offset there."""
-    for member in record.fields or ():
-        yield member, base + member.offset
-        if member.anonymous and isinstance(inner := definition(member.type, items), Record):
-            yield from members(inner, items, base + member.offset)
+class PlacedMember(NamedTuple):
+    label: str
+    field: Field
+    owner: Record  # the record that declares it
+    offset: int  # in the outer record
+    holders: tuple[Field, ...]  # the anonymous members that it stands in, from the outermost
+
+
+def _c_names(record: Record) -> list[str]:
+    return [field.name for field in record.fields or ()]
+
+
+def placed_members(
+    record: Record,
+    items: Mapping[str, Item],
+    labels_of: Callable[[Record], list[str]] = _c_names,
+    holders: tuple[Field, ...] = (),
+) -> Iterator[PlacedMember]:
+    """Each field that C reaches on the record, through anonymous members too."""
+    base = sum(holder.offset for holder in holders)
+    for label, field in zip(labels_of(record), record.fields or (), strict=True):
+        yield PlacedMember(label, field, record, base + field.offset, holders)
+        if field.anonymous and isinstance(inner := definition(field.type, items), Record):
+            yield from placed_members(inner, items, labels_of, (*holders, field))
+
+
+def members(record: Record, items: Mapping[str, Item]) -> Iterator[tuple[Field, int]]:
+    """The same, as fields and offsets."""
+    return ((placed.field, placed.offset) for placed in placed_members(record, items))
