@@ -22,12 +22,12 @@ class Annotations:
     """`hidden` holds the names that mean something else at this place, such as a record's fields."""
 
     def __init__(self, spelling: Spelling, hidden: Collection[str] = ()) -> None:
-        self._spelling, self._items, self._hidden = spelling, spelling.items, hidden
+        self.spelling, self._items, self._hidden = spelling, spelling.items, hidden
         # The same few types recur in thousands of places.
         self.raw_input, self.input, self.output = (cache(self._raw_input), cache(self._input), cache(self._output))
 
     def builtin(self, name: str) -> str:
-        return f"_builtins.{name}" if name in self._hidden or name in self._spelling.taken else name
+        return f"_builtins.{name}" if name in self._hidden or name in self.spelling.taken else name
 
     def _own(self, name: str) -> str:
         return f"_module.{name}" if name in self._hidden else name
@@ -44,8 +44,8 @@ class Annotations:
         if isinstance(enum := ir.definition(type_, self._items), ir.Enum):
             return self.ctype(ir.Named(enum.storage))
         if isinstance(type_, ir.Named) and type_.name in self._items and not ir.is_void(type_, self._items):
-            return self._own(self._spelling.name(type_.name))
-        if handle := self._spelling.handle(type_):
+            return self._own(self.spelling.name(type_.name))
+        if handle := self.spelling.handle(type_):
             return self._own(handle)
         match ir.resolve(type_, self._items):
             case ir.Named("void"):
@@ -87,7 +87,7 @@ class Annotations:
                 else "int"
             )
         if isinstance(resolved, ir.Named) and isinstance(type_, ir.Named) and resolved.name in self._items:
-            return self._own(self._spelling.name(type_.name))
+            return self._own(self.spelling.name(type_.name))
         ctype = self.ctype(resolved)
         simple = {"_ctypes.c_void_p": "int", "_ctypes.c_char_p": string, "_ctypes.c_wchar_p": "str"}.get(ctype)
         return f"{self.builtin(simple)} | None" if simple else ctype
@@ -97,15 +97,15 @@ class Annotations:
         return self.output(type_, "str").replace("int | None", "int")
 
     def _handle_input(self, type_: ir.Type) -> str:
-        return f"{self.ctype(type_)} | {'_h.ForeignStream' if self._spelling.is_stream(type_) else 'int'} | None"
+        return f"{self.ctype(type_)} | {'_h.ForeignStream' if self.spelling.is_stream(type_) else 'int'} | None"
 
     def _named_input(self, type_: ir.Type) -> str:
         behind = ir.definition(type_, self._items)
-        return self.output(type_) + " | int" * (isinstance(behind, ir.Enum) and self._spelling.is_flag_set(behind))
+        return self.output(type_) + " | int" * (isinstance(behind, ir.Enum) and self.spelling.is_flag_set(behind))
 
     def _raw_input(self, type_: ir.Type) -> str:
         resolved = ir.resolve(type_, self._items)
-        if self._spelling.handle(type_):
+        if self.spelling.handle(type_):
             return self._handle_input(type_)
         if not isinstance(resolved, ir.Pointer):
             is_scalar = isinstance(resolved, ir.Named) and resolved.name in SCALARS
@@ -118,9 +118,9 @@ class Annotations:
     def _input(self, type_: ir.Type) -> str:
         """What a field or a checked function takes."""
         resolved = ir.resolve(type_, self._items)
-        if self._spelling.handle(type_):
+        if self.spelling.handle(type_):
             return self._handle_input(type_)
-        if self._spelling.is_device_pointer(type_):
+        if self.spelling.is_device_pointer(type_):
             return "_h.DevicePointer"
         if isinstance(resolved, ir.Array):
             if self._pointee(resolved.element) == "char":

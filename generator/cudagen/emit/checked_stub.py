@@ -2,21 +2,21 @@
 
 from .. import ir
 from ..binding.annotations import Annotations
+from ..binding.plan import Plan
 from ..binding.spelling import Spelling
 from ..passes.unit import Unit
-from .checked_module import CheckedFunction
 from .environment import render
 from .stubs import Definition, Stubs
 
 
 def render_checked_stub(
-    unit: Unit, spelling: Spelling, hints: Annotations, functions: list[CheckedFunction], heading: str, docstrings: bool
+    unit: Unit, spelling: Spelling, hints: Annotations, functions: list[Plan], heading: str, docstrings: bool
 ) -> str:
     stubs = Stubs(spelling, hints, docstrings)
     definitions = [Definition("class Error(CudaError): ...")]
     for checked in functions:
         definitions.append(stubs.function(checked.function, checked.typed_parameters, checked.returns))
-    own = {checked.name for checked in functions}
+    own = {spelling.name(checked.function.name) for checked in functions}
     for item in spelling.items.values():
         if isinstance(item, ir.Alias) and isinstance(spelling.items.get(item.target), ir.Function):
             definitions += stubs.definitions(item)

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import __version__, ir
-from ..binding.annotations import Annotations
+from ..binding.annotations import Annotations, readable
+from ..binding.plan import Plan
+from ..binding.planner import Planner, has_checked_layer
 from ..binding.spelling import Spelling, literal
 from ..ir import api_json
 from ..passes.unit import Unit
 from ..settings import Settings
 from ..toolchain.second_core import on_second_core
-from .checked_module import CheckedFunction, check_function, has_checked_layer, render_checked
+from .checked_module import render_checked
 from .checked_stub import render_checked_stub
 from .environment import TEMPLATES, render
 from .library_settings import loading_files
@@ -29,27 +31,26 @@ class ModuleView(NamedTuple):
     unit: Unit
     spelling: Spelling
     hints: Annotations
-    checked: list[CheckedFunction] | None  # None if the library has no status to check
+    planner: Planner
+    checked: list[Plan]  # empty if the library has no status to check
 
 
 def view_of(unit: Unit) -> ModuleView:
     spelling = Spelling(unit.module, unit.profile)
     hints = Annotations(spelling)
-    functions = [item for item in unit.module.items.values() if isinstance(item, ir.Function)]
-    checked = (
-        [check_function(item, spelling, hints) for item in functions]
-        if functions and has_checked_layer(spelling)
-        else None
-    )
-    return ModuleView(unit, spelling, hints, checked)
+    planner = Planner(hints)
+    return ModuleView(unit, spelling, hints, planner, planner.plans() if has_checked_layer(spelling) else [])
 
 
 def describe_api(views: Sequence[ModuleView], settings: Settings) -> ir.Api:
     modules = tuple(
         replace(
             view.unit.module,
-            checked={entry.function.name: entry.readable_signature for entry in view.checked or ()},
-            without_roles=tuple(entry.function.name for entry in view.checked or () if not entry.has_roles),
+            checked={
+                entry.function.name: readable(f"({', '.join(entry.typed_parameters)}) -> {entry.returns}")
+                for entry in view.checked
+            },
+            without_roles=tuple(entry.function.name for entry in view.checked if not entry.has_roles),
         )
         for view in views
     )
@@ -79,11 +80,11 @@ def _raw_files(units: Sequence[Unit], settings: Settings) -> dict[str, str]:
 
 
 def _checked_files(view: ModuleView, settings: Settings) -> dict[str, str]:
-    unit, spelling, hints, checked = view
+    unit, spelling, hints, planner, checked = view
     heading, files = _heading(unit.module, settings.docstrings), {}
     if checked and "python" in settings.emit:
         files["checked/__init__.py"] = _CHECKED_PACKAGE
-        files |= render_checked(unit, spelling, checked, heading)
+        files |= render_checked(unit, planner, checked, heading)
     if checked and "stubs" in settings.emit:
         stub = render_checked_stub(unit, spelling, hints, checked, heading, settings.docstrings)
         files[f"checked/{unit.module.name}.pyi"] = stub

@@ -9,26 +9,8 @@ from .. import ir
 from ..ir import c_syntax
 from . import Profile
 
-# For each role, its arguments: n is a number expression, p a parameter, a and o an attribute or option
-# table, f a function, w the word `write`, k a list of keywords. A capital may be left out.
-_ARGUMENTS = {
-    **dict.fromkeys(("", "in", "inout", "string", "image", "arguments", "raw", "report", "address"), ""),
-    **dict.fromkeys(("bytes", "fixed"), "n"),
-    **dict.fromkeys(("read", "write", "device", "device_write"), "N"),
-    **dict.fromkeys(("data", "query", "query_text", "query_bytes", "borrowed", "borrowed_bytes"), "p"),
-    **dict.fromkeys(("sized_text", "sized_bytes", "sized_list"), "f"),
-    **dict.fromkeys(("setting", "attribute", "attributes"), "paP"),
-    "options": "ppo",
-    "callback": "P",
-    "callback_once": "pP",
-    "out": "K",
-    "text": "nN",
-    "list": "nP",
-    "array": "nPW",
-}
 _ROLE = re.compile(r"(?!until|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
 _MODIFIERS = re.compile(r"(?:\s*\buntil\((\w+)\))?(\s*\brelease)?$")
-_NUMBER = re.compile(r"(?:\w+|[-+*(), ]|//)+", re.A)
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
 _STREAM_SUFFIX = re.compile(r"_pt(?:ds|sz)$")
 # What does not change a parameter's type: its own const, the `int` in `unsigned int`, and spaces.
@@ -64,25 +46,10 @@ def _parse_parameter(text: str) -> tuple[str, Role]:
     match = _ROLE.fullmatch(role[: modifiers.start()])
     if not type_ or not name.isidentifier():
         raise ValueError(f"'{declared}' is not a type and a name")
-    if not match or (match[1] or "") not in _ARGUMENTS:
+    if not match:
         raise ValueError(f"'{role}' is not a role")
     kind, arguments = match[1] or "", _split(match[2] or "")
-    expected = _ARGUMENTS[kind]
-    if expected != "K" and not sum(map(str.islower, expected)) <= len(arguments) <= len(expected):
-        raise ValueError(f"'{role}' has the wrong number of arguments")
     return _NOISE.sub("", type_), Role(name, kind, arguments, bool(match[3]), modifiers[1] or "", bool(modifiers[2]))
-
-
-def _check_references(roles: list[Role], profile: Profile) -> None:
-    names = {role.parameter for role in roles}
-    known = {"p": names, "w": {"write"}, "a": profile.calls.attributes, "o": profile.calls.options}
-    for role in roles:
-        sorts = "k" * len(role.arguments) if role.kind == "out" else _ARGUMENTS[role.kind].lower()
-        for sort, argument in [*zip(sorts, role.arguments, strict=False), *[("p", role.until)] * bool(role.until)]:
-            if sort in known and argument not in known[sort]:
-                raise ValueError(f"{role.parameter}: there is no {'parameter' if sort == 'p' else 'table'} {argument}")
-            if not {"n": _NUMBER.fullmatch(argument), "k": re.fullmatch(r"\w+=\w+", argument)}.get(sort, True):
-                raise ValueError(f"{role.parameter}: cannot read '{argument}'")
 
 
 @cache
@@ -104,9 +71,7 @@ def roles_of(function: ir.Function, profile: Profile) -> list[Role] | None:
         try:
             parsed = [_parse_parameter(text) for text in entry.split(";")]
             if [type_ for type_, _ in parsed] == [_spelled(entry.type) for entry in function.signature.parameters]:
-                roles = [role for _, role in parsed]
-                _check_references(roles, profile)
-                return roles
+                return [role for _, role in parsed]
         except ValueError as error:
             raise profile.mistake(f"roles.{key}", str(error)) from None
     return None

@@ -7,9 +7,9 @@ from markupsafe import Markup
 
 from ... import ir
 from ...binding.annotations import readable
+from ...binding.plan import Plan
 from ...binding.spelling import parameter_names
 from ...ir.c_syntax import declaration
-from ..checked_module import CheckedFunction
 from .catalog import Entry
 from .page import Section, part, sections
 from .snippets import call
@@ -25,7 +25,7 @@ class ParameterView(NamedTuple):
     text: Markup
 
 
-def checked_signature(checked: CheckedFunction, name: str) -> str:
+def checked_signature(checked: Plan, name: str) -> str:
     listed = list(map(readable, checked.typed_parameters))
     return call(f"def {name}", listed, f" -> {readable(checked.returns)}")
 

@@ -1,0 +1,169 @@
+"""One function while its plan is being made: what a role may ask of it, and claim in it."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import ir
+from ..ir.targets import SCALARS
+from ..profiles.role_syntax import IDENTIFIER, Role, role_key
+from .named_values import Absent, constant
+from .spelling import parameter_names
+from .value_tables import ValueTable, value_table
+
+if TYPE_CHECKING:
+    from .planner import Planner
+    from .roles.base import BaseRole
+
+_DIVISOR = re.compile(r"// *([A-Za-z]\w*)")
+_ARITHMETIC = (
+    ast.Expression,
+    ast.BinOp,
+    ast.UnaryOp,
+    ast.Name,
+    ast.Load,
+    ast.Add,
+    ast.Sub,
+    ast.Mult,
+    ast.FloorDiv,
+    ast.USub,
+    ast.UAdd,
+)
+
+
+class Mistake(Exception):
+    """The roles cannot work. The message says why."""
+
+
+@dataclass(slots=True)
+class CParameter:
+    name: str  # in Python
+    c_name: str
+    type: ir.Type
+    entry: Role  # what the profile says of it
+    role: "BaseRole | None" = None  # set once a role fills it
+
+    @property
+    def label(self) -> str:
+        return self.entry.parameter
+
+
+class Callee(NamedTuple):
+    """Another checked function, which this one calls."""
+
+    name: str
+    function: ir.Function
+
+
+def _is_arithmetic(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Name) and node.func.id == "_max" and len(node.args) > 1
+    return type(node.value) is int if isinstance(node, ast.Constant) else isinstance(node, _ARITHMETIC)
+
+
+class Draft:
+    def __init__(self, function: ir.Function, entries: Sequence[Role], planner: "Planner") -> None:
+        self.function, self.planner, self.hints, self.spelling = function, planner, planner.hints, planner.spelling
+        self.items, self.profile = self.spelling.items, self.spelling.profile
+        self.key = role_key(function.name)
+        signature = function.signature
+        self._taken = {self.spelling.name(name) for name in ir.names_in(signature)}
+        named = zip(parameter_names(signature, self._taken), signature.parameters, entries, strict=True)
+        self.parameters = [CParameter(name, declared.name, declared.type, entry) for name, declared, entry in named]
+        self._taken.update(parameter.name for parameter in self.parameters)
+        # The parameters whose values the roles read. They must be numbers that the function has.
+        self.read_as_numbers: list[CParameter] = []
+
+    def roles(self) -> Iterator["BaseRole"]:
+        return (parameter.role for parameter in self.parameters if parameter.role)
+
+    def find(self, label: str) -> CParameter | None:
+        return next((parameter for parameter in self.parameters if parameter.label == label), None)
+
+    def parameter(self, label: str) -> CParameter:
+        if found := self.find(label):
+            return found
+        raise Mistake(f"there is no parameter {label}")
+
+    def local(self, wanted: str) -> str:
+        """A name that nothing else in the function has. The module's own names all start with an underscore."""
+        while wanted in self._taken or wanted in self.spelling.taken:
+            wanted += "_"
+        self._taken.add(wanted)
+        return wanted
+
+    def callee(self, name: str) -> Callee:
+        item = self.items.get(name)
+        function = self.items.get(item.target) if isinstance(item, ir.Alias) else item
+        if not isinstance(function, ir.Function):
+            raise Absent(name)
+        return Callee(self.spelling.name(function.name), function)
+
+    def table(self, sort: str, name: str) -> ValueTable:
+        if name not in getattr(self.profile.calls, sort):
+            raise Mistake(f"there is no table {name}")
+        if (sort, name) not in self.planner.tables:
+            self.planner.tables[sort, name] = value_table(sort, name, self.spelling)
+        return self.planner.tables[sort, name]
+
+    def class_of(self, type_: ir.Type) -> str:
+        """The name of a handle's, an enum's or a record's class."""
+        behind = ir.definition(type_, self.items)
+        return self.spelling.name(behind.name) if behind else self.spelling.handle(type_)
+
+    def holds_callback(self, type_: ir.Type) -> bool:
+        pointers = (held for held in ir.held_by_value(type_, self.items) if isinstance(held, ir.Pointer))
+        return any(isinstance(ir.resolve(pointer.target, self.items), ir.Signature) for pointer in pointers)
+
+    def spec(self, type_: ir.Type) -> str:
+        return self.spelling.spec(type_).removeprefix("const ")
+
+    def scalar(self, type_: ir.Type) -> str:
+        """The scalar that stores a number or an enum, or ""."""
+        resolved = ir.resolve(type_, self.items)
+        if not isinstance(resolved, ir.Named):
+            return ""
+        if isinstance(item := self.items.get(resolved.name), ir.Enum):
+            return item.storage
+        return resolved.name if resolved.name in SCALARS else ""
+
+    def is_integer(self, type_: ir.Type) -> bool:
+        return bool(scalar := self.scalar(type_)) and not SCALARS[scalar].floating
+
+    def is_wide(self, type_: ir.Type) -> bool:
+        """Whether an int needs help to reach C whole: without `argtypes`, ctypes passes it as a C int."""
+        return not (scalar := self.scalar(type_)) or SCALARS[scalar].size > 4
+
+    def pointee(self, type_: ir.Type) -> ir.Type | None:
+        resolved = ir.resolve(type_, self.items)
+        return resolved.target if isinstance(resolved, ir.Pointer) else None
+
+    def is_const(self, type_: ir.Type) -> bool:
+        return bool(getattr(ir.innermost(type_, self.items), "const", False))
+
+    def number(self, label: str) -> CParameter:
+        """A parameter whose value a role reads."""
+        self.read_as_numbers.append(parameter := self.parameter(label))
+        return parameter
+
+    def expression(self, text: str) -> str:
+        """A role's integer expression, in the function's own names."""
+
+        def renamed(word: re.Match[str]) -> str:
+            if self.find(word[0]):
+                return self.number(word[0]).name
+            return "_max" if word[0] == "max" else str(constant(word[0], self.spelling))
+
+        translated = IDENTIFIER.sub(renamed, text)
+        if not translated.isidentifier() or translated == "_max":
+            try:
+                readable = translated != "_max" and all(
+                    map(_is_arithmetic, ast.walk(ast.parse(translated, mode="eval")))
+                )
+            except SyntaxError:
+                readable = False
+            if not readable:
+                raise Mistake(f"cannot read '{text}'")
+        return _DIVISOR.sub(r'// _in.divisor(\1, "\1")', translated)
