@@ -78,7 +78,10 @@ def test_a_failing_status_raises(mocked, module):
             library.status.value = 0
             first_called = [line[0] for line in library.take_log() if "IsCapturing" not in line[0]] or [name]
             assert caught.value.status == 1
-            assert getattr(checked, caught.value.function).__name__ in (name, first_called[0])
+            assert getattr(checked, caught.value.function) in (
+                getattr(checked, name),
+                getattr(checked, first_called[0]),
+            )
             assert exactly(list(caught.value.outputs)) == exactly(call.reported), name
 
 
@@ -102,8 +105,9 @@ def test_a_bad_argument_never_reaches_the_library(mocked, module):
 @each_module
 def test_no_checked_function_is_left_out(mocked, module):
     checked, _ = mocked.parts(module)
-    functions = {value.__name__ for name in dir(checked) if inspect.isfunction(value := getattr(checked, name))}
-    assert functions == set(calls(mocked.package, module))
+    functions = {value for name in dir(checked) if inspect.isfunction(value := getattr(checked, name))}
+    functions.discard(getattr(checked, "prepare_kernel", None))
+    assert functions == {getattr(checked, name) for name in calls(mocked.package, module)}
 
 
 def test_the_quiet_mock_takes_repeated_calls_and_logs_nothing(tmp_path):

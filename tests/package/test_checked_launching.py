@@ -187,4 +187,4 @@ print(cu.cuStreamQuery(None), cu.cuStreamQuery.__name__, cu.cuMemcpyHtoD.__name_
 """
     only_per_thread = build_driver(tmp_path / "libsmall.so", define)
     printed = python(code, path=tmp_path, env={"CUDAGEN_DRIVER_LIBRARY": only_per_thread}).stdout
-    assert printed == "called\nTrue cuStreamQuery_ptsz cuMemcpyHtoD_v2_ptds\n"
+    assert printed == "called\nTrue cuStreamQuery cuMemcpyHtoD\n"

@@ -70,6 +70,14 @@ class Draft:
         self.key = role_key(function.name)
         signature = function.signature
         self._taken = {self.spelling.name(name) for name in ir.names_in(signature)}
+        # A parameter must not hide a function that this one calls.
+        status = self.profile.status
+        mentioned = [
+            status.capturing,
+            status.logs.get(self.key, ""),
+            *(word for entry in entries for word in entry.arguments),
+        ]
+        self._taken.update(planner.public_name(found) for found in map(planner.function_named, mentioned) if found)
         named = zip(parameter_names(signature, self._taken), signature.parameters, entries, strict=True)
         self.parameters = [CParameter(name, declared.name, declared.type, entry) for name, declared, entry in named]
         self._taken.update(parameter.name for parameter in self.parameters)
@@ -89,17 +97,15 @@ class Draft:
 
     def local(self, wanted: str) -> str:
         """A name that nothing else in the function has. The module's own names all start with an underscore."""
-        while wanted in self._taken or wanted in self.spelling.taken:
+        while wanted in self._taken:
             wanted += "_"
         self._taken.add(wanted)
         return wanted
 
     def callee(self, name: str) -> Callee:
-        item = self.items.get(name)
-        function = self.items.get(item.target) if isinstance(item, ir.Alias) else item
-        if not isinstance(function, ir.Function):
+        if not (function := self.planner.function_named(name)):
             raise Absent(name)
-        return Callee(self.spelling.name(function.name), function)
+        return Callee(self.planner.public_name(function), function)
 
     def table(self, sort: str, name: str) -> ValueTable:
         if name not in getattr(self.profile.calls, sort):
@@ -109,9 +115,8 @@ class Draft:
         return self.planner.tables[sort, name]
 
     def class_of(self, type_: ir.Type) -> str:
-        """The name of a handle's, an enum's or a record's class."""
-        behind = ir.definition(type_, self.items)
-        return self.spelling.name(behind.name) if behind else self.spelling.handle(type_)
+        """The global that stands for a handle's, an enum's or a record's class."""
+        return self.planner.class_variable(self.spelling.handle(type_) or self.spec(type_))
 
     def holds_callback(self, type_: ir.Type) -> bool:
         pointers = (held for held in ir.held_by_value(type_, self.items) if isinstance(held, ir.Pointer))

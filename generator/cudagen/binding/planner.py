@@ -1,17 +1,25 @@
 """Makes the plan of each call from the header and the profile."""
 
+from collections.abc import Iterator
+
 from .. import ir
 from ..ir.targets import SCALARS
 from ..profiles.role_syntax import Role, role_key, roles_of
 from .annotations import Annotations
 from .draft import Draft, Mistake
 from .named_values import Absent, constant
-from .plan import Failure, Hold, Key, Plan, Release
+from .plan import Failure, Hold, Key, Plan, Release, Value
 from .roles import ROLES, BaseRole, Input, Result, role_by_type
 from .roles.outputs import Query
 from .roles.references import Raw
 from .spelling import Spelling
 from .value_tables import ValueTable
+
+# The globals that templates/python/checked.py.j2 defines for itself.
+_RESERVED = frozenset(
+    """CudaError Error _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _in _keep _kinds _launch
+    _linker _linking _max _more _out _raw _result _status _type _typed _word""".split()  # noqa: SIM905
+)
 
 
 def has_checked_layer(spelling: Spelling) -> bool:
@@ -25,7 +33,37 @@ class Planner:
     def __init__(self, hints: Annotations) -> None:
         self.hints, self.spelling = hints, hints.spelling
         self.tables: dict[tuple[str, str], ValueTable] = {}
+        self.classes: dict[str, str] = {}  # for each type whose class the functions name, its global
+        self.skipped = {entry.name for entry in self.spelling.module.left_out if entry.kind == "skipped"}
         self._plans: dict[str, Plan | None] = {}
+        status = self.spelling.profile.status.type
+        storage = ir.resolve(ir.Named(status), self.spelling.items)
+        is_integer = isinstance(storage, ir.Named) and storage.name in SCALARS and not SCALARS[storage.name].floating
+        if has_checked_layer(self.spelling) and not (
+            is_integer or isinstance(ir.definition(storage, self.spelling.items), ir.Enum)
+        ):
+            raise self.spelling.profile.mistake("status.type", f"{status} is neither an enum nor an integer")
+
+    def function_named(self, name: str) -> ir.Function | None:
+        item = self.spelling.items.get(name)
+        item = self.spelling.items.get(item.target) if isinstance(item, ir.Alias) else item
+        return item if isinstance(item, ir.Function) else None
+
+    def checked_name(self, name: str) -> str:
+        """What the checked module calls a function, or a macro for one."""
+        name = self.spelling.name(name)
+        return f"{name}_" if name in _RESERVED else name
+
+    def public_name(self, function: ir.Function) -> str:
+        return self.checked_name(self.spelling.public_names.get(function.name, function.name))
+
+    def class_variable(self, spec: str) -> str:
+        if spec not in self.classes:
+            variable = f"_{spec}"
+            while variable in _RESERVED or variable in self.spelling.taken or variable in self.classes.values():
+                variable += "_"
+            self.classes[spec] = variable
+        return self.classes[spec]
 
     def plans(self) -> list[Plan]:
         return [self.plan(item) for item in self.spelling.items.values() if isinstance(item, ir.Function)]
@@ -51,10 +89,19 @@ class Planner:
         return _plan(Draft(function, [Role(entry.name) for entry in function.signature.parameters], self))
 
 
+def _points_to_skipped(draft: Draft, type_: ir.Type) -> bool:
+    """A record that --skip has left out is opaque, so the pointer is a handle whatever its role was."""
+    target = draft.pointee(type_) if draft.planner.skipped else None
+    record = target and ir.definition(target, draft.items)
+    return bool(record and record.name in draft.planner.skipped)
+
+
 def _assign_roles(draft: Draft) -> list[BaseRole]:
     """First the roles that the profile names, which claim what they fill in. The rest go by their type."""
     named = []
     for parameter in draft.parameters:
+        if _points_to_skipped(draft, parameter.type):
+            parameter.entry = Role(parameter.label)
         if word := parameter.entry.kind:
             if word not in ROLES:
                 raise Mistake(f"'{word}' is not a role")
@@ -96,6 +143,8 @@ def _returns_status(draft: Draft) -> bool:
 def _failure(draft: Draft, roles: list[BaseRole]) -> Failure:
     status, spelling = draft.profile.status, draft.spelling
     pending, log = status.queries.get(draft.key), status.logs.get(draft.key, "")
+    if log in draft.items and not roles:
+        raise Mistake(f"there is no parameter to give to {log}")
     return Failure(
         tuple(constant(name, spelling) for name in status.counting if any(isinstance(role, Query) for role in roles)),
         constant(pending, spelling) if pending else None,
@@ -105,31 +154,76 @@ def _failure(draft: Draft, roles: list[BaseRole]) -> Failure:
 
 
 def _key(role: BaseRole) -> Key:
-    by_address = role.word in ("in", "out", "report")
-    return Key(role.draft.spelling.handle(role.pointee() if by_address else role.type), role)
+    draft, type_, value = role.draft, role.type, role.name
+    if role.word in ("in", "inout", "out", "report"):
+        type_ = role.pointee()
+        if not draft.spelling.handle(type_):
+            value = f"{role.name}[0]"
+    elif not (role.is_number or role.word in ("", "raw", "read", "write", "device", "device_write")):
+        raise Mistake(f"{role.parameter.label} has no value to keep something for")
+    if not (draft.is_integer(type_) or draft.pointee(type_)):
+        if role.template not in ("in_place", "out_record"):
+            raise Mistake(
+                f"{role.parameter.label} is not a handle, an integer or a pointer, so nothing can be kept for it"
+            )
+        value = role.name  # a record goes by its address
+    return Key(draft.spelling.handle(type_) or _last_typedef(draft, type_), role, value)
+
+
+def _last_typedef(draft: Draft, type_: ir.Type) -> str:
+    """Of an integer. Handles of that kind are often small numbers, which those of another type have too."""
+    name = ""
+    while (
+        draft.is_integer(type_)
+        and isinstance(type_, ir.Named)
+        and isinstance(item := draft.items.get(type_.name), ir.Typedef)
+    ):
+        name, type_ = type_.name, item.type
+    return "" if draft.spelling.is_device_pointer(ir.Named(name)) else draft.spelling.name(name)
+
+
+def _holds(draft: Draft, roles: list[BaseRole]) -> Iterator[Hold]:
+    for role in roles:
+        if until := role.parameter.entry.until:
+            if not role.held:
+                raise Mistake(f"{role.parameter.label} is given nothing that could be kept")
+            owner = draft.parameter(until).role
+            assert owner
+            yield Hold(role, _key(owner))
+
+
+def _releases(draft: Draft, roles: list[BaseRole]) -> Iterator[Release]:
+    for role in roles:
+        if role.parameter.entry.release:
+            if not role.input:
+                raise Mistake(f"{role.parameter.label} is not an input, so the call cannot release it")
+            yield Release(_key(role), draft.local(f"{role.name}_held"))
+
+
+def _is_c_int(draft: Draft, type_: ir.Type) -> bool:
+    """A status's sign is put right when it is raised."""
+    if isinstance(ir.definition(type_, draft.items), ir.Enum) and _returns_status(draft):
+        return SCALARS[draft.scalar(type_)].size == SCALARS["int"].size
+    return draft.scalar(type_) == "int"
 
 
 def _plan(draft: Draft) -> Plan:
     function, hints, roles = draft.function, draft.hints, _assign_roles(draft)
-    failure = _failure(draft, roles) if _returns_status(draft) else None
-    value = None
+    result, failure = function.signature.result, _failure(draft, roles) if _returns_status(draft) else None
+    value, results = None, [role.result for role in roles if role.result]
     if failure and failure.pending is not None:
-        value = Result("done", hints.builtin("bool"), "whether the work is done")
-    elif not failure and not ir.is_void(function.signature.result, draft.items):
-        value = Result("result", hints.result(function.signature.result), "what C returns")
-    results = [result for result in (value, *(role.result for role in roles)) if result]
-    annotations = [result.annotation for result in results] or ["None"]
-    holds, releases = [], []
-    for role in roles:
-        if until := role.parameter.entry.until:
-            owner = draft.parameter(until).role
-            assert owner
-            holds.append(Hold(role, _key(owner)))
-        if role.parameter.entry.release:
-            releases.append(Release(_key(role), draft.local(f"{role.name}_held")))
+        value = Value()
+        results.insert(0, Result("done", hints.builtin("bool"), "whether the work is done"))
+    elif not failure and not ir.is_void(result, draft.items):
+        is_enum = isinstance(ir.definition(result, draft.items), ir.Enum)
+        value = Value(draft.spec(result) if is_enum else "", hints.result(result) != hints.output(result))
+        results.insert(0, Result("result", hints.result(result), "what C returns"))
+    annotations = [entry.annotation for entry in results] or ["None"]
     return Plan(
         function,
-        draft.spelling.public_names.get(function.name) or draft.key,
+        draft.planner.public_name(function),
+        draft.spelling.name(function.name),
+        "" if _is_c_int(draft, result) else draft.spec(result),
         roles,
         _inputs(roles),
         results,
@@ -137,7 +231,7 @@ def _plan(draft: Draft) -> Plan:
         failure,
         value,
         list(dict.fromkeys(role.capacity for role in roles if isinstance(role, Query))),
-        holds,
-        releases,
+        list(_holds(draft, roles)),
+        list(_releases(draft, roles)),
         not any(isinstance(role, Raw) and not role.word for role in roles),
     )

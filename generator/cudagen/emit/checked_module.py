@@ -1,15 +1,30 @@
 """The checked module: a function written out for each plan."""
 
-from collections.abc import Callable, Sequence
+import json
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from .. import ir
+from ..binding.descriptions import kept_alive, raised
 from ..binding.plan import Plan
 from ..binding.planner import Planner
 from ..binding.roles import BaseRole
 from ..binding.spelling import literal
+from ..ir import c_syntax
 from ..passes.unit import Unit
 from .environment import environment, render
-from .lines import bracketed
+from .lines import WIDTH, bracketed, folded
+
+_SUPPORT = {
+    "arguments": "_in",
+    "callbacks": "_callbacks",
+    "failures": "_failures",
+    "lifetimes": "_keep",
+    "linking": "_linking",
+    "results": "_out",
+    "typed_values": "_typed",
+}
 
 
 @cache
@@ -23,34 +38,98 @@ def _stage(name: str, roles: Sequence[BaseRole]) -> str:
     return "".join([macro(role) for role in roles if (macro := macros.get(f"{role.template}_{name}"))])
 
 
-def _expressions(name: str, roles: Sequence[BaseRole], otherwise: str = "") -> list[str]:
-    macros = _macros()
-    return [
-        (macros.get(f"{role.template}_{name}") or macros[f"{role.template}_{otherwise}"])(role).strip()
-        for role in roles
-    ]
+def _expressions(name: str, roles: Sequence[BaseRole]) -> list[str]:
+    """A role that has no macro for it passes, or returns, its own local."""
+    macros, found = _macros(), []
+    for role in roles:
+        macro = macros.get(f"{role.template}_{name}")
+        if not macro and name == "asking":
+            macro = macros.get(f"{role.template}_argument")
+        found.append(macro(role).strip() if macro else role.name)
+    return found
 
 
-def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str) -> dict[str, str]:
-    name, profile, spelling = unit.module.name, unit.profile, planner.spelling
-    status: dict[str, object] = {"type": spelling.name(profile.status.type)}
-    status |= {key: value for key in ("describe", "clear") if (value := getattr(profile.status, key)) in spelling.items}
-    status |= {key: value for key in ("sticky", "after_fork") if (value := getattr(profile.status, key))}
-    source = render(
-        "python/checked_functions.py",
+def _help_lines(plan: Plan, header_text: str) -> Iterator[str]:
+    signature = plan.function.signature
+    listed = [c_syntax.declaration(entry.type, entry.name) for entry in signature.parameters]
+    start = c_syntax.declaration(signature.result, plan.function.name)
+    prototype = bracketed(start, [*listed, "..."] if plan.variadic else listed, width=WIDTH - 10)
+    yield from prototype.replace(",\n)", "\n)").split("\n")  # C allows no comma there
+    sections = {
+        "Takes": [f"{entry.name}: {entry.description}." for entry in plan.inputs],
+        "Returns": [f"{result.name}: {result.description}." for result in plan.results],
+        "Keeps alive": kept_alive(plan),
+    }
+    yield ""
+    for title, entries in sections.items():
+        if entries:
+            yield f"{title}:"
+        for entry in entries:
+            if len(entry) <= WIDTH - 8:  # textwrap is slow
+                yield f"    {entry}"
+            else:
+                yield from textwrap.wrap(entry, WIDTH - 4, initial_indent="    ", subsequent_indent="        ")
+    if sentence := raised(plan):
+        yield f"Raises {sentence}"
+    if header_text:
+        yield from ("", *map(_escaped, header_text.splitlines()))
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def _help(plan: Plan, docstrings: bool) -> str:
+    lines = _help_lines(plan, plan.function.doc.text if docstrings else "")
+    text = "\n".join([f"    {line}".rstrip() for line in lines]).strip()
+    return f'    """{text}\n    """' if "\n" in text else f'    """{text}"""'
+
+
+def _status(planner: Planner) -> dict[str, object]:
+    status = planner.spelling.profile.status
+    arguments: dict[str, object] = {"type": planner.spelling.name(status.type)}
+    for key, name in (("describe", status.describe), ("clear", status.clear)):
+        if function := planner.function_named(name):
+            arguments[key] = planner.spelling.name(function.name)
+    lists = {"sticky": status.sticky, "after_fork": status.after_fork, "starts": status.starts}
+    return arguments | {key: names for key, names in lists.items() if names}
+
+
+def _extras(unit: Unit, planner: Planner) -> Iterator[tuple[str, str, list[tuple[str, str]]]]:
+    """Each with its support module, and the declared name of each function that it needs."""
+    for name in unit.extras:
+        extra = unit.profile.extras[name]
+        functions = {needed: planner.function_named(needed) for needed in extra.needs}
+        declared = [(needed, literal(found.name)) for needed, found in functions.items() if found]
+        yield name, f"_{extra.support}", declared
+
+
+def _aliases(planner: Planner, plans: Sequence[Plan]) -> Iterator[tuple[str, str]]:
+    defined = {plan.function.name: plan.name for plan in plans}
+    for name, item in planner.spelling.items.items():
+        target = defined.get(item.target if isinstance(item, ir.Alias) else name)
+        if target and planner.checked_name(name) != target:
+            yield planner.checked_name(name), target
+
+
+def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str, docstrings: bool) -> str:
+    extras = {extra: f"_{extra}" for extra in (unit.profile.extras[name].support for name in unit.extras)}
+    return render(
+        "python/checked.py",
         heading=heading,
-        module=name,
-        status=status,
-        extras={extra: profile.extras[extra].support for extra in unit.extras},
-        tables=[table for _, table in sorted(planner.tables.items())],
+        module=unit.module.name,
+        support=sorted((_SUPPORT | extras).items()),
+        result_types={plan.declared: plan.result_type for plan in plans if plan.result_type},
+        status=_status(planner),
         plans=plans,
-        declared=spelling.name,
-        literal=literal,
+        aliases=list(_aliases(planner, plans)),
+        extras=list(_extras(unit, planner)),
+        classes=sorted(planner.classes.items()),
+        boxes=sorted({role.box for plan in plans for role in plan.roles if role.box}),
+        tables=[table for _, table in sorted(planner.tables.items())],
+        help=lambda plan: _help(plan, docstrings),
         stage=_stage,
         expressions=_expressions,
-        bracketed=bracketed,
+        literal=literal,
+        folded=folded,
     )
-    return {
-        f"checked/{name}.py": render("python/checked.py", heading=heading, module=name),
-        f"checked/_{name}.py": source,
-    }

@@ -3,17 +3,20 @@
 import dataclasses
 import graphlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from .. import ir
 from ..diagnostics import InputError
+from ..phrases import outside_brackets
+from ..schema import converted, read_as
 from . import notation
+from .nodes import CheckedCall, CheckedInput
 from .targets import SCALARS
 
 FILE_NAME = "api.json"
-FORMAT = 1
+FORMAT = 2
 _CLASSES = {cls.__name__.lower(): cls for cls in get_args(ir.Item)}
 _STORED = {
     cls: [(field.name, field.default) for field in dataclasses.fields(cls) if field.compare and field.name != "name"]
@@ -22,10 +25,10 @@ _STORED = {
 _TYPES = ("type", "signature")
 _PARTS = {"fields": ir.Field, "enumerators": ir.Enumerator}
 # What JSON may hold for each attribute that is not text.
-_NOT_TEXT: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("offset", "bit", "width", "size", "align", "anonymous"), (int,)),
-    **dict.fromkeys(_PARTS, (dict,)),
-    "value": (int, float, str),
+_NOT_TEXT: dict[str, Any] = {
+    **dict.fromkeys(("offset", "bit", "width", "size", "align"), int),
+    "anonymous": bool,
+    "value": int | float | str,
 }
 _encode = json.JSONEncoder().encode
 
@@ -57,6 +60,15 @@ def _items(items: Mapping[str, ir.Item], depth: int) -> str:
     )
 
 
+def _plain_call(call: CheckedCall) -> dict[str, object]:
+    plain = {
+        "takes": {entry.name: entry.takes for entry in call.inputs},
+        "defaults": [entry.name for entry in call.inputs if entry.default],
+        "returns": call.results,
+    }
+    return {key: value for key, value in plain.items() if value}
+
+
 def _module(module: ir.Module) -> str:
     rows = {
         "header": _encode(module.header),
@@ -64,7 +76,7 @@ def _module(module: ir.Module) -> str:
         "items": _items(module.items, 3),
         "variants": _block({platform: _items(items, 4) for platform, items in module.variants.items()}, 3),
         "shared": _block({name: _encode(owner) for name, owner in module.shared.items()}, 3),
-        "checked": _block({name: _encode(text) for name, text in module.checked.items()}, 3),
+        "checked": _block({name: _encode(_plain_call(call)) for name, call in module.checked.items()}, 3),
         "without_roles": _encode(module.without_roles),
     }
     return _block(rows, 2)
@@ -83,11 +95,11 @@ def _build(cls: type, name: str, plain: Any) -> Any:
     for key, value in plain.items():
         if key == "value" and isinstance(value, dict):
             value = float(value["float"])
-        if not isinstance(value, _NOT_TEXT.get(key, str)):
-            raise TypeError(f"{name} has a wrong {key}")
-        if isinstance(value, dict):
+        if key in _PARTS:
             value = tuple(_build(_PARTS[key], part, inner) for part, inner in value.items())
-        elif key in _TYPES:
+        else:
+            value = converted(_NOT_TEXT.get(key, str), value, f"{name}.{key}")
+        if key in _TYPES:
             value = notation.read(value)
         values[key] = value
     if "signature" in values and not isinstance(values["signature"], ir.Signature):
@@ -118,9 +130,35 @@ def _check_links(items: Mapping[str, ir.Item]) -> None:
         raise ValueError(f"{error.args[1][0]} is defined by itself") from None
 
 
+class _StoredCall(NamedTuple):
+    takes: Mapping[str, Sequence[str]] = {}
+    defaults: Sequence[str] = ()
+    returns: Sequence[str] = ()
+
+
+def _read_call(name: str, plain: Any) -> CheckedCall:
+    stored = read_as(_StoredCall, plain, name)
+    inputs = (CheckedInput(label, tuple(takes), label in stored.defaults) for label, takes in stored.takes.items())
+    return CheckedCall(tuple(inputs), tuple(stored.returns))
+
+
+def _from_format_1(module: dict[str, Any]) -> None:
+    """There a checked function is its Python signature, as text."""
+    for name, text in module["checked"].items():
+        parameters, _, result = text.rpartition(" -> ")
+        entries = dict(entry.split(": ", 1) for entry in outside_brackets(parameters[1:-1], ", "))
+        results = outside_brackets(result[len("tuple[") : -1], ", ") if result.startswith("tuple[") else [result]
+        module["checked"][name] = {
+            "takes": {label: outside_brackets(hint.removesuffix(" = None"), " | ") for label, hint in entries.items()},
+            "defaults": [label for label, hint in entries.items() if hint.endswith(" = None")],
+            "returns": [] if result == "None" else results,
+        }
+
+
 def _read_module(name: str, plain: Any) -> ir.Module:
     variants = {platform: _read_items(items) for platform, items in plain["variants"].items()}
-    shared, checked = ({key: str(text) for key, text in plain[table].items()} for table in ("shared", "checked"))
+    shared = converted(Mapping[str, str], plain["shared"], "shared")
+    checked = {key: _read_call(key, call) for key, call in plain["checked"].items()}
     header, version, items = str(plain["header"]), str(plain["version"]), _read_items(plain["items"])
     for differing in ({}, *filter(None, variants.values())):
         _check_links(items | differing)
@@ -141,6 +179,9 @@ def load(package: Path) -> ir.Api:
         if plain["format"] > FORMAT:
             message = f"{path} has format {plain['format']}, and this cudagen reads up to format {FORMAT}"
             raise InputError(message, remedy="Upgrade cudagen.")
+        if plain["format"] == 1:
+            for module in plain["modules"].values():
+                _from_format_1(module)
         modules = tuple(_read_module(name, module) for name, module in plain["modules"].items())
         return ir.Api(modules, str(plain["cudagen"]), str(plain["cuda"]), dict(plain["options"]))
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:

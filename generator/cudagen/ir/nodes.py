@@ -164,6 +164,17 @@ class Topic(NamedTuple):
     text: str
 
 
+class CheckedInput(NamedTuple):
+    name: str
+    takes: tuple[str, ...]
+    default: bool = False
+
+
+class CheckedCall(NamedTuple):
+    inputs: tuple[CheckedInput, ...]
+    results: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Module:
     name: str
@@ -176,7 +187,7 @@ class Module:
     # Items that another module of the package defines, and that module's name.
     shared: Mapping[str, str] = field(default_factory=dict)
     # Each checked function's signature, and those whose pointers have no roles.
-    checked: Mapping[str, str] = field(default_factory=dict)
+    checked: Mapping[str, CheckedCall] = field(default_factory=dict)
     without_roles: tuple[str, ...] = ()
     # Items that come from other libraries' headers, kept only because something needs them.
     foreign: frozenset[str] = field(default=frozenset(), compare=False)

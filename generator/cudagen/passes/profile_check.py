@@ -26,7 +26,7 @@ _SORTS = {
     "types.defaults": ("record",),
     "types.initializers": ("record", "macro"),
     "status.type": ("type",),
-    **{f"status.{key}": ("function",) for key in ("describe", "clear", "capturing", "as_data")},
+    **{f"status.{key}": ("function",) for key in ("describe", "clear", "capturing", "starts", "as_data")},
     **{f"status.{key}": ("constant",) for key in ("sticky", "after_fork", "counting")},
     "status.queries": ("function", "constant"),
     "status.logs": ("function", "function"),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir import c_syntax
+from ..phrases import outside_brackets
 from . import Profile
 
 _ROLE = re.compile(r"(?!until|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
@@ -28,15 +29,6 @@ class Role(NamedTuple):
     release: bool = False
 
 
-def _split(text: str) -> tuple[str, ...]:
-    """At the commas outside of parentheses."""
-    arguments: list[str] = []
-    for piece in text.split(",") if text else ():
-        inside = arguments and arguments[-1].count("(") > arguments[-1].count(")")
-        arguments.append(f"{arguments.pop()},{piece}" if inside else piece.strip())
-    return tuple(arguments)
-
-
 @cache
 def _parse_parameter(text: str) -> tuple[str, Role]:
     declared, _, role = (part.strip() for part in text.partition(" = "))
@@ -48,7 +40,7 @@ def _parse_parameter(text: str) -> tuple[str, Role]:
         raise ValueError(f"'{declared}' is not a type and a name")
     if not match:
         raise ValueError(f"'{role}' is not a role")
-    kind, arguments = match[1] or "", _split(match[2] or "")
+    kind, arguments = match[1] or "", tuple(map(str.strip, outside_brackets(match[2] or "", ",")))
     return _NOISE.sub("", type_), Role(name, kind, arguments, bool(match[3]), modifiers[1] or "", bool(modifiers[2]))
 
 

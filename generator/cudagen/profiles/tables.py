@@ -47,6 +47,7 @@ class Status(NamedTuple):
     capturing: str = ""
     sticky: Sequence[str] = ()
     after_fork: Sequence[str] = ()
+    starts: Sequence[str] = ()
     as_data: Sequence[str] = ()
     counting: Sequence[str] = ()
     queries: Mapping[str, str] = {}

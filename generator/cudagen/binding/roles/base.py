@@ -27,7 +27,8 @@ class Result(NamedTuple):
 class BaseRole:
     """Fills one C parameter. The class decides, and its macros in templates/python/roles.j2 write the code.
 
-    The macros are named `<template>_<stage>`. All but `argument` may be missing. In the order in which they run:
+    The macros are named `<template>_<stage>`. Without an `argument` or a `result`, its own local is
+    passed or returned. The stages, in the order in which they run:
 
     count      takes from the input a count that other parameters need
     check      checks a plain value
@@ -51,6 +52,8 @@ class BaseRole:
     held: str = ""
     # Whether its local is an integer by the time that other roles prepare.
     is_number = False
+    lifetime = ""  # in words, if its input outlives the call without `until`
+    box = ""  # the ctypes class, if its local is an array of one
 
     def __init_subclass__(cls) -> None:
         ROLES.update(dict.fromkeys(vars(cls).get("words", ()), cls))
@@ -59,6 +62,7 @@ class BaseRole:
         self.draft, self.parameter, self.hints = draft, parameter, draft.hints
         self.name, self.type, self.word = parameter.name, parameter.type, parameter.entry.kind
         self.optional = parameter.entry.optional
+        self.supplies: list[BaseRole] = []  # the sizes and counts that it fills in
         parameter.role = self
 
     def resolve(self, *arguments: str) -> None:

@@ -26,6 +26,7 @@ class Callback(BaseRole):
             raise Mistake(f"'{self.word}' has the wrong number of arguments")
         self.user, self.held = UserData(draft, draft.parameter(labels[0]), self, "user"), self.name
         self.user.resolve()
+        self.lifetime = "until its one call" if self.once else "until the process ends"
         self.position = self._user_position(signature, self.user.parameter, set(arguments) - set(labels))
         if len(labels) > 1:
             if not draft.profile.status.capturing:

@@ -19,6 +19,7 @@ class Array(BaseRole):
         self.spec, self.count = draft.spec(element), draft.expression(count)
         self.held = draft.local(f"{self.name}_array")
         self.copied_back = isinstance(ir.definition(element, draft.items), ir.Record) and not draft.is_const(element)
+        self.mutable = not draft.is_const(element)
         self.written, self.holds_callback = self.copied_back or bool(write), draft.holds_callback(element)
         description = f"a sequence of {c_name(element)}" + ("" if self.counter else f", {count} of them")
         if write not in ("", "write"):

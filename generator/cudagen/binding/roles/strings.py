@@ -9,7 +9,7 @@ class String(BaseRole):
 
     def resolve(self, *arguments: str) -> None:
         self.require_bytes()
-        self.held = self.name
+        self.held, self.writable = self.name, not self.draft.is_const(self.pointee())
         self.takes("_h.String", "a str, bytes or a path")
 
 

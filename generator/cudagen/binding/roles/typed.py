@@ -18,7 +18,7 @@ class Attribute(_Tabled):
     def resolve(self, *arguments: str) -> None:
         draft, (key, table, *sized) = self.draft, arguments
         self.key, self.table = draft.number(key).name, draft.table("attributes", table)
-        self.held = draft.local(f"{self.name}_room")
+        self.held = draft.local(f"{self.name}_storage")
         if sized and self.table.has_open_arrays:
             self.size = draft.number(sized[0]).name
         elif sized:

@@ -50,13 +50,16 @@ def boxed(kind: Kind, given: Any, name: str) -> Any:
     return box
 
 
+def behind(given: Any) -> Any:
+    """A record may also come as `byref(record)`."""
+    return given._obj if isinstance(given, buffers.ByRef) else given
+
+
 def in_place(kind: Kind, given: Any, name: str) -> Any:
     """A record or a handle whose own address is passed."""
     if type(given) is kind.ctype and not addressof(given) % kind.align:
         return given
-    if isinstance(given, buffers.ByRef):
-        given = given._obj
-    converted = value(kind, given, name)
+    converted = value(kind, behind(given), name)
     _check_alignment(kind, converted, name)
     return converted
 
@@ -73,6 +76,15 @@ def string(given: Any, name: str) -> bytes:
         return buffers.encode(given)
     except Exception as error:
         raise renamed(error, name) from None
+
+
+def writable_string(given: Any, name: str) -> Any:
+    """For a `char *` without const, where C must not be given Python's own bytes."""
+    return writable_view(bytearray(string(given, name) + b"\0"))
+
+
+def variadic(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    return values
 
 
 def image(given: Any, name: str) -> Any:
@@ -159,9 +171,11 @@ def length(given: Any, name: str) -> int:
     return len(given)
 
 
-def array(kind: Kind, given: Any, count: int, name: str, written: bool = False, sizes: Any = None) -> Any:
+def array(
+    kind: Kind, given: Any, count: int, name: str, mutable: bool = False, written: bool = False, sizes: Any = None
+) -> Any:
     """`written` if the call may change the items or what they point to. `sizes` are the bytes behind each item."""
-    if type(given) is list and 0 < len(given) == count and (packed := _packed(kind, given, written)) is not None:
+    if type(given) is list and 0 < len(given) == count and (packed := _packed(kind, given, mutable)) is not None:
         return packed
     if length(given, name) != max(count, 0):
         raise ValueError(f"{name}: expected {max(count, 0)} items, not {len(given)}")
@@ -178,7 +192,7 @@ def array(kind: Kind, given: Any, count: int, name: str, written: bool = False, 
         raise renamed(error, name) from None
 
 
-def _packed(kind: Kind, given: list[Any], written: bool) -> Any:
+def _packed(kind: Kind, given: list[Any], mutable: bool) -> Any:
     """The quick way, for items that all have the usual type. They outlive the call, so nothing is kept."""
     usual = type(given[0])
     for item in given:
@@ -186,12 +200,13 @@ def _packed(kind: Kind, given: list[Any], written: bool) -> Any:
             return None
     if kind.code and (usual is int or usual is float or usual is kind.cls):
         try:
-            return struct.pack(f"<{len(given)}{kind.code}", *given)
+            packed = struct.pack(f"<{len(given)}{kind.code}", *given)
+            return writable_view(bytearray(packed)) if mutable else packed
         except (struct.error, OverflowError):
             return None
     if usual is not kind.ctype or kind.align > NATURAL_ALIGNMENT:
         return None
-    if not written:
+    if not mutable:
         return b"".join(given)
     view: Any = writable_view(space := bytearray().join(given))
     view.space = space

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from .checked import Checked
+    from .linking import Linker
 
 _INVALID_VALUE = 1
 _CONFIGURED = ("gridDimX", "gridDimY", "gridDimZ", "blockDimX", "blockDimY", "blockDimZ", "sharedMemBytes", "hStream")
@@ -114,13 +114,13 @@ class _Parameter:
         return bytes(value)
 
 
-def _compare_with_driver(cu: Checked, function: Any, parameters: list[_Parameter]) -> None:
+def _compare_with_driver(cu: Linker, function: Any, parameters: list[_Parameter]) -> None:
     query = "cuKernelGetParamInfo" if type(function).__name__ == "CUkernel" else "cuFuncGetParamInfo"
     sizes: list[int] = []
     try:
         while len(sizes) <= len(parameters):
-            sizes.append(cu.attribute(query)(function, len(sizes))[1])
-    except (AttributeError, UnavailableError):
+            sizes.append(cu.namespace[query](function, len(sizes))[1])
+    except (KeyError, UnavailableError):
         return  # the headers or the driver are older than 12.4
     except CudaError as error:
         if error.status != _INVALID_VALUE:  # which marks the end of the list
@@ -141,12 +141,21 @@ def _packer(placed: list[tuple[int, _Parameter]], start: int) -> Any:
     return struct.Struct(layout).pack_into
 
 
-def prepare_kernel(cu: Checked, function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:
+def bound(cu: Linker, failure: Any, cuLaunchKernelEx: str, **others: str) -> Any:
+    def prepare_kernel(function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:
+        return _prepare(cu, failure, cu.link(cuLaunchKernelEx), function, argtypes)
+
+    return prepare_kernel
+
+
+def _prepare(
+    cu: Linker, failure: Any, launch_kernel: Any, function: Any, argtypes: Sequence[Any]
+) -> Callable[..., None]:
     """Returns `launch(grid, block, *arguments, stream=None, shared=0)` for a CUfunction or a CUkernel.
 
     `launch.bind(grid, block, stream=None, shared=0)` returns a quicker function of the arguments alone.
     """
-    kinds, config = cu.kinds, cu.attribute("CUlaunchConfig")
+    kinds, config = cu.table.kinds, cu.attribute("CUlaunchConfig")
     if type(function).__name__ != "CUkernel":
         function = arguments.value(kinds["CUfunction"], function, "function")
     parameters = [_Parameter(declared, f"argument {at}", kinds) for at, declared in enumerate(argtypes)]
@@ -193,9 +202,9 @@ def prepare_kernel(cu: Checked, function: Any, argtypes: Sequence[Any]) -> Calla
         "pack_arguments": _packer(placed, sizeof(config)),
         "PackError": (struct.error, OverflowError, TypeError),
         "converted": converted,
-        "launch_kernel": cu.bare("cuLaunchKernelEx"),
+        "launch_kernel": launch_kernel,
         "function": c_void_p.from_param(function.value),
-        "failure": cu.error,
+        "failure": failure,
         **{f"convert_{at}": parameter.convert for at, parameter in enumerate(parameters)},
     }
     exec(_source(parameters, sizeof(config)), namespace)  # the text holds nothing but positions and our own names

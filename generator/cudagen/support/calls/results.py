@@ -1,4 +1,4 @@
-"""Room for the outputs of checked functions, and the Python values that they become."""
+"""Storage for the outputs of checked functions, and the Python values that they become."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-room = room_for
+empty_array = room_for
 
 
-def space(size: int) -> tuple[bytearray, Any]:
+def empty_bytes(size: int) -> tuple[bytearray, Any]:
     """Bytes to be written, and the pointer to pass."""
     written = bytearray(size + 1)
     return written, writable_view(written)

@@ -1,0 +1,14 @@
+"""A plan in our own words, for `help()` and the pages."""
+
+from .plan import Plan
+
+
+def raised(plan: Plan) -> str:
+    return "Error, if the call fails." if plan.failure else ""
+
+
+def kept_alive(plan: Plan) -> list[str]:
+    """A sentence for each thing that outlives the call."""
+    sentences = [f"{hold.role.name}, until {hold.until.role.name} is released." for hold in plan.holds]
+    held = [hold.role for hold in plan.holds]
+    return sentences + [f"{role.name}, {role.lifetime}." for role in plan.roles if role.lifetime and role not in held]

@@ -1,0 +1,121 @@
+"""Python callables as C function pointers with their user data."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from itertools import count
+
+from ..errors import CudaError
+from ..memory.buffers import FunctionPointer
+from ..types.enums import EnumKind
+from ..types.functions import CallbackKind
+from ..types.ownership import CData, kept_by
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_for_good: dict[int, object] = {}
+# A C function pointer may still be running when its Python callable has finished, so it is never freed.
+# There is one for each callback type, and the user-data argument says whom it calls.
+_trampolines: dict[tuple[CallbackKind, int], Any] = {}
+_registered: dict[int, tuple[Callable[..., Any], object, bool]] = {}
+_tokens = count(1)
+
+
+def keep_those_in(*records: Any) -> None:
+    """A graph node can be cloned and instantiated, so no call marks the end of a callback inside one."""
+    for record in records:
+        if isinstance(record, CData) and (record._objects or record._b_base_ is not None):
+            targets = [target for _, target in kept_by(record)]
+            if any(isinstance(target, (FunctionPointer, list)) for target in targets):
+                _for_good.update((id(target), target) for target in targets)
+
+
+def may_capture(is_capturing: Callable[[Any], Any], stream: Any) -> bool:
+    """A callback that is captured into a graph runs at every launch of the graph."""
+    try:
+        return bool(is_capturing(stream))
+    except CudaError:
+        return True
+
+
+def _is_direct(function: Any, name: str, optional: bool) -> bool:
+    """Whether C takes it as it is."""
+    if not callable(function) and not (optional and function is None):
+        raise TypeError(f"{name}: expected a callable, not {type(function).__name__}")
+    return function is None or isinstance(function, FunctionPointer)
+
+
+class Registration:
+    """A callable and its user data, as the two C arguments. It ends with this object, unless `keep` is called."""
+
+    def __init__(
+        self,
+        kind: CallbackKind,
+        function: Any,
+        user: object,
+        position: int,
+        once: bool,
+        name: str,
+        optional: bool = False,
+    ) -> None:
+        self._token = 0
+        if _is_direct(function, name, optional):
+            self.function = kind.convert(function)
+            self.user: Any = kind.signature.parameters[position].convert(user)
+            return
+        self._token = next(_tokens)
+        _registered[self._token] = function, user, once
+        self.function = _trampolines.get((kind, position)) or _trampolines.setdefault(
+            (kind, position), _trampoline(kind, position)
+        )
+        self.user = ctypes.c_void_p(self._token)
+
+    def keep(self) -> None:
+        if not self._token:
+            _for_good.update({id(self.function): self.function, id(self.user.owner): self.user.owner})
+        self._token = 0
+
+    def __del__(self, registered: dict[int, Any] = _registered) -> None:
+        registered.pop(self._token, None)
+
+
+def _trampoline(kind: CallbackKind, position: int) -> Any:
+    result = kind.signature.result
+
+    def dispatch(*arguments: Any) -> Any:
+        try:
+            function, user, once = _registered[arguments[position]]
+            if once:
+                del _registered[arguments[position]]
+            returned = function(*arguments[:position], user, *arguments[position + 1 :])
+            return result.convert(returned or 0) if result.ctype else None
+        except BaseException as error:  # it cannot travel through C
+            sys.excepthook(type(error), error, error.__traceback__)
+            return int(max(result.public)) if isinstance(result, EnumKind) else 0  # a status must not say success
+
+    return kind.ctype(dispatch)
+
+
+class DuringCall:
+    """A callback that only this call uses. Its first exception is raised when the call returns."""
+
+    def __init__(self, kind: CallbackKind, function: Any, name: str, optional: bool = False) -> None:
+        self._errors = errors = list[BaseException]()
+
+        def guarded(*arguments: Any) -> Any:
+            try:
+                returned = function(*arguments)
+                return kind.signature.result.convert(returned) if kind.signature.result.ctype else None
+            except BaseException as error:
+                errors.append(error)
+                return 0
+
+        self.function = kind.convert(function if _is_direct(function, name, optional) else guarded)
+
+    def check(self) -> None:
+        if self._errors:
+            raise self._errors[0]

@@ -1,0 +1,90 @@
+"""Turns a failing status into an exception that says what is known."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+from .. import FIRST_PROCESS
+from ..errors import CudaError, UnavailableError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any
+
+    from .linking import Linker
+
+_STICKY = (
+    "This error is sticky: CUDA stays unusable until the process restarts. "
+    "An earlier asynchronous call, often a kernel, may be the cause."
+)
+_FORKED = "This process was forked. CUDA does not work in a child of a process that had used it: use 'spawn'."
+_FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
+
+
+def _is_fork() -> bool:
+    """The kernel also knows of a fork that came before this package was imported."""
+    try:
+        with open("/proc/self/stat", "rb") as stat:
+            flags = int(stat.read().rpartition(b")")[2].split()[6])
+    except (OSError, ValueError, IndexError):
+        flags = 0
+    return os.getpid() != FIRST_PROCESS or bool(flags & _FORKED_WITHOUT_EXEC)
+
+
+def _quietly(function: Any, *arguments: object) -> Any:
+    try:
+        return function(*arguments)
+    except (CudaError, UnavailableError):
+        return ""
+
+
+class Failures:
+    """The arguments are keys of the profile's [status] table."""
+
+    def __init__(
+        self,
+        linker: Linker,
+        type: str,
+        describe: str = "",
+        clear: str = "",
+        sticky: Collection[str] = (),
+        after_fork: Collection[str] = (),
+        starts: Collection[str] = (),
+    ) -> None:
+        self._linker, self._type, self._describe, self._clear = linker, type, describe, clear
+        self._sticky, self._after_fork, self._starts = sticky, after_fork, starts
+
+    def error(self, code: int, function: str, *outputs: object, log: Any = None, destroy: Any = None) -> CudaError:
+        """`log` gives more to say, and `destroy` ends what the call left behind: each a function and a handle."""
+        linker = self._linker
+        kind = linker.table.kinds[self._type]
+        number = kind.ctype(code).value
+        status = kind.load(number) if kind.load else number
+        name = getattr(status, "name", None)
+        lines = [f"{function} failed with {name or 'unknown status'} ({int(status)})"]
+        if (description := self._description(code)) not in ("", name):
+            lines[0] += f": {description}"
+        if function in self._starts:
+            lines.append(f"The library is {linker.table.library.path}")
+        if name in self._sticky:
+            lines.append(_STICKY)
+        if name in self._after_fork and _is_fork():
+            lines.append(_FORKED)
+        if log and log[1]:
+            lines.append(str(_quietly(*log)))
+        if destroy and destroy[1]:
+            _quietly(*destroy)
+        if self._clear:
+            _quietly(getattr(linker.functions, self._clear))
+        error: CudaError = linker.namespace["Error"]("\n".join(filter(None, lines)), status, function, outputs)
+        return error
+
+    def _description(self, code: int) -> str:
+        if not self._describe:
+            return ""
+        text = ctypes.c_char_p()
+        # It returns the text, or stores it.
+        returned = _quietly(getattr(self._linker.functions, self._describe), code, ctypes.byref(text))
+        return (returned if isinstance(returned, bytes) else text.value or b"").decode(errors="replace")

@@ -1,0 +1,86 @@
+"""What joins a checked module to its raw one: C functions, classes and constants, each found when first needed."""
+
+from __future__ import annotations
+
+import ctypes
+from types import MethodType, ModuleType
+
+from ..types.kinds import Integer, renamed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from ..types.table import Table
+
+# Without `argtypes`, ctypes passes an int as a C int. This is the quickest way to pass all 64 bits.
+as_word = ctypes.c_void_p.from_param
+
+
+class LazyClass:
+    """A handle's, an enum's or a record's class. Until it is built, no value has the class `usual`."""
+
+    def __init__(self, table: Table, spec: str) -> None:
+        self._kinds, self._spec = table.kinds, spec
+        self.usual: Any = None
+
+    def convert(self, given: Any, name: str) -> Any:
+        kind = self._kinds[self._spec]
+        self.usual = kind.cls if isinstance(kind, Integer) else kind.ctype
+        try:
+            return kind.convert(given)
+        except Exception as error:
+            raise renamed(error, name) from None
+
+    def null(self) -> Any:
+        """A handle for C to fill in. Later calls go straight to ctypes, past this method and `__init__`."""
+        self.usual = self._kinds[self._spec].ctype
+        self.null = MethodType(ctypes.c_void_p.__new__, self.usual)  # type: ignore[method-assign]
+        return self.null()
+
+
+class Linker:
+    """`namespace` is the checked module's. `results` has the result type of each function that returns no C int."""
+
+    def __init__(self, namespace: dict[str, Any], table: Table, results: Mapping[str, str]) -> None:
+        self.namespace, self.table, self._results = namespace, table, results
+        # Python looks up a module's attributes as quickly as globals, but only if it has no `__getattr__`.
+        self.functions = ModuleType("C functions")
+        self._linked: dict[str, Any] = {}
+
+    def declare_functions(self) -> None:
+        """Gives each name of the module a stand-in, which puts the C function in its place when it is called."""
+        first_call = self._first_call
+        vars(self.functions).update(
+            {name: MethodType(first_call, name) for name in self.namespace if name[-2:] != "__"}
+        )
+
+    def _first_call(self, name: str, *arguments: Any) -> Any:
+        return self.link(name)(*arguments)
+
+    def link(self, name: str) -> Any:
+        """It has no `argtypes`, because ctypes converts more slowly than the checked functions do."""
+        if name not in self._linked:
+            symbol, library = self.table.locate(name)
+            function = library[symbol]
+            if name in self._results:
+                kind = self.table.kinds[self._results[name]]
+                function.restype = kind.ctype if isinstance(kind, Integer) else kind.restype
+            setattr(self.functions, name, self._linked.setdefault(name, function))
+        return self._linked[name]
+
+    def lazy_class(self, spec: str) -> LazyClass:
+        return LazyClass(self.table, spec)
+
+    def attribute(self, name: str) -> Any:
+        """The types and constants are the raw module's."""
+        if name == "__all__":
+            return self.names()
+        try:
+            return self.namespace.setdefault(name, self.table.attribute(name))
+        except AttributeError:
+            raise self.table.missing(self.namespace["__name__"], name) from None
+
+    def names(self) -> list[str]:
+        return sorted({*self.table.names(), *(name for name in self.namespace if not name.startswith("_"))})
