@@ -18,7 +18,8 @@ with atheris.instrument_imports(include=["cudagen"]):
 CASES = Path(__file__).parent.parent / "cases"
 # Coverage cannot see into a regular expression, so the fuzzer is told the words.
 WORDS = r"""/** /**< */ /// //!< \code \endcode ``` \param[in] \retval \return \sa \note \note_x \par \section \brief
-\p \b \ref \link \endlink \defgroup @{ @} \n \< \deprecated :: - -# 1. |---| ** <table> </table> <td> <ul> <li>
+\p \b \ref \link \endlink \defgroup @{ @} \n \< \deprecated :: - -# 1. 4. + \/\* &#42; \ingroup |---|
+** <table> </table> <td> <ul> <li>
 <b> </b> <a href="javascript:x" href="https://x" onclick=x <script> &times; &lt; https://x known_name
 #if #else""".split()  # noqa: SIM905
 TAGS = {"a", "b", "blockquote", "br", "caption", "code", "dd", "div", "dl", "dt", "em", "h3", "hr", "i", "li", "ol"}
@@ -35,7 +36,8 @@ class Inspector(HTMLParser):
         for name, value in attributes:
             assert name in ("class", "href", "start", "tabindex", "colspan", "rowspan"), name
             assert name != "href" or value.startswith(("http://", "https://", "../m/")), value
-        self.open += [tag] * (tag not in ("br", "hr"))
+        if tag not in ("br", "hr"):
+            self.open.append(tag)
 
     def handle_endtag(self, tag):
         assert self.open and self.open.pop() == tag, tag

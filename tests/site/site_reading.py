@@ -8,7 +8,7 @@ from helpers import cudagen, write
 
 
 def build_site(folder, *options):
-    cudagen(*options, "--emit", "html", "-o", folder)
+    cudagen("--emit", "html", *options, "-o", folder)
     return folder / "html"
 
 
@@ -44,6 +44,12 @@ def facts(html):
 def links(html):
     """Each address by its text."""
     return {text_of(text): href for href, text in re.findall(r'<a [^>]*?href="([^"]*)"[^>]*>(.*?)</a>', html, re.S)}
+
+
+def python_blocks(html):
+    """The code that has a copy button."""
+    blocks = re.findall(r'<figure class="python">.*?<pre[^>]*>(.*?)</pre>', html, re.S)
+    return [unescape(re.sub(r"<[^>]*>", "", block)) for block in blocks]
 
 
 def broken_links(site):

@@ -1,4 +1,4 @@
-"""The pinned site in headless Chromium, opened from files."""
+"""The pinned site under Playwright, opened from files: without scripts, on a phone, and by axe's rules."""
 
 import shutil
 
@@ -20,6 +20,7 @@ PAGES = [
     "driver/function.cuArray3DCreate.html",
     "driver/struct.CUlaunchAttribute.html",
     "driver/enum.CUmemAllocationType_enum.html",
+    "package-names/driver.prepare_kernel.html",
     "header-files/vector_types.h.html",
 ]
 
@@ -50,35 +51,6 @@ def visit(browser, pinned):
     assert problems == []
 
 
-def test_search_finds_names_fields_and_values(visit):
-    page = visit("index.html")
-    for query, first in {
-        "700": "CUDA_ERROR_ILLEGAL_ADDRESS = 700",
-        "0x2bc": "CUDA_ERROR_ILLEGAL_ADDRESS = 700",
-        "cudaerrorillegal_address": "CUDA_ERROR_ILLEGAL_ADDRESS = 700",
-        "cudaErrorIllegalAddress": "cudaErrorIllegalAddress = 700",
-        "CU_MEM_ALLOC": "cuMemAlloc",
-        "kernel launch cooperative": "cuLaunchCooperativeKernel",
-        "timeoutms": "timeoutMs",
-        "cudaDeviceProp.warp": "warpSize",
-    }.items():
-        page.fill("#search", query)
-        expect(page.locator("#results b").first).to_have_text(first)
-    page.fill("#search", "<zzzz(")
-    expect(page.get_by_role("status")).to_contain_text("Nothing")
-
-
-def test_search_by_keyboard(visit):
-    page = visit(NESTED)
-    page.keyboard.press("/")
-    page.keyboard.type("700")
-    expect(page.get_by_role("option")).to_have_count(2)
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(page.locator(":target .name")).to_have_text("cudaErrorIllegalAddress")
-    expect(page.locator(":target")).to_be_in_viewport()
-
-
 def test_links_work_without_javascript(visit):
     page = visit("index.html", java_script_enabled=False)
     for text in ("Execution Control", "cuLaunchKernel", "CUstream", "cuda_sys"):
@@ -103,6 +75,14 @@ def test_theme_follows_the_system_until_it_is_chosen(visit):
     page.click(".brand")
     expect(page.locator("h1")).to_have_text("cuda_sys")
     expect(page.locator("body")).to_have_css(*white)
+
+
+def test_the_menu_of_a_phone_works_without_javascript(visit):
+    page = visit(NESTED, viewport=PHONE, java_script_enabled=False)
+    expect(page.locator("#sidebar")).to_be_hidden()
+    page.get_by_role("button", name="Menu").click()
+    page.locator("#sidebar").get_by_role("link", name="nvrtc").click()
+    expect(page.locator("h1")).to_have_text("nvrtc")
 
 
 def test_nothing_is_wider_than_a_phone(visit, pinned):

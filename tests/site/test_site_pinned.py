@@ -7,8 +7,10 @@ import re
 import pytest
 from site_reading import broken_links, facts, links, page, read, section, text_of
 
+import cuda_sys
 from cuda_sys import driver, runtime
-from helpers import ROOT, pinned_include
+from cudagen.emit.site import notes
+from helpers import GENERATED, ROOT, pinned_include
 
 NESTED = "CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3"
 
@@ -18,7 +20,8 @@ def test_no_link_or_anchor_is_dead(pinned):
 
 
 def test_no_doxygen_command_or_tag_shows(pinned):
-    command = r"[\\@](?:[a-z]{2,}|[pcbae]\s|[{}])|___[A-Z]+___|&lt;/?(?:b|i|a|br|tt|li|ul|t[dhr]|table|small)(?:&gt;| )"
+    command = r"[\\@](?:[a-z]{2,}|[pcbae]\s|[{}])|___[A-Z_]+___|standard note"
+    command += r"|&lt;/?(?:b|i|a|br|tt|li|ul|t[dhr]|table|small)(?:&gt;| )"
     leaks = set()
     for path in pinned.glob("*/*.html"):
         if path.parent.name != "header-files":
@@ -60,6 +63,7 @@ def test_reference_types(pinned, module, name, members):
 def test_nested_type_and_parent_lead_to_each_other(pinned):
     parent = NESTED.removesuffix("__bindgen_ty_3")
     assert facts(page(pinned, "driver", NESTED))["Nested in"] == parent
+    assert facts(page(pinned, "driver", NESTED))["Member"] == "CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS.params.keyedMutex"
     assert NESTED in links(section(page(pinned, "driver", parent), "nested-types"))
 
 
@@ -80,7 +84,7 @@ def test_renamed_function(pinned):
         "Other names": "cuMemAlloc_v2",
         "Twin in runtime": "cudaMalloc",
     }
-    assert "def cuMemAlloc(bytesize: int) -> int" in text_of(section(html, "declaration"))
+    assert "cuMemAlloc(bytesize: int) → int" in text_of(section(html, "declaration"))
     assert links(section(html, "returns"))["CUDA_ERROR_OUT_OF_MEMORY"].endswith("#variant.CUDA_ERROR_OUT_OF_MEMORY")
     assert links(section(html, "see-also"))["cudaMalloc"] == "../runtime/function.cudaMalloc.html"
     line = int(re.search(r'class="source" href="[^"]*#L(\d+)"', html)[1])
@@ -89,11 +93,74 @@ def test_renamed_function(pinned):
 
 @pytest.mark.parametrize(
     ("name", "twin"),
-    [("cuLaunchKernel", "cudaLaunchKernel"), ("CUlaunchAttributeValue", "cudaLaunchAttributeValue")],
+    [
+        ("cuLaunchKernel", "cudaLaunchKernel"),
+        ("CUlaunchAttributeValue", "cudaLaunchAttributeValue"),
+        ("cuMemAllocAsync", "cudaMallocAsync"),
+        ("cuDriverGetVersion", "cudaDriverGetVersion"),
+        ("cuMemsetD8", "cudaMemset"),
+    ],
 )
 def test_twins(pinned, name, twin):
     assert facts(page(pinned, "driver", name))["Twin in runtime"] == twin
     assert facts(page(pinned, "runtime", twin))["Twin in driver"] == name
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [("runtime", "cudaRuntimeGetVersion"), ("driver", "cuMemsetD32"), ("driver", "cuuint64_t")]
+)
+def test_no_twin_is_made_up(pinned, module, name):
+    assert "Twin in" not in page(pinned, module, name)
+
+
+def test_each_listed_twin_exists(pinned):
+    for name, twin in notes.table("twins")["driver"]["runtime"].items():
+        assert facts(page(pinned, "driver", name))["Twin in runtime"] == twin
+
+
+def test_typedefs_of_one_integer_share_neither_text_nor_users(pinned):
+    plain, handle = (page(pinned, "driver", name) for name in ("cuuint64_t", "CUgraphConditionalHandle"))
+    assert "conditional handle" in handle and "conditional handle" not in plain
+    plain_users, handle_users = (links(section(html, "used-by")) for html in (plain, handle))
+    assert "cuStreamWaitValue64" in plain_users and "cuStreamWaitValue64" not in handle_users
+    assert "cuGraphConditionalHandleCreate" in handle_users and "cuGraphConditionalHandleCreate" not in plain_users
+
+
+def test_a_parameter_that_the_comment_calls_by_an_old_name_has_its_text(pinned):
+    html = page(pinned, "runtime", "cudaFreeAsync")
+    assert re.search(r'id="param.devPtr".*?dptr in the comment.*?<dd.*?<p>\w', html, re.S)
+    assert not [path.name for path in pinned.glob("*/function.*") if "only in the comment" in read(path)]
+
+
+def test_topics_without_content_have_no_page(pinned):
+    assert not list(pinned.glob("runtime/topic.CUDART_D3D*")) and "Direct3D" not in read(pinned / "index.html")
+    assert (pinned / "nvrtc/topic.options.html").exists()
+
+
+def test_the_packages_own_names_and_those_in_annotations_have_pages(pinned):
+    listed = links(read(pinned / "all.html"))
+    own = {name for name in dir(cuda_sys) if name[0] != "_"} - {*cuda_sys.MODULES, "checked", "annotations"}
+    assert len(own) > 8 and own <= listed.keys()
+    assert "prepare_kernel" in links(read(pinned / "driver/index.html"))
+    hints = {name for path in GENERATED.rglob("*.pyi") for name in re.findall(r"\b_h\.([A-Z]\w+)", read(path))}
+    assert "KernelArguments" in hints and hints - {"PrepareKernel"} <= listed.keys()
+    assert links(page(pinned, "driver", "cuLaunchKernel"))["KernelArguments"] == f"../{listed['KernelArguments']}"
+
+
+def test_a_name_that_is_left_out_has_a_page_with_the_reason(pinned):
+    assert facts(page(pinned, "runtime", "__global__")) == {"Kind": "macro", "Reason": "it is empty"}
+
+
+@pytest.mark.libraries
+def test_cublas_is_grouped_by_family_and_lists_each_function_once(libraries):
+    html = read(libraries / "cublas/index.html")
+    rows = {family: list(links(row)) for family, row in re.findall(r'<dt class="name">(\w+)<dd>(.*)', html)}
+    assert set(rows["nrm2"]) >= {"cublasDznrm2", "cublasNrm2Ex", "cublasSnrm2_64"}
+    assert "cublasSgemm" in rows["gemm"] and "cublasCsyr2k" in rows["syr2k"] and "cublasSetStream" in rows["Stream"]
+    names = [name for row in rows.values() for name in row]
+    assert len(names) == len(list(libraries.glob("cublas/function.*"))) - len(list(libraries.glob("cublas/f*_v2*")))
+    assert "cusolverDnZpotrf" in re.search(r">potrf<dd>.*", read(libraries / "cusolver/index.html"))[0]
+    assert broken_links(libraries) == []
 
 
 def test_a_shared_handle_leads_to_its_users_in_both_modules(pinned):

@@ -135,15 +135,67 @@ def test_comments_on_consecutive_lines_are_one_text(tmp_path):
     assert "One. Two." in text_of(html) and "Stray" not in html
 
 
+def test_typedefs_and_macros_lend_no_text_to_what_they_stand_for(tmp_path):
+    header = """
+        typedef int count_t;
+        /** Of apples. */
+        typedef count_t apples_t;
+        #define LIMIT 3
+        /** @deprecated Use LIMIT. */
+        #define OLD_LIMIT LIMIT
+        typedef struct { int x; } point;
+        /** A corner. */
+        typedef point corner;
+    """
+    site = site_of(tmp_path, header)
+    assert "Of apples" in page(site, "sample", "apples_t") and "Of apples" not in page(site, "sample", "count_t")
+    assert "Deprecated" in page(site, "sample", "OLD_LIMIT") and "Deprecated" not in page(site, "sample", "LIMIT")
+    assert "A corner" not in page(site, "sample", "point")
+
+
+def test_an_example_keeps_its_stars_and_shows_its_comment_marks(tmp_path):
+    header = r"""
+/**
+ * \code
+    int *p = &a;  \/\* here \*\/
+    *p = 2
+      * 3;
+ * \endcode
+ */
+int set(void);
+"""
+    assert "int *p = &a; /* here */ *p = 2 * 3;" in text_of(page(site_of(tmp_path, header), "sample", "set"))
+
+
+def test_a_topic_leads_to_its_subtopics_and_an_empty_one_is_dropped(tmp_path):
+    header = """
+        /** @defgroup OUTER Outer
+         * @{ */
+        /** @defgroup INNER Inner
+         * @{ */
+        int inside(void);
+        /** @} */
+        /** @defgroup BARE Bare
+         * Nothing is here.
+         * @{ */
+        /** @} */
+        /** @} */
+    """
+    site = site_of(tmp_path, header)
+    assert links(section(page(site, "sample", "OUTER"), "subtopics")) == {"Inner": "topic.INNER.html"}
+    assert "sample Outer Inner function" in text_of(page(site, "sample", "inside").replace("</a>", " "))
+    assert "Bare" not in read(site / "sample" / "index.html") + read(site / "index.html")
+
+
 def test_awkward_comment(tmp_path):
     html = page(build_site(tmp_path, "--header", CASES / "doc_markup.h"), "doc_markup", "load_one")
     text = text_of(html)
     assert 'such as C:\\Users\\New\\x and returns """quoted""" text, café, 5 µs.' in text
     assert "Takes <slot number> where a < b && b > c." in text
     assert 'if (n < 2 && *p) { cast<int>(&n); puts("a\\n"); }' in text
-    assert "custom alias" in text_of(section(html, "notes"))
+    assert "custom" not in text
     assert text_of(section(html, "parameters")) == (
-        "path in const char * File to read size int wrong_name only in the comment Not in the prototype"
+        "path in const char * File to read size int wrong_name in the comment Not in the prototype"
     )
     assert links(html)["box::size"] == "struct.box.html#field.size"
     assert "missing_name" not in links(html)

@@ -18,7 +18,10 @@ from ..diagnostics import Location, read_source
 
 _COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.){1,4}'""", re.S)
 _OPENER = re.compile(r"(?:/\*[*!](?![*/])|//[/!](?!/))(<?)")
-_MARGIN = re.compile(r"^[ \t]*(?:\*+|//[/!]<?) ?", re.MULTILINE)
+_MARGIN = re.compile(r"(?<=\n)[ \t]*+(?:\*+|//[/!]<?) ?")
+_SPACED_MARGIN = re.compile(r"(?<=\n)[ \t]{0,2}+\*(?: |$|(?=\\))", re.MULTILINE)
+_EXAMPLE = re.compile(r"([\\@]code\b.*?(?:[\\@]endcode|\Z))", re.S)
+_WITHOUT_MARGIN = re.compile(r"\n[ \t]*+[^*/\s]")
 _GROUP_COMMAND = re.compile(r"[\\@](?:(defgroup|addtogroup)[ \t]+(\w+)[ \t]*(.*)|([{}]))")
 _ABOUT_NO_ITEM = re.compile(r"[\\@](?:file|mainpage|page|name)\b")
 _IN_GROUP = re.compile(r"[\\@]ingroup[ \t]+(\w+)")
@@ -58,9 +61,17 @@ def scan(source: str) -> tuple[list[Comment], str]:
 
 
 def _text(comment: str, trailing: bool) -> str:
-    body = comment[3 + trailing :]
+    body = comment[4 if trailing else 3 :]
     first, newline, rest = (body.removesuffix("*/").rstrip("*") if comment[1] == "*" else body).partition("\n")
-    return (first + newline + _MARGIN.sub("", rest)).strip()
+    pieces = _EXAMPLE.split(newline + rest)
+    return (first.removeprefix(" * ") + "".join(map(_without_margin, pieces))).strip()
+
+
+def _without_margin(piece: str) -> str:
+    """In an example whose lines have no margin, a star at the start of one is C's."""
+    if _EXAMPLE.match(piece) and _WITHOUT_MARGIN.search(piece.rpartition("\n")[0]):
+        return _SPACED_MARGIN.sub("", piece)
+    return _MARGIN.sub("", piece)
 
 
 def _joined(comments: Sequence[Comment], source: str) -> Iterator[Comment]:
@@ -78,6 +89,10 @@ def _joined(comments: Sequence[Comment], source: str) -> Iterator[Comment]:
         yield run[0]._replace(end=run[-1].end, text="\n\n".join(comment.text for comment in run))
 
 
+def _may_share_a_comment(one: ir.Declaration, other: ir.Declaration) -> bool:
+    return {type(one), type(other)} in ({ir.Field}, {ir.Record, ir.Typedef})
+
+
 class _File:
     """The docs of one file's declarations, by location and name."""
 
@@ -91,6 +106,7 @@ class _File:
         self._leading: dict[int, str] = {}
         self._trailing: dict[int, str] = {}
         self._topics = topics
+        self._defined = {group for group, topic in topics.items() if topic.text}
         self._open_topics: list[str] = []
         self._pending_topic = ""  # named, and waiting for its `@{`
         self._topic_changes = [(-1, "")]
@@ -119,14 +135,14 @@ class _File:
         return self._words[line].get(entry.name, self._words[line][""])
 
     def _siblings(self, index: int, step: int) -> Iterator[int]:
-        """This declaration and, for `int left, right;`, the other fields of its statement."""
+        """This declaration and the others of its statement: `int left, right;` or `typedef struct tag *handle;`."""
         yield index
         for _ in range(_MOST_SIBLINGS):
             if not 0 <= index + step < len(self._positions):
                 return
             pair = self._declarations[index], self._declarations[index + step]
             start, end = sorted((self._positions[index], self._positions[index + step]))
-            if end - start > _FARTHEST or not all(isinstance(entry, ir.Field) for entry in pair):
+            if end - start > _FARTHEST or not _may_share_a_comment(*pair):
                 return
             if re.search("[;{}]", self._code[start:end]):
                 return
@@ -159,9 +175,15 @@ class _File:
         for command, group, title, brace in commands:
             if command:
                 known = self._topics.get(group)
-                if not known or (command == "defgroup" and not known.text):
+                if not known or (command == "defgroup" and group not in self._defined):
                     text = prose if command == "defgroup" else ""
-                    self._topics[group] = ir.Topic(group, title.replace("@{", "").strip() or group, text)
+                    # To stand inside another group is Doxygen's second way of saying `\ingroup`.
+                    if self._open_topics and self._open_topics[-1] not in ("", group):
+                        text = f"{text}\n\n\\ingroup {self._open_topics[-1]}".lstrip()
+                    title = title.replace("@{", "").strip() or (known.title if known else group)
+                    self._topics[group] = ir.Topic(group, title, text)
+                    if command == "defgroup":
+                        self._defined.add(group)
                 self._pending_topic = group
             if brace == "{" or "@{" in title:
                 self._open_topics.append(self._pending_topic or self._topic_changes[-1][1])
@@ -185,9 +207,11 @@ def attach_comments(module: ir.Module) -> ir.Module:
             by_file[entry.location.file].append(entry)
     topics: dict[str, ir.Topic] = {}
     docs: dict[tuple[Location, str], ir.Doc] = {}
+    # Another library's header lends a few types, and not its topics.
+    own_files = {item.location.file for name, item in module.items.items() if name not in module.foreign}
     for file, declarations in by_file.items():
         if os.path.isfile(file):
-            docs.update(_File(read_source(file), declarations, topics).docs())
+            docs.update(_File(read_source(file), declarations, topics if file in own_files else {}).docs())
 
     def documented(entry: _Declared) -> _Declared:
         return replace(entry, doc=docs.get((entry.location, entry.name), ir.Doc()))

@@ -1,9 +1,8 @@
 // The search box. The index is loaded when the box is first used.
-"use strict";
 (() => {
   const top = new URL(".", document.currentScript.src);
-  const MOST_SHOWN = 40;
-  const fold = (text) => text.toLowerCase().replace(/[_\s]/g, "");
+  const FIRST_SHOWN = 40;
+  const MORE_SHOWN = 300;
 
   function element(tag, attributes, ...children) {
     const made = document.createElement(tag);
@@ -13,94 +12,90 @@
   }
 
   const input = element("input", {
-    id: "search", type: "search", role: "combobox", placeholder: "Search", autocomplete: "off",
+    id: "search", type: "search", role: "combobox", placeholder: "Search names, values and errors", autocomplete: "off",
     autocapitalize: "off", spellcheck: "false", "aria-label": "Search", "aria-controls": "results",
     "aria-expanded": "false", "aria-autocomplete": "list",
   });
-  const results = element("div", { id: "results", role: "listbox", "aria-label": "Results", tabindex: "0", hidden: "" });
+  const results = element("div", { id: "results", role: "listbox", "aria-label": "Results", tabindex: "-1", hidden: "" });
   const status = element("p", { id: "search-status", role: "status" });
-  const box = element("div", { class: "search", role: "search" }, input, element("kbd", {}, "/"), results, status);
+  const panel = element("div", { class: "found" }, status, results);
+  const box = element("div", { class: "search", role: "search" }, input, element("kbd", {}, "/"), panel);
   document.querySelector(".brand").after(box);
 
   let entries = null;
   let loading = false;
+  let isOpen = false;
+  let found = [];
   let selected = 0;
   let enterIsWaiting = false;
 
   function load() {
-    if (loading) return;
+    if (entries || loading) return;
     loading = true;
     const script = element("script", { src: new URL("search-index.js", top) });
-    script.addEventListener("load", () => {
-      entries = window.searchIndex.flatMap(expand);
-      update();
+    const finish = () => {
+      loading = false;
+      script.remove();
+      entries = window.searchIndex ? cudagenMatching.entriesOf(window.searchIndex) : null;
+      if (isOpen) update();
       if (enterIsWaiting) results.children[0]?.click();
-    });
-    document.head.append(script);
-  }
-
-  function expand([name, kind, path, summary, value, rank, members]) {
-    const module = path.split("/")[0];
-    const sort = kind === "enum" ? "variant" : "field";
-    return [
-      { name, kind, path, summary, value, rank, place: module, key: fold(name) },
-      ...members.map(([member, summary, value = ""]) => ({
-        name: member, kind: sort, path: `${path}#${sort}.${member}`, summary, value,
-        rank: sort === "field" ? 3 : Math.min(rank, 1) * 2, place: `${module}.${name}`, key: fold(member),
-      })),
-    ];
-  }
-
-  // Lower is better: the very name or value, then a part of the name, then all the words in any order.
-  // Within each, short and well-known names come first.
-  function matcher(query) {
-    const [, owner, wanted] = query.match(/^(?:(.*)(?:\.|::))?(.*)$/);
-    const [key, place] = [fold(wanted), fold(owner ?? "")];
-    const words = wanted.toLowerCase().split(/[_\s]+/).filter(Boolean);
-    const number = /^(-?\d+|0x[\da-f]+)$/i.test(query) ? String(BigInt(query)) : null;
-    return (entry) => {
-      if (entry.value === number) return entry.rank;
-      const at = entry.key.indexOf(key);
-      if (at < 0 && !(words.length > 1 && words.every((word) => entry.key.includes(word)))) return -1;
-      if (place && !fold(entry.place).includes(place)) return -1;
-      const closeness = entry.name === wanted ? 0 : entry.key === key ? 1 : at >= 0 ? 2 : 3;
-      return closeness * 1000 + entry.rank * 6 + entry.key.length + (at === 0 ? 0 : 4);
+      enterIsWaiting = false;
     };
-  }
-
-  function find(query) {
-    const score = matcher(query);
-    const found = [];
-    for (const entry of entries) {
-      const distance = score(entry);
-      if (distance >= 0) found.push([distance, entry]);
-    }
-    return found.sort((a, b) => a[0] - b[0]).slice(0, MOST_SHOWN).map(([, entry]) => entry);
+    script.addEventListener("load", finish);
+    script.addEventListener("error", finish);
+    document.head.append(script);
   }
 
   function option({ name, kind, path, summary, value, place }, at) {
     return element(
       "a", { id: `result-${at}`, role: "option", href: new URL(path, top), tabindex: "-1" },
-      element("span", { class: `kind ${kind}` }, kind),
+      element("span", { class: `kind ${kind}` }, kind.replace("-", " ")),
       element("b", {}, name, value && element("span", { class: "n" }, ` = ${value}`)),
       element("small", {}, summary ? `${place} · ${summary}` : place),
     );
   }
 
-  function show(options, message = "") {
-    results.replaceChildren(...options);
-    results.hidden = !options.length;
+  // Adds the results from `start` on, and after them the offer of the rest.
+  function append(start, count) {
+    const end = start + count;
+    results.append(...found.slice(start, end).map((entry, at) => option(entry, start + at)));
+    const rest = found.length - end;
+    if (rest > 0) {
+      const text = rest <= MORE_SHOWN ? `Show the other ${rest}` : `Show ${MORE_SHOWN} of the other ${rest}`;
+      const more = element("a", { id: "result-more", class: "more", role: "option" }, text);
+      more.addEventListener("click", () => {
+        more.remove();
+        append(end, MORE_SHOWN);
+      });
+      results.append(more);
+    }
+    select(start);
+  }
+
+  function show(matches, message) {
+    found = matches;
+    results.replaceChildren();
+    results.hidden = !found.length;
     status.textContent = message;
-    input.setAttribute("aria-expanded", options.length > 0);
+    panel.classList.toggle("open", message !== "");
+    input.setAttribute("aria-expanded", found.length > 0);
     input.removeAttribute("aria-activedescendant");
-    select(0);
+    append(0, FIRST_SHOWN);
+  }
+
+  function close() {
+    isOpen = enterIsWaiting = false;
+    show([], "");
   }
 
   function update() {
+    isOpen = true;
     const query = input.value.trim();
-    if (!entries || !query) return show([]);
-    const found = find(query);
-    show(found.map(option), found.length ? "" : "Nothing has this name or value.");
+    if (!query) return show([], "");
+    if (!entries) return show([], loading ? "Loading the index…" : "Search failed: search-index.js could not be loaded.");
+    const matches = cudagenMatching.find(entries, query);
+    const count = matches.length === 1 ? "1 result" : `${matches.length} results`;
+    show(matches, matches.length ? count : "Nothing has this name, value or summary.");
   }
 
   function select(at) {
@@ -108,12 +103,15 @@
     if (!options.length) return;
     options[selected]?.removeAttribute("aria-selected");
     selected = (at + options.length) % options.length;
-    options[selected].setAttribute("aria-selected", "true");
-    options[selected].scrollIntoView({ block: "nearest" });
-    input.setAttribute("aria-activedescendant", options[selected].id);
+    const chosen = options[selected];
+    chosen.setAttribute("aria-selected", "true");
+    input.setAttribute("aria-activedescendant", chosen.id);
+    // By hand, because scrollIntoView may move the page as well.
+    const lowest = chosen.offsetTop + chosen.offsetHeight - results.clientHeight;
+    results.scrollTop = selected ? Math.min(chosen.offsetTop, Math.max(results.scrollTop, lowest)) : 0;
   }
 
-  for (const type of ["focus", "input"]) {
+  for (const type of ["focus", "input", "click"]) {
     input.addEventListener(type, () => {
       load();
       update();
@@ -122,25 +120,28 @@
   input.addEventListener("keydown", (event) => {
     if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       event.preventDefault();
-      select(selected + (event.key === "ArrowDown" ? 1 : -1));
+      if (isOpen) select(selected + (event.key === "ArrowDown" ? 1 : -1));
+      else update();
     } else if (event.key === "Enter") {
-      enterIsWaiting = !entries;
+      enterIsWaiting = loading;
       results.children[selected]?.click();
     } else if (event.key === "Escape") {
-      show([]);
+      event.preventDefault(); // which would clear the box, and so open the list again
       input.blur();
     }
   });
+  input.addEventListener("blur", close);
+  // A press in the list leaves the focus in the box, so that the list is still there for the click.
+  panel.addEventListener("mousedown", (event) => event.preventDefault());
+  results.addEventListener("click", (event) => {
+    // Later, because a link that has left the page is not followed.
+    if (event.target.closest("[href]")) setTimeout(() => input.blur());
+  });
+  addEventListener("pagehide", () => input.blur());
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === input || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    input.focus();
+    input.focus({ preventScroll: true });
     input.select();
-  });
-  document.addEventListener("click", (event) => {
-    if (event.target === input) return;
-    // Later, because a link that has left the page is not followed.
-    setTimeout(() => document.activeElement === input || show([]));
-    input.blur();
   });
 })();

@@ -3,27 +3,43 @@
 (() => {
   const root = document.documentElement;
   const KEY = "cudagen-theme";
-  try {
-    const stored = localStorage.getItem(KEY);
-    if (stored) root.dataset.theme = stored;
-  } catch {} // a browser may deny storage to local files
+  const button = Object.assign(document.createElement("button"), { id: "theme", title: "Switch the theme" });
+  const isDark = () =>
+    root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 
-  addEventListener("DOMContentLoaded", () => {
-    const isDark = () =>
-      root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    const button = Object.assign(document.createElement("button"), { id: "theme", title: "Switch the theme" });
-    button.setAttribute("aria-label", "Dark theme");
+  function apply(theme) {
+    if (theme) root.dataset.theme = theme;
     button.setAttribute("aria-pressed", isDark());
-    button.addEventListener("click", () => {
-      root.dataset.theme = isDark() ? "light" : "dark";
-      button.setAttribute("aria-pressed", isDark());
-      try {
-        localStorage.setItem(KEY, root.dataset.theme);
-      } catch {}
-    });
+  }
+
+  function restore() {
+    let stored = document.cookie.match(`${KEY}=(dark|light)`)?.[1];
+    try {
+      stored ??= localStorage.getItem(KEY);
+    } catch {} // a browser may deny storage to local files
+    apply(stored);
+  }
+
+  restore();
+  // A page that comes back from the back/forward cache runs no script anew, and another tab may have chosen too.
+  addEventListener("pageshow", restore);
+  addEventListener("storage", restore);
+
+  button.setAttribute("aria-label", "Dark theme");
+  button.addEventListener("click", () => {
+    apply(isDark() ? "light" : "dark");
+    // For local files, Firefox has one storage for each file, and Chromium has no cookies.
+    if (location.protocol === "file:") document.cookie = `${KEY}=${root.dataset.theme}; path=/; max-age=34560000; samesite=lax`;
+    try {
+      localStorage.setItem(KEY, root.dataset.theme);
+    } catch {}
+  });
+  addEventListener("DOMContentLoaded", () => {
     document.querySelector(".menu").before(button);
-    for (const link of document.querySelectorAll("#sidebar a")) {
+    const sidebar = document.getElementById("sidebar");
+    for (const link of sidebar.querySelectorAll("a")) {
       if (link.href === location.href.split("#")[0]) link.setAttribute("aria-current", "page");
     }
+    sidebar.addEventListener("click", (event) => event.target.href && sidebar.togglePopover(false));
   });
 })();

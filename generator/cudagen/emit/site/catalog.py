@@ -3,6 +3,7 @@
 All pages with comment text lie one folder deep, so the same link `../module/page.html` serves in each.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,8 +11,9 @@ from functools import cache, cached_property
 from markupsafe import Markup
 
 from ... import ir
+from ...binding.spelling import field_names
 from ..package import ModuleView
-from . import doxygen
+from . import doxygen, notes
 from .highlight import Highlighter
 from .paths import Paths
 from .snippets import signature_of
@@ -28,6 +30,13 @@ KINDS = {
     "constant": "Constants",
     "variable": "Variables",
 }
+_VERSION_OR_TAG = re.compile(r"_(?:v\d+|st|enum|union|t|ptsz|ptds)(?=_|$)")
+_SHORTEST_ESSAY = 400  # a topic with less text only introduces its items
+
+
+def stem(name: str) -> str:
+    """What `thing_v2`, `thing_st` and `thing_t` share."""
+    return _VERSION_OR_TAG.sub("", name).lower()
 
 
 @dataclass(eq=False)
@@ -62,20 +71,55 @@ class Entry:
         marks = (self.item.deprecated, self.root.item.deprecated, self.comment.deprecated)
         return any(mark is not None for mark in marks)
 
+    @property
+    def is_tag(self) -> bool:
+        return isinstance(self.item, ir.Record | ir.Enum) and " " in self.item.spelling
+
     @cached_property
     def principal(self) -> bool:
         """Whether people call it by this name, rather than by that of a typedef or a rename."""
         if isinstance(self.item, ir.Record | ir.Enum) and self.item.parent and not self.item.spelling:
             return False
         others = [other for other in self.root.family if other not in (self, self.root) and other.scope is self.scope]
-        if self is self.root and isinstance(self.item, ir.Record | ir.Enum):
+        if self.is_tag:
             return not any(isinstance(other.item, ir.Typedef) for other in others)
-        return not any(self.name.startswith(other.name) for other in others)
+        shorter = (other.name for other in others if len(other.name) < len(self.name))
+        return not any(self.name.startswith(name) or stem(name) == stem(self.name) for name in shorter)
+
+    @cached_property
+    def public(self) -> "Entry":
+        """The nearest name that people use."""
+        kin = sorted(self.root.family, key=lambda other: (other.kind != self.kind, stem(other.name) != stem(self.name)))
+        return next((other for other in (self, *kin) if other.principal), self)
+
+    @cached_property
+    def holder(self) -> "tuple[Entry, list[str]] | None":
+        """For a nested type: the outermost record, and the way from there to the member of this type."""
+        item, items = self.root.item, self.scope.items
+        parent = items.get(item.parent) if isinstance(item, ir.Record | ir.Enum) else None
+        if not isinstance(parent, ir.Record):
+            return None
+        outer = self.scope.entries[parent.name]
+        top, steps = outer.holder or (outer.public, [])
+        for label, member in zip(field_names(parent), parent.fields or (), strict=True):
+            type_ = member.type
+            while isinstance(type_, ir.Array) and type_.length:
+                type_, label = type_.element, f"{label}[0]"
+            if isinstance(type_, ir.Named) and type_.name == item.name:
+                return top, steps if member.anonymous else [*steps, label]
+        return None
+
+    @property
+    def member_name(self) -> str:
+        """Such as `outer.params.inner`; "" for a type that is not nested."""
+        return ".".join([self.holder[0].name, *self.holder[1]]) if self.holder else ""
 
 
 def _target(item: ir.Item, view: ModuleView) -> str:
     """The item that this one is another name for, or ""."""
     match item:
+        case ir.Typedef(type=ir.Named(name)) if _kind(item, view) == "typedef" and stem(name) != stem(item.name):
+            return ""  # typedefs of one integer stand for different things
         case ir.Alias(target=name) | ir.Typedef(type=ir.Named(name)):
             return name if name in view.spelling.items else ""
         case ir.Typedef(type=ir.Pointer(ir.Named(name)) as pointer) if view.spelling.handle(pointer):
@@ -110,11 +154,13 @@ class Scope:
         self.entries: dict[str, Entry] = {}  # with the shared types, whose pages are their owner's
         self.children: dict[str, list[Entry]] = {}  # each record's nested types
         self.topic_paths: dict[str, str] = {}
+        self.left_out_paths: dict[str, str] = {}
+        self.alias: str = notes.table("imports").get(self.name, self.name)  # in examples
         self._scopes = scopes
         self.resolve = cache(self._resolve)
         self.parse = cache(lambda text: doxygen.parse(text, self.resolve))
         self.code = Highlighter(self._word_link)
-        self.c, self.python = cache(self.code.c), cache(self.code.python)
+        self.c, self.annotation = cache(self.code.c), cache(self.code.annotation)
 
     def comment(self, doc: ir.Doc) -> doxygen.Comment:
         return self.parse(doc.text)
@@ -130,12 +176,28 @@ class Scope:
     def own_entries(self) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.scope is self]
 
+    def topic_of(self, name: str) -> str:
+        entry = self.entries[name]
+        return entry.doc.topic if entry.scope is self else self.items[name].doc.topic
+
+    def whole_example(self, name: str, package: str) -> str:
+        return notes.whole_example(name, package, {scope.name: scope.checked_names for scope in self._scopes})
+
+    @cached_property
+    def checked_names(self) -> frozenset[str]:
+        return self.view.spelling.exported.union(["Error"], self.view.unit.extras) if self.view.checked else frozenset()
+
+    def import_line(self, package: str) -> str:
+        """The checked module has the types too. Both under one name would replace each other when pasted."""
+        line = f"from {package}{'.checked' if self.view.checked else ''} import {self.name}"
+        return line if self.alias == self.name else f"{line} as {self.alias}"
+
     def address(self, name: str) -> str:
         """Of an item, an enumerator or a topic of this module."""
         if entry := self.entries.get(name):
             return entry.href
         if found := self.view.spelling.enumerators.get(name):
-            return f"{self.entries[found[0].name].href}#variant.{name}"
+            return f"{self.entries[found[0].name].public.href}#variant.{name}"
         return f"../{self.topic_paths[name]}" if name in self.topic_paths else ""
 
     def _word_link(self, word: str) -> str:
@@ -151,7 +213,7 @@ class Scope:
         for scope in (self, *self._scopes):
             if href := scope.address(name):
                 return scope._member_address(name, members) or href
-        return ""
+        return f"../{self.left_out_paths[name]}" if name in self.left_out_paths else ""
 
     def _member_address(self, name: str, members: list[str]) -> str:
         href, holder = "", ir.definition(ir.Named(name), self.items)
@@ -173,8 +235,14 @@ def _chain(entry: Entry) -> Iterator[Entry]:
 
 
 def _borrowed_doc(entry: Entry) -> ir.Doc:
-    """The nearest comment: its own, that of what it stands for, of another of its names, or of its field."""
-    kin: list[ir.Declaration] = [other.item for other in (*_chain(entry), *entry.root.family)]
+    """The nearest comment: its own, that of what it stands for, of a name for just the same, or of its field."""
+    # A comment above a rename is about renaming, so the function's own comes first.
+    kin: list[ir.Declaration] = [entry.root.item] if entry.kind == "function" else []
+    kin += [other.item for other in _chain(entry)]
+    kin += [other.item for other in entry.root.family if stem(other.name) == stem(entry.name)]
+    if entry.root.is_tag:  # its first typedef is the same thing, where a later one may be a use of it
+        typedefs = (other for other in entry.root.family if isinstance(other.item, ir.Typedef))
+        kin += [other.item for other in typedefs if other.scope is entry.root.scope][:1]
     parent = entry.scope.items.get(entry.item.parent) if isinstance(entry.item, ir.Record | ir.Enum) else None
     if isinstance(parent, ir.Record):
         kin += [member for member in parent.fields or () if entry.name in ir.names_in(member.type)]
@@ -183,6 +251,19 @@ def _borrowed_doc(entry: Entry) -> ir.Doc:
     doc = next((other.doc for other in kin if any(other.doc[:2])), ir.Doc())
     near = [entry.root.item, entry.item] if entry.kind == "function" else [entry.item]
     return doc._replace(topic=next((other.doc.topic for other in near if other.doc.topic), doc.topic))
+
+
+def _filled_topics(scope: Scope) -> list[str]:
+    """Those that hold items or a text worth a page, and those that they stand in."""
+    comments = {topic.id: doxygen.parse(topic.text, lambda name: "") for topic in scope.module.topics}
+    waiting = {scope.topic_of(name) for name, entry in scope.entries.items() if entry.principal}
+    waiting |= {name for name, comment in comments.items() if len(comment.whole) >= _SHORTEST_ESSAY}
+    filled = set()
+    while waiting:
+        if (name := waiting.pop()) in comments and name not in filled:
+            filled.add(name)
+            waiting.add(comments[name].topic)
+    return [name for name in comments if name in filled]
 
 
 def catalog(views: Sequence[ModuleView], paths: Paths) -> list[Scope]:
@@ -194,8 +275,8 @@ def catalog(views: Sequence[ModuleView], paths: Paths) -> list[Scope]:
             if name not in scope.module.shared:
                 kind = _kind(item, scope.view)
                 owned[scope.name, name] = Entry(scope, item, kind, paths.claim(scope.name, f"{kind}.{name}"))
-        for topic in scope.module.topics:
-            scope.topic_paths[topic.id] = paths.claim(scope.name, f"topic.{topic.id}")
+        for left_out in scope.module.left_out:
+            scope.left_out_paths[left_out.name] = paths.claim(scope.name, f"left_out.{left_out.name}")
     by_name = {scope.name: scope for scope in scopes}
     for scope in scopes:
         for name, item in scope.items.items():
@@ -210,4 +291,6 @@ def catalog(views: Sequence[ModuleView], paths: Paths) -> list[Scope]:
         entry.root.family.append(entry)
     for entry in owned.values():
         entry.doc = _borrowed_doc(entry)
+    for scope in scopes:
+        scope.topic_paths = {name: paths.claim(scope.name, f"topic.{name}") for name in _filled_topics(scope)}
     return scopes

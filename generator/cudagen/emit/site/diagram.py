@@ -27,6 +27,7 @@ class Cell(NamedTuple):
     width: int
     css: str
     name: str  # "" for padding
+    label: str
     size: str  # only on the largest piece of a field that crosses rows
     title: str
 
@@ -60,6 +61,14 @@ def bits_of(member: ir.Field, items: Mapping[str, ir.Item]) -> int:
     return 8 * shape_of(member.type, items).size if member.width is None else member.width
 
 
+def label_of(member: ir.Field, items: Mapping[str, ir.Item]) -> str:
+    """An anonymous member goes by the names that are used for it: those of its fields."""
+    inner = ir.definition(member.type, items)
+    if not (member.anonymous and isinstance(inner, ir.Record) and inner.fields):
+        return member.name
+    return (" | " if inner.keyword == "union" else ", ").join(label_of(field, items) for field in inner.fields)
+
+
 def spans(record: ir.Record, items: Mapping[str, ir.Item]) -> Iterator[Span]:
     """The fields in order, with the padding between and after them."""
     done = 0
@@ -82,9 +91,11 @@ def rows(record: ir.Record, items: Mapping[str, ir.Item]) -> list[Row]:
     found: list[Row] = []
     width, colour = 8 * row_bytes(record), -1
     for start, end, member in spans(record, items) if width else ():
-        colour += member is not None
+        if member:
+            colour += 1
         css, name = (f"f{colour % _COLOURS}", member.name) if member else ("pad", "")
-        title = f"{name or 'padding'}: {amount(end - start)} at offset {start // 8}"
+        label = label_of(member, items) if member else ""
+        title = f"{label or 'padding'}: {amount(end - start)} at offset {start // 8}"
         # The rest of the first row, the whole rows as one, and the start of the last.
         first, last = min(end, start + -start % width), max(start, end - end % width)
         cuts = sorted({start, first, max(first, last), end})
@@ -93,20 +104,23 @@ def rows(record: ir.Record, items: Mapping[str, ir.Item]) -> list[Row]:
             if low % width == 0:
                 found.append(Row(low // 8, [], high - low > width))
             is_largest = (low, high) == max(pieces, key=lambda piece: piece[1] - piece[0])
-            found[-1].cells.append(Cell(min(high - low, width), css, name, amount(end - start) * is_largest, title))
+            size = amount(end - start) if is_largest else ""
+            found[-1].cells.append(Cell(min(high - low, width), css, name, label, size, title))
     if found and (rest := -8 * record.size % width):
-        found[-1].cells.append(Cell(rest, "void", "", "", ""))
+        found[-1].cells.append(Cell(rest, "void", "", "", "", ""))
     return found
 
 
 def overlays(record: ir.Record, items: Mapping[str, ir.Item], hrefs: Mapping[str, str]) -> Iterator[Overlay]:
     """The record itself if it is a union, or else each of its fields that is one. `hrefs` has their pages."""
-    held = [(member.name, member.offset, ir.definition(member.type, items)) for member in record.fields or ()]
+    held = [
+        (label_of(member, items), member.offset, ir.definition(member.type, items)) for member in record.fields or ()
+    ]
     for name, offset, union in [("", 0, record)] if record.keyword == "union" else held:
         if isinstance(union, ir.Record) and union.keyword == "union" and union.size:
             lanes = []
             for at, member in enumerate(union.fields or ()):
                 bits, href = bits_of(member, items), f"{hrefs[union.name] if name else ''}#field.{member.name}"
                 percent = round(100 * bits / (8 * union.size), 2)
-                lanes.append(Lane(breakable(member.name), href, f"f{at % _COLOURS}", percent, amount(bits)))
+                lanes.append(Lane(breakable(label_of(member, items)), href, f"f{at % _COLOURS}", percent, amount(bits)))
             yield Overlay(name, offset, offset + union.size, lanes)

@@ -18,6 +18,8 @@ _VERBATIM = re.compile(
     + "".join(rf"|{re.escape(start)}.*?(?:{re.escape(end)}|\Z)" for start, end in ALIASES["hidden"].items()),
     re.DOTALL,
 )
+# A comment cannot hold the marks of another, so a header escapes those in its examples.
+_ESCAPED_MARK = re.compile(r"\\?/\\\*|\\?\*\\/")
 _EXAMPLE = re.compile(r"\0(\d+)\0")
 _CALLOUTS = {
     **dict.fromkeys(("note", "notes", "remark", "remarks"), "Note"),
@@ -53,6 +55,7 @@ class Comment:
     notes: list[Markup] = field(default_factory=list)
     see: Markup = Markup()
     deprecated: Markup | None = None
+    topic: str = ""  # the one that `\ingroup` names
 
     @property
     def whole(self) -> Markup:
@@ -75,7 +78,7 @@ def _summary(html: str) -> Markup:
     """The first sentence, fit for one line of a table."""
     html = html[html.find(">") + 1 :].removeprefix("<li>").removeprefix("<p>")
     if end := _SENTENCE_END.search(html):
-        html = html[: end.start() + (end[0] == ".")]
+        html = html[: end.end() if end[0] == "." else end.start()]
     html = _PLAIN_TAG.sub("", html)
     if len(html) > _LONGEST_SUMMARY or html.count("</") * 2 != html.count("<"):
         text = plain_text(html)
@@ -91,7 +94,8 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
     yield "", first
     for command, piece in zip(pieces[::2], pieces[1::2], strict=True):
         if command in _PLACING:
-            own, rest = "", _FIRST_WORD.sub("", piece, count=1)
+            rest = _FIRST_WORD.sub("", piece, count=1)
+            own = piece[: len(piece) - len(rest)].strip()
         elif command in _NAMING or command in _HEADINGS:
             own, _, rest = piece.partition("\n")
         elif command.startswith("note") and command not in _CALLOUTS:
@@ -101,6 +105,8 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
             start = len(piece) - len(piece.lstrip()) if command != "deprecated" else 0
             blank = _BLANK_LINE.search(piece, start)
             own, rest = (piece[: blank.start()], piece[blank.end() :]) if blank else (piece, "")
+            if command not in ("param", "retval"):
+                own = " " * (len(command) + 1) + own  # a list that starts on this line keeps its column
         yield command, own
         yield "", rest
 
@@ -114,6 +120,7 @@ class _Reader:
         code = match[2] if match[1] in ("code", "verbatim") else match[3]
         if not code or code.isspace():
             return ""
+        code = _ESCAPED_MARK.sub(lambda mark: mark[0].replace("\\", ""), code)
         self._examples.append(textwrap.dedent(code).strip("\n").rstrip())
         return f"\0{len(self._examples) - 1}\0"
 
@@ -133,7 +140,7 @@ class _Reader:
         for command, own in _sections(_VERBATIM.sub(self._set_aside, text.replace("\0", ""))):
             if command in ("", "details", "brief", "short"):
                 if own and not own.isspace():
-                    body.append(html := self._html(own.lstrip(" ") if command else own))
+                    body.append(html := self._html(own))
                     first, brief = first or html, brief or (html if command in ("brief", "short") else "")
             elif command in ("param", "retval"):
                 match = _PARAMETER.match(own)
@@ -153,12 +160,14 @@ class _Reader:
                 body.append(_callout(_CALLOUTS[command], self._html(own)))
             elif command in _HEADINGS:
                 title = plain_text(self._html(own if command == "par" else _FIRST_WORD.sub("", own, count=1)))
-                body += [f"<h3>{escape(title[:1].upper() + title[1:])}</h3>"] * bool(title)
-            elif command.startswith("note"):
-                topic = command.removeprefix("note").replace("_", " ").strip()
-                fallback = f"The vendor's manual has a standard note here: “{topic}”."
-                comment.notes.append(Markup(self._html(ALIASES["notes"].get(command, fallback))))
-        returns += [f"<dl>{''.join(values)}</dl>"] * bool(values)
+                if title:
+                    body.append(f"<h3>{escape(title[:1].upper() + title[1:])}</h3>")
+            elif command == "ingroup":
+                comment.topic = comment.topic or own
+            elif command in ALIASES["notes"]:
+                comment.notes.append(Markup(self._html(ALIASES["notes"][command])))
+        if values:
+            returns.append(f"<dl>{''.join(values)}</dl>")
         comment.body, comment.returns, comment.see = (Markup("".join(parts)) for parts in (body, returns, see))
         comment.summary = _summary(brief or first or str(comment.deprecated or ""))
         return comment

@@ -6,13 +6,10 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ... import ir
-from ...binding.annotations import readable
-from ...binding.plan import Plan
 from ...binding.spelling import parameter_names
 from ...ir.c_syntax import declaration
 from .catalog import Entry
 from .page import Section, part, sections
-from .snippets import call
 
 _REFERENCE = re.compile(r"<a href[^>]*+>(?:<code>[^<]*+</code>|[^<]*+)</a>|<code>[^<]*+</code>")
 _ONLY_SEPARATORS = re.compile(r"(?:[\s,.]|</?(?:p|ul|li|br)>)*+")
@@ -23,11 +20,7 @@ class ParameterView(NamedTuple):
     type: Markup  # empty if only the comment has this parameter
     direction: str
     text: Markup
-
-
-def checked_signature(checked: Plan, name: str) -> str:
-    listed = list(map(readable, checked.typed_parameters))
-    return call(f"def {name}", listed, f" -> {readable(checked.returns)}")
+    old_name: str = ""  # what the comment calls it
 
 
 def _chips(html: Markup) -> Markup:
@@ -37,14 +30,32 @@ def _chips(html: Markup) -> Markup:
     return html and part("item.prose", html=html)
 
 
+def _names_in_comment(declared: list[str], described: list[str]) -> dict[str, str]:
+    """By name, because a comment may list them in another order; then by place, for one that was renamed."""
+    names = {name: name for name in declared if name in described}
+    new, old = [name for name in declared if name not in names], [name for name in described if name not in names]
+    if len(declared) == len(described):
+        in_place = [
+            (name, other) for name, other in zip(declared, described, strict=True) if name in new and other in old
+        ]
+        names |= dict(in_place) if len(new) > 1 else dict(zip(new, old, strict=True))
+    return names
+
+
 def _parameters(entry: Entry, signature: ir.Signature | None) -> list[ParameterView]:
-    """Matched by name, because a comment may list them in another order."""
-    scope, described = entry.scope, dict(entry.comment.parameters)
+    scope, described = entry.scope, {name: text for name, text in entry.comment.parameters.items() if name}
     found = []
-    for label, parameter in zip(parameter_names(signature), signature.parameters, strict=True) if signature else ():
-        type_ = scope.c(declaration(parameter.type, "", scope.items))
-        found.append(ParameterView(parameter.name or label, type_, *described.pop(parameter.name, ("", Markup()))))
-    return found + [ParameterView(name, Markup(), *text) for name, text in described.items() if name]
+    if signature:
+        labels = [
+            entry.name or label for label, entry in zip(parameter_names(signature), signature.parameters, strict=True)
+        ]
+        names = _names_in_comment(labels, list(described))
+        for label, parameter in zip(labels, signature.parameters, strict=True):
+            type_, name = scope.c(declaration(parameter.type, "", scope.items)), names.get(label, label)
+            found.append(
+                ParameterView(label, type_, *described.pop(name, ("", Markup())), "" if name == label else name)
+            )
+    return found + [ParameterView(name, Markup(), *text) for name, text in described.items()]
 
 
 def call_sections(entry: Entry, signature: ir.Signature | None) -> list[Section]:

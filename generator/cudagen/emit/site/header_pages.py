@@ -31,7 +31,11 @@ class Sources:
         self._headers: dict[str, _Header] = {}
         self._anchors: dict[str, set[int]] = {}
         for scope in scopes:
-            for file in dict.fromkeys(entry.item.location.file for entry in scope.own_entries()):
+            declared: list[ir.Item | ir.LeftOut] = [
+                *(entry.item for entry in scope.own_entries()),
+                *scope.module.left_out,
+            ]
+            for file in dict.fromkeys(entry.location.file for entry in declared):
                 if file not in self._headers and os.path.isfile(file):
                     name, text = Path(file).name, read_source(file)
                     path, notice = paths.claim(_FOLDER, name), notice_in(text).splitlines()
@@ -66,4 +70,6 @@ class Sources:
                 numbers = "\n".join(map(str, range(start + 1, start + len(chunk) + 1)))
                 chunks.append((len(chunk), numbers, Markup("\n".join(chunk))))
             crumbs = [Link(header.scope.name, f"{header.scope.name}/index.html")]
-            yield Page(header.path, header.name, (), "header", crumbs, part("overview.source", chunks=chunks))
+            columns = max(map(len, header.text.expandtabs(4).split("\n")))
+            listing = part("overview.source", chunks=chunks, columns=columns)
+            yield Page(header.path, header.name, (), "header", crumbs, listing)

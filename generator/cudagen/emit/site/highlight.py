@@ -14,6 +14,9 @@ from markupsafe import Markup
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token, _TokenType
 
+from ...binding.annotations import readable
+from .package_names import annotation_names
+
 _LEXER = get_lexer_by_name("c", ensurenl=False)
 _CLASSES = (
     (Token.Keyword.Type, "t"),
@@ -30,7 +33,8 @@ _PYTHON_TYPES = frozenset({"int", "float", "bool", "bytes", "str", "tuple", "lis
 _WORD = r"(?<![\w&])\w++"
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _C_PIECE = re.compile(rf"{_WORD}|/\*(?s:.*?)(?:\*/|\Z)|//.*|{_STRING}|'\\?.'|#[ \t]*+[a-z]++")
-_PYTHON_PIECE = re.compile(rf"{_WORD}|#.*|{_STRING}")
+_PYTHON_PIECE = re.compile(rf'{_WORD}|#.*|"""(?s:.*?)"""|{_STRING}')
+_HINT = re.compile(r"\b_h\.(\w+)")
 
 
 @cache
@@ -57,6 +61,11 @@ def example(code: str) -> str:
 @cache
 def _c_word(word: str) -> str:
     return _class_of(next(_LEXER.get_tokens(word))[0]) if word.islower() or word[0] == "_" else ""
+
+
+def hint_link(name: str) -> str:
+    hint = annotation_names().get(name)
+    return f'<a class="annotation" href="../{hint.path}">{name}</a>' if hint else name
 
 
 class Highlighter:
@@ -94,3 +103,10 @@ class Highlighter:
 
     def python(self, code: str) -> Markup:
         return Markup(_PYTHON_PIECE.sub(self._python_piece, escape(code, quote=False)))
+
+    def annotation(self, code: str) -> Markup:
+        """From a stub's spelling, which tells the package's names from the header's."""
+        pieces = _HINT.split(code)
+        pieces[::2] = [self.python(readable(piece)) for piece in pieces[::2]]
+        pieces[1::2] = map(hint_link, pieces[1::2])
+        return Markup("".join(pieces))

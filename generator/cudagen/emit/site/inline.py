@@ -5,19 +5,15 @@ Every pattern is bounded or possessive, so the time is linear.
 """
 
 import re
-import tomllib
 from collections.abc import Callable
-from html import escape
+from html import escape, unescape
 from html.entities import html5
-from pathlib import Path
 
 import nh3
 
-from ... import profiles
+from . import notes
 
-ALIASES: dict[str, dict[str, str]] = tomllib.loads(
-    (Path(profiles.__file__).parent / "notes" / "aliases.toml").read_text(encoding="utf-8")
-)
+ALIASES: dict[str, dict[str, str]] = notes.table("aliases")
 # From a name such as `box::size` to its address, or "".
 Resolve = Callable[[str], str]
 
@@ -30,7 +26,7 @@ _STYLES = {"p": "code", "c": "code", "a": "em", "e": "em", "em": "em", "b": "str
 _NAME = r"[A-Za-z_]\w*+(?:(?:::|\.(?=[a-z]))[A-Za-z_]\w*+){0,8}+"
 _TOKEN = re.compile(
     rf"""[\\@](?:
-        (?<=\\)(?P<escaped>&[lg]t;|&amp;|::|[\\@$\#%".|])
+        (?<=\\)(?P<escaped>&[lg]t;|&amp;|::|[\\@$\#%".|/*])
       | (?<!\w@)(?P<style>em|[pcaeb])\s++(?P<word>(?:\\&[lg]t;|&amp;|&gt;|[^\s\\&\0])++)
       | (?<!\w@)ref\s++(?:::|\#)?(?P<ref>{_NAME})(?:\((?:[^()]|\([^()]{{0,200}}+\)){{0,300}}+\))?
             (?:\s++"(?P<label>[^"\0]{{0,200}}+)")?
@@ -41,7 +37,7 @@ _TOKEN = re.compile(
     | &(?:
         lt;(?P<close>/?)(?P<tag>[A-Za-z]{{1,10}}+)
             (?P<attributes>(?:\s++[\w-]++=(?:"[^"\n]{{0,500}}+"|'[^'\n]{{0,500}}+'|[\w%]++)){{0,8}}+)\s*+/?&gt;
-      | amp;(?P<entity>\w{{2,10}};)
+      | amp;(?P<entity>\#?\w{{2,10}};)
     )
     | `(?P<code>[^`\n\0]{{1,200}}+)`
     | \*\*(?P<strong>[A-Za-z][\w ,.:'-]{{0,100}}+)(?<!\ )\*\*
@@ -69,6 +65,11 @@ def sanitized(html: str) -> str:
     return cleaned.replace("<table>", '<table tabindex="0">')  # it may scroll
 
 
+def _entity(name: str) -> str:
+    letter = unescape(f"&{name}") if re.fullmatch(r"#\d+;", name) else _ENTITIES.get(name, "")
+    return escape(letter)
+
+
 class Inline:
     """Converts the paragraphs of one text. If `tags` is then not 0, the result has to be sanitized."""
 
@@ -94,6 +95,8 @@ class Inline:
                 return self._bare(match[0])
             case "word":
                 return self._styled(_STYLES[match["style"]], match["word"].replace("\\", ""))
+            case "label" if "C++" in match["label"]:  # an overload, which the page of that name is not about
+                return match["label"]
             case "ref" | "label":
                 return self._linked(match["ref"], match["label"] or f"<code>{match['ref']}</code>")
             case "text":
@@ -105,7 +108,7 @@ class Inline:
             case "attributes":
                 return self._tag(match)
             case "entity":
-                return escape(_ENTITIES[match["entity"]]) if match["entity"] in _ENTITIES else match[0]
+                return _entity(match["entity"]) or match[0]
             case "code":
                 return self._linked(match["code"], f"<code>{match['code']}</code>")
             case "strong":
@@ -132,7 +135,8 @@ class Inline:
     def _styled(self, tag: str, word: str) -> str:
         """The sentence's own punctuation is not part of the word."""
         core = word.rstrip(".,:!?" if word.endswith(("&gt;", "&lt;", "&amp;")) else ".,:;!?")
-        core = core + ";" * core.endswith(("&gt", "&lt", "&amp"))
+        if core.endswith(("&gt", "&lt", "&amp")):
+            core += ";"
         if core.count(")") > core.count("("):
             core = core.rstrip(").,")
         name = core.removeprefix("::")

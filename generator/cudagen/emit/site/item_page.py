@@ -8,15 +8,19 @@ from markupsafe import Markup, escape
 
 from ... import ir
 from ...ir.c_syntax import declaration
+from ..lines import bracketed
 from .catalog import Entry, Scope
 from .diagram import amount
 from .enum_page import enum_sections
-from .function_page import call_sections, checked_signature, closing_sections
+from .function_page import call_sections, closing_sections
 from .header_pages import Sources
+from .package_names import WIDTH
 from .page import Link, Page, Section, part, sections
 from .record_page import record_sections, usage_sections
 from .relations import Relations
-from .snippets import in_c, in_python, raw_signature, signature_of
+from .snippets import in_c, signature_of
+from .twins import Twins
+from .type_examples import type_example
 
 _SHORT_TEXT = 600  # a description up to this long stands above the declaration
 
@@ -28,7 +32,7 @@ def _difference(item: ir.Item, variant: ir.Item, scope: Scope) -> str:
     if isinstance(item, ir.Record) and isinstance(variant, ir.Record):
         places = {member.name: (member.offset, member.bit) for member in item.fields or ()}
         moved = [
-            f", {member.name} at {member.offset}{f'.{member.bit}' * bool(member.width)}"
+            f", {member.name} at {member.offset}{f'.{member.bit}' if member.width else ''}"
             for member in variant.fields or ()
             if places.get(member.name) != (member.offset, member.bit)
         ]
@@ -44,6 +48,7 @@ def _difference(item: ir.Item, variant: ir.Item, scope: Scope) -> str:
 class ItemPages:
     def __init__(self, scopes: Sequence[Scope], package: str, sources: Sources) -> None:
         self._package, self._sources, self._relations = package, sources, Relations(scopes)
+        self._twins = Twins(scopes)
         self._checked = {(scope, found.function.name): found for scope in scopes for found in scope.view.checked or ()}
         self._members, self._users = cache(self._member_sections), cache(self._user_sections)
 
@@ -71,35 +76,38 @@ class ItemPages:
         if isinstance(root, ir.Function) and root.since:
             yield "Since", escape(f"CUDA {root.since}")
         if isinstance(root, ir.Record | ir.Enum) and root.parent in scope.entries:
+            if entry.holder:
+                yield "Member", escape(entry.member_name)
             yield "Nested in", scope.entries[root.parent].link
         # A handle and the opaque struct behind it are one family, but not one type.
         if others := [other.link for other in entry.root.family if other is not entry and other.kind == entry.kind]:
             yield "Other names", Markup(", ").join(others)
         if handles := [other.link for other in entry.root.family if other.kind != entry.kind == "struct"]:
             yield "Handles", Markup(", ").join(handles)
-        for module, twins in groupby(self._relations.twins(entry), lambda twin: twin.scope.name):
+        for module, twins in groupby(self._twins.of(entry), lambda twin: twin.scope.name):
             yield f"Twin in {module}", Markup(", ").join(twin.link for twin in twins)
         for platform, variants in scope.module.variants.items():
             if variant := variants.get(root.name):
                 yield f"On {platform}", escape(_difference(root, variant, scope))
 
-    def _declarations(self, entry: Entry) -> Iterator[tuple[str, str, Markup]]:
-        """Each with its language, and the module to import it from."""
+    def _declarations(self, entry: Entry) -> Iterator[Markup]:
         scope, root = entry.scope, entry.root
         shown = [entry] if root is entry or entry.kind == "handle" else [root, entry]
         # A chain of typedefs is shown in one step, as its middle adds nothing.
         items = [other.item for other in shown]
         if isinstance(entry.item, ir.Typedef) and isinstance(entry.item.type, ir.Named) and len(items) == 2:
             items[1] = ir.Typedef(entry.name, ir.Named(root.name, entry.item.type.const))
-        yield "C", "", scope.code.c("\n".join(in_c(item, scope.items) for item in items))
-        module, name = f"{self._package}.{scope.name}", scope.view.spelling.name(entry.name)
         if not isinstance(root.item, ir.Function):
-            yield "Python", module, scope.code.python("\n\n".join(in_python(item, scope.view) for item in items))
-            return
-        yield "Python, raw", module, scope.code.python(raw_signature(root.item, name, scope.view))
-        if checked := self._checked.get((scope, root.name)):
-            signature = scope.code.python(checked_signature(checked, name))
-            yield "Python, checked", f"{self._package}.checked.{scope.name}", signature
+            yield part("item.python", title="Python", code=scope.code.python(type_example(entry, self._package)))
+        yield part("item.signature", title="C", code=scope.code.c("\n".join(in_c(item, scope.items) for item in items)))
+        if isinstance(root.item, ir.Function):
+            name, hints = scope.view.spelling.name(entry.name), scope.view.hints
+            raw = hints.raw_parameters(root.item.signature)
+            text = bracketed(name, raw, f" → {hints.output(root.item.signature.result)}", width=WIDTH)
+            yield part("item.signature", title="Raw signature", code=scope.annotation(text))
+            if checked := self._checked.get((scope, root.name)):
+                text = bracketed(name, checked.typed_parameters, f" → {checked.returns}", width=WIDTH)
+                yield part("item.signature", title="Checked signature", code=scope.annotation(text))
 
     def page(self, entry: Entry, crumbs: Sequence[Link]) -> Page:
         comment, root = entry.comment, entry.root
@@ -112,7 +120,7 @@ class ItemPages:
             reason=comment.deprecated or entry.item.deprecated or root.item.deprecated,
             facts=list(self._facts(entry)),
         )
-        found = sections(("Declaration", part("item.declarations", blocks=list(self._declarations(entry)))))
+        found = [Section("declaration", "In Python and in C", part("item.figures", blocks=self._declarations(entry)))]
         found += call_sections(entry, signature_of(root.item, root.scope.items))
         if not is_short:
             found += sections(("Description", part("item.prose", html=Markup(str(comment.body).removeprefix(summary)))))

@@ -64,7 +64,7 @@ def _link_into(folder: str) -> re.Pattern[str]:
 
 def render_page(page: Page, package: str, modules: Sequence[Link]) -> str:
     folder = page.path.rpartition("/")[0]
-    top = "../" * bool(folder)
+    top = "../" if folder else ""
     html = part("page.page", page=page, heading=breakable(page.name), top=top, package=package, modules=modules)
     # Most links stay in the page's folder. Text cannot match, because its `<` is escaped.
     return _link_into(folder).sub(lambda link: link[1], str(html))

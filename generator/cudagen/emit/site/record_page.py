@@ -6,16 +6,15 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ... import ir
-from ...binding.annotations import readable
-from ...binding.spelling import field_names, reachable_fields
+from ...binding.field_uses import use_of
+from ...binding.spelling import reachable_fields
 from ...ir.c_syntax import declaration
 from . import diagram
 from .catalog import Entry, Scope
 from .header_pages import Sources
+from .package_names import public_names
 from .page import Link, Section, breakable, part, sections
-from .snippets import c_field, call
-
-_MOST_KEYWORDS = 6
+from .snippets import c_field
 
 
 class FieldView(NamedTuple):
@@ -25,18 +24,26 @@ class FieldView(NamedTuple):
     size: str
     type: Markup
     c: Markup
-    python: Markup
+    reads: Markup
+    takes: Markup
+    attribute: str  # its name in Python, if that differs
+    anonymous: bool
     summary: Markup
     texts: list[Markup]
     deprecated: bool
-    through: str  # the anonymous member that holds it
+    through: str  # "union" or "struct", if an anonymous one holds it
     source: Link | None
 
 
 def _fields(record: ir.Record, scope: Scope, sources: Sources) -> Iterator[FieldView]:
-    items = scope.items
-    for label, member, _, offset, through in reachable_fields(record, items):
-        comments = scope.field_comments(member)
+    items, hints = scope.items, scope.view.hints
+    keywords = {
+        member.name: getattr(ir.definition(member.type, items), "keyword", "") for member in record.fields or ()
+    }
+    for label, member, owner, offset, through in reachable_fields(record, items):
+        comments, takes = scope.field_comments(member), hints.input(member.type)
+        if use_of(owner, member, scope.view.spelling) == "arguments":
+            takes = "_h.KernelArguments | int | None"
         yield FieldView(
             member.name,
             breakable(member.name),
@@ -44,11 +51,14 @@ def _fields(record: ir.Record, scope: Scope, sources: Sources) -> Iterator[Field
             diagram.amount(diagram.bits_of(member, items)),
             scope.c(declaration(member.type, "", items)),
             scope.c(c_field(member, items)),
-            scope.python(readable(f"{label}: {scope.view.hints.output(member.type)}")),
+            scope.annotation(hints.output(member.type)),
+            scope.annotation(takes),
+            "" if label == member.name else label,
+            member.anonymous,
             comments[0].summary if comments else Markup(),
             [comment.whole for comment in comments],
             member.deprecated is not None,
-            through,
+            keywords.get(through, ""),
             sources.link(member.location),
         )
 
@@ -83,17 +93,16 @@ def record_sections(entry: Entry, record: ir.Record, sources: Sources) -> list[S
 def usage_sections(entry: Entry, record: ir.Record, package: str) -> list[Section]:
     scope = entry.scope
     name = scope.view.spelling.name(entry.name)
-    keywords = [f"{label}=…" for label in field_names(record) if not label.startswith("__")]
-    keywords = keywords[:1] if record.keyword == "union" else keywords
-    keywords = keywords[:_MOST_KEYWORDS] + ["…"] * (len(keywords) > _MOST_KEYWORDS)
+    fields = [field.label for field in reachable_fields(record, scope.items) if not field.member.anonymous]
     defaults = scope.view.unit.profile.types.defaults.get(record.name, {})
     held = list(ir.held_by_value(ir.Named(record.name), scope.items))
     ordered = all(getattr(ir.definition(type_, scope.items), "keyword", "") != "union" for type_ in held)
     pickles = not any(isinstance(type_, ir.Pointer) for type_ in held)
-    operations = {"package": package, "ordered": ordered, "pickles": pickles}
+    hrefs = {own.name: f"../{own.path}" for own in public_names()}
+    operations = {"package": package, "hrefs": hrefs, "ordered": ordered, "pickles": pickles}
     is_union = record.keyword == "union"
     return sections(
-        ("Constructors", part("record.constructors", name=name, keywords=call(name, keywords), defaults=defaults)),
+        ("Constructors", part("record.constructors", name=name, fields=fields, defaults=defaults)),
         ("Operations", part("record.operations", union=is_union, **operations)),
         ("Inherited members", part("record.inherited", base="Union" if is_union else "Structure")),
     )

@@ -1,17 +1,16 @@
-"""Declarations as the pages show them, in C and in Python. All is plain text here."""
+"""Declarations as the pages show them, in C. All is plain text here."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ... import ir
-from ...binding.annotations import readable
-from ...binding.spelling import field_names, literal
+from ...binding.spelling import literal
 from ...ir.c_syntax import declaration
-from ...support.types.open_enum import member_names
+from ..lines import bracketed
 from ..package import ModuleView
 from ..raw_module import is_bytes
+from .package_names import WIDTH
 
-_WIDTH = 72
 _MOST_LISTED = 16  # enumerators in a declaration; the page lists them all below
 
 
@@ -24,17 +23,10 @@ def signature_of(item: ir.Item, items: Mapping[str, ir.Item]) -> ir.Signature | 
     return called if isinstance(called, ir.Signature) else None
 
 
-def call(start: str, arguments: Sequence[str], end: str = "") -> str:
-    line = f"{start}({', '.join(arguments)}){end}"
-    if len(line) <= _WIDTH or not arguments:
-        return line
-    return f"{start}(\n    " + ",\n    ".join(arguments) + f"\n){end}"
-
-
-def _abridged(lines: list[str], comment: str) -> list[str]:
+def _abridged(lines: list[str]) -> list[str]:
     if len(lines) <= _MOST_LISTED:
         return lines
-    return [*lines[: _MOST_LISTED // 2], f"    {comment} … and {len(lines) - _MOST_LISTED // 2} more"]
+    return [*lines[: _MOST_LISTED // 2], f"    // … and {len(lines) - _MOST_LISTED // 2} more"]
 
 
 def c_field(member: ir.Field, items: Mapping[str, ir.Item]) -> str:
@@ -66,9 +58,10 @@ def _c_callable(type_: ir.Type, name: str, items: Mapping[str, ir.Item]) -> str:
     if not isinstance(signature, ir.Signature) or not signature.parameters:
         return whole
     listed = [declaration(entry.type, entry.name, items) for entry in signature.parameters]
-    listed += ["..."] * signature.variadic
+    if signature.variadic:
+        listed.append("...")
     start, _, end = whole.partition(f"({', '.join(listed)})")
-    return call(start, listed, end)
+    return bracketed(start, listed, end, width=WIDTH).replace(",\n)", "\n)")  # C allows no comma there
 
 
 def c_value(constant: ir.Constant, items: Mapping[str, ir.Item]) -> str:
@@ -87,7 +80,7 @@ def in_c(item: ir.Item, items: Mapping[str, ir.Item]) -> str:
             return _c_definition(item, item.keyword, _c_body(item, items))
         case ir.Enum():
             listed = [f"    {member.name} = {member.value}," for member in item.enumerators]
-            return _c_definition(item, "enum", _abridged(listed, "//"))
+            return _c_definition(item, "enum", _abridged(listed))
         case ir.Function():
             return f"{_c_callable(item.signature, item.name, items)};"
         case ir.Typedef():
@@ -101,45 +94,7 @@ def in_c(item: ir.Item, items: Mapping[str, ir.Item]) -> str:
     return f"// {item.name}: {item.reason}"
 
 
-def raw_signature(function: ir.Function, name: str, view: ModuleView) -> str:
-    listed = list(map(readable, view.hints.raw_parameters(function.signature)))
-    listed += ["*arguments"] * function.signature.variadic
-    return call(f"def {name}", listed, f" -> {readable(view.hints.output(function.signature.result))}")
-
-
-def _python_value(constant: ir.Constant, view: ModuleView) -> str:
+def python_value(constant: ir.Constant, view: ModuleView) -> str:
     if handle := view.spelling.handle(constant.type):
         return f"{handle}({constant.value})"
     return literal(str(constant.value).encode("latin-1") if is_bytes(constant) else constant.value)
-
-
-def in_python(item: ir.Item, view: ModuleView) -> str:
-    spelling, hints, name = view.spelling, view.hints, view.spelling.name(item.name)
-    match item:
-        case ir.Record(fields=None):
-            return f"class {name}: ...  # opaque: use {spelling.handles[item.name]}"
-        case ir.Record():
-            named = zip(field_names(item), item.fields or (), strict=True)
-            body = [readable(f"    {label}: {hints.output(member.type)}") for label, member in named]
-            base = "Union" if item.keyword == "union" else "Structure"
-            return "\n".join([f"class {name}(ctypes.{base}):", *(body or ["    ..."])])
-        case ir.Enum():
-            labels = member_names([spelling.name(member.name) for member in item.enumerators])
-            body = [f"    {label} = {member.value}" for label, member in zip(labels, item.enumerators, strict=True)]
-            base = "IntFlag" if spelling.is_flag_set(item) else "IntEnum"
-            return "\n".join([f"class {name}(enum.{base}):", *_abridged(body, "#")])
-        case ir.Typedef() if spelling.handle(item.type) == name:
-            return f"class {name}(Handle): ..."
-        case ir.Alias(target=target) | ir.Typedef(type=ir.Named(target)) if target in spelling.taken:
-            return f"{name} = {spelling.name(target)}"
-        case ir.Typedef():
-            if called := signature_of(item, spelling.items):
-                return readable(f"{name}: {hints.callable(called).removesuffix(' | _h.Callback')}")
-            return readable(f"{name} = {hints.ctype(item.type)}")
-        case ir.Variable():
-            return readable(f"{name}: {hints.ctype(item.type)}")
-        case ir.Constant():
-            return f"{name} = {_python_value(item, view)}"
-        case ir.Alias():
-            return f"{name} = {spelling.name(item.target)}"
-    return ""
