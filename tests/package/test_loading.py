@@ -66,9 +66,9 @@ def test_the_order_of_the_search(tmp_path, place):
         "CUDA_HOME": tmp_path / "home",
     }
     for path in paths:
-        before = (
-            f"sys.path.append({str(tmp_path / 'site')!r})\n" + f"ctypes.CDLL({str(paths[1])!r})" * paths[1].exists()
-        )
+        before = f"sys.path.append({str(tmp_path / 'site')!r})\n"
+        if paths[1].exists():
+            before += f"ctypes.CDLL({str(paths[1])!r})"
         assert search(env, before) == str(path)
         path.unlink()
         env["SOUGHT"] = None
@@ -90,11 +90,13 @@ def test_a_copy_that_a_wheel_has_renamed_is_shared(tmp_path):
         assert "was not found" in after_loading(impostor)[1]
 
 
-def test_the_driver_comes_only_from_the_system_or_wsl(tmp_path, place):
+def test_the_driver_comes_only_from_wsl_or_else_the_system(tmp_path, place):
     place(tmp_path / "lib" / NAME)
     env = {"CONDA_PREFIX": tmp_path, "CUDA_HOME": tmp_path}
     message = search(env, system=True)
     assert "was not found" in message and "/usr/lib/wsl/lib" in message
+    env["LD_LIBRARY_PATH"] = tmp_path / "lib"
+    assert search(env, system=True) == str(tmp_path / "lib" / NAME)
     wsl = place(tmp_path / "wsl" / NAME)
     assert search(env, f"search.WSL_DRIVER_FOLDER = {str(wsl.parent)!r}", system=True) == str(wsl)
 
@@ -107,6 +109,23 @@ def test_a_stub_is_never_chosen(tmp_path, place, through):
     assert "a stub for linking" in search(env)
     real = place(tmp_path / "lib64" / NAME)
     assert search(env | {"CUDA_HOME": tmp_path}) == str(real)
+
+
+@pytest.mark.parametrize("first", ["stubs", "broken"])
+def test_the_search_goes_on_behind_a_rejected_file(tmp_path, place, first):
+    place(tmp_path / "stubs" / NAME)
+    place(tmp_path / "broken" / NAME).write_text("not a library")
+    real = place(tmp_path / "real" / NAME)
+    assert search({"LD_LIBRARY_PATH": f"{tmp_path / first}:{real.parent}"}, system=True) == str(real)
+    cache = tmp_path / "ld.so.cache"
+    run(shutil.which("ldconfig") or "/sbin/ldconfig", "-X", "-i", "-C", cache, "-f", os.devnull, real.parent)
+    # Whoever asks for it by name afterwards must get the same one.
+    before = f"""
+import atexit
+search.LOADER_CACHE = {str(cache)!r}
+atexit.register(lambda: print(loader._path_of(ctypes.CDLL({NAME!r}))))
+"""
+    assert search({"LD_LIBRARY_PATH": tmp_path / first}, before, system=True) == f"{real}\n{real}"
 
 
 def test_a_broken_file_is_passed_over_unless_it_is_the_override(tmp_path, place):

@@ -6,10 +6,12 @@ from typing import Any
 
 from .. import ir
 from ..binding.spelling import literal
+from ..diagnostics import InputError
 from ..passes.unit import Unit
 from ..profiles import load_profiles
 from ..profiles.tables import ReleaseLibrary
 from .environment import render
+from .lines import bracketed
 
 _DRIVER = "driver"
 
@@ -21,8 +23,7 @@ def loading_files(units: Sequence[Unit], checked: Sequence[Unit]) -> dict[str, s
         profile = next(profile for profile in load_profiles() if profile.module == _DRIVER)
         by_name[_DRIVER] = Unit(ir.Module(_DRIVER, profile.header, {}), profile, "", (), {})
     libraries = {
-        literal(name): {key: literal(value) for key, value in _arguments(unit).items()}
-        for name, unit in by_name.items()
+        literal(name): [_line(key, value) for key, value in _arguments(unit).items()] for name, unit in by_name.items()
     }
     lists_devices = any(unit.module.name == _DRIVER for unit in checked)
     return {
@@ -31,18 +32,35 @@ def loading_files(units: Sequence[Unit], checked: Sequence[Unit]) -> dict[str, s
     }
 
 
+def _line(key: str, value: object) -> str:
+    if isinstance(value, list) and len(value) > 1:
+        return bracketed(f'"{key}": ', [literal(name) for name in value], ",", indent=8)
+    return f'"{key}": {literal(value)},'
+
+
 def _arguments(unit: Unit) -> dict[str, Any]:
     module, library = unit.module, unit.profile.library
     major = module.version.partition(".")[0]
     for_release = library.cuda.get(major, ReleaseLibrary())._asdict()
     library = library._replace(**{key: names for key, names in for_release.items() if names is not None})
     arguments: dict[str, Any] = {"variable": f"CUDAGEN_{module.name.upper()}_LIBRARY"}
-    for key in for_release:
-        if unit.library and key != "companions":
+    for key in ("linux", "windows"):
+        if unit.library:
             arguments[key] = [os.path.abspath(unit.library) if os.path.dirname(unit.library) else unit.library]
         else:
             arguments[key] = [_filled(name, key, unit, major) for name in getattr(library, key)]
-    arguments |= {"cuda": module.version, "system": library.system and not unit.library}
+    for key in ("homes", "dependencies", "companions"):
+        arguments[key] = []
+        for name in getattr(library, key):
+            try:
+                arguments[key].append(_filled(name, key, unit, major))
+            except InputError:
+                if not unit.profile.built_in:  # only those may name what a header lacks
+                    raise
+    arguments["cuda"] = module.version
+    arguments |= {key: getattr(library, key) for key in ("needs_driver", "needs_folder_on_path")}
+    if not unit.library:
+        arguments |= {key: getattr(library, key) for key in ("system", "stub_status", "ambiguous_name")}
     if library.version_function:
         arguments["version"] = library.version_function, library.version_divisor
     if major:

@@ -14,18 +14,25 @@ class ReleaseLibrary(NamedTuple):
 
     linux: Sequence[str] | None = None
     windows: Sequence[str] | None = None
+    dependencies: Sequence[str] | None = None
     companions: Sequence[str] | None = None
 
 
 class Library(NamedTuple):
     linux: Sequence[str] = ()
     windows: Sequence[str] = ()
+    homes: Sequence[str] = ()
+    dependencies: Sequence[str] = ()
     companions: Sequence[str] = ()
     cuda: Mapping[str, ReleaseLibrary] = {}
     same_as: str = ""
     system: bool = False
+    needs_driver: bool = False
+    needs_folder_on_path: bool = False
     version_function: str = ""
     version_divisor: int = 1
+    stub_status: int = 0
+    ambiguous_name: bool = False
     same_major: bool = False
     asks_quietly_from: int = 0
 

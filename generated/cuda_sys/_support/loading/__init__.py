@@ -15,6 +15,7 @@ LIBRARIES: dict[str, dict[str, Any]] = {
         "windows": ("nvcuda.dll",),
         "cuda": "13.5",
         "system": True,
+        "stub_status": 34,
         "version": ("cuDriverGetVersion", 1000),
     },
     "nvrtc": {
@@ -23,6 +24,7 @@ LIBRARIES: dict[str, dict[str, Any]] = {
         "windows": ("nvrtc64_130_0.dll",),
         "companions": ("libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13*.dll"),
         "cuda": "13.5",
+        "needs_folder_on_path": True,
         "version": ("nvrtcVersion", 1),
     },
     "runtime": {
@@ -30,6 +32,7 @@ LIBRARIES: dict[str, dict[str, Any]] = {
         "linux": ("libcudart.so.13",),
         "windows": ("cudart64_13.dll",),
         "cuda": "13.5",
+        "needs_driver": True,
         "version": ("cudaRuntimeGetVersion", 1000),
         "same_major": True,
     },

@@ -1,7 +1,8 @@
-"""Finds and opens one shared library, once."""
+"""Finds and opens each of the package's shared libraries, once."""
 
 from __future__ import annotations
 
+import _ctypes
 import ctypes
 import os
 import sys
@@ -12,7 +13,7 @@ from . import LIBRARIES, search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
 _RTLD_DI_LINKMAP = 2
 
@@ -41,42 +42,66 @@ def _already_loaded(name: str) -> bool:
     return True
 
 
-def _open(location: str) -> ctypes.CDLL:
-    """CDLL releases the GIL around every call."""
-    if sys.platform == "win32" and not os.path.dirname(location):
-        return ctypes.CDLL(location, winmode=0)  # searches PATH, which Python's default does not
-    return ctypes.CDLL(location)
+def _close(library: ctypes.CDLL) -> None:
+    if sys.platform == "win32":
+        _ctypes.FreeLibrary(library._handle)
+    else:
+        _ctypes.dlclose(library._handle)
+
+
+def _on_system_path(names: tuple[str, ...]) -> Iterator[str]:
+    """In the system's own order. The paths are spelled out so that the search can go on behind a rejected file."""
+    on_path = search.files_in(search.path_folders(), names, [])
+    bare = [name for name in names if "*" not in name]
+    if sys.platform == "win32":
+        # For a bare name, Python searches System32 and what os.add_dll_directory added, but not the working folder.
+        yield from bare
+        yield from on_path
+    else:
+        yield from on_path
+        yield from bare
+        for name in bare:
+            yield from search.cached_copies(name)
 
 
 class Library:
-    """`version` is (function, divisor): its answer, so divided, is the major version of CUDA."""
+    """The arguments follow a profile's [library] table. `version` is its version_function and version_divisor."""
 
     def __init__(
         self,
-        variable: str,
+        variable: str = "",
         linux: tuple[str, ...] = (),
         windows: tuple[str, ...] = (),
         cuda: str = "",
         system: bool = False,
+        homes: tuple[str, ...] = (),
+        dependencies: tuple[str, ...] = (),
         companions: tuple[str, ...] = (),
+        needs_driver: bool = False,
+        needs_folder_on_path: bool = False,
         version: tuple[str, int] = ("", 1),
+        stub_status: int = 0,
+        ambiguous_name: bool = False,
         same_major: bool = False,
         version_starts_cuda: bool = False,
     ) -> None:
         self.variable, self.names, self.cuda = variable, windows if search.WINDOWS else linux, cuda
+        self.dependencies = [name for name in dependencies if name.endswith(".dll") == search.WINDOWS]
         self._major = int(cuda.partition(".")[0] or 0)
-        self._system, self._companions = system, companions
-        self._version, self._same_major, self._version_starts_cuda = version, same_major, version_starts_cuda
+        self._system, self._homes, self._companions = system, homes, companions
+        self._needs_driver, self._needs_folder_on_path = needs_driver, needs_folder_on_path
+        self._version, self._stub_status, self._version_starts_cuda = version, stub_status, version_starts_cuda
+        self._ambiguous_name, self._same_major = ambiguous_name, same_major
         self._lock = RLock()
         self._loaded: ctypes.CDLL | None = None
         self.path = ""
 
     def load(self) -> ctypes.CDLL:
+        """A CDLL, which releases the GIL around every call."""
         with self._lock:
             if self._loaded is None:
-                library = self._find()
-                self.path = _path_of(library)
-                self._load_companions()
+                library, self.path = self._find()
+                self._load_what_it_opens_later()
                 self._loaded = library
             return self._loaded
 
@@ -93,78 +118,140 @@ class Library:
             raise UnavailableError(f"{symbol} is not in {self.path}{found}.{needs}") from None
         return library
 
-    def version(self, library: ctypes.CDLL | None = None) -> str:
+    def version(self) -> str:
         """What the library says of itself, such as "13.0", or "" if it does not."""
-        function, divisor = self._version
-        ask = getattr(library or self.load(), function, None) if function else None
-        first, second = ctypes.c_int(), ctypes.c_int()
-        if ask is None or ask(ctypes.byref(first), ctypes.byref(second)) or not first.value:
-            return ""
-        major, rest = divmod(first.value, divisor)
-        return f"{major}.{second.value if divisor == 1 else rest * 100 // divisor}"
+        return self._ask_version(self.load())[1]
 
-    def _find(self) -> ctypes.CDLL:
+    def _ask_version(self, library: ctypes.CDLL) -> tuple[int, str]:
+        """The call's status, and the version."""
+        function, divisor = self._version
+        ask = getattr(library, function, None) if function else None
+        first, second = ctypes.c_int(), ctypes.c_int()
+        status = ask(ctypes.byref(first), ctypes.byref(second)) if ask else 0
+        if status or not first.value:
+            return status, ""
+        major, rest = divmod(first.value, divisor)
+        return 0, f"{major}.{second.value if divisor == 1 else rest * 100 // divisor}"
+
+    def _find(self) -> tuple[ctypes.CDLL, str]:
         if override := os.environ.get(self.variable):
-            try:
-                return self._accepted(_open(override))
-            except OSError as error:
-                raise UnavailableError(f"{self.variable} names a library that does not load: {error}") from None
+            return self._open_override(override)
         if not self.names:
             raise UnavailableError(f"no library is named: set {self.variable}, or run cudagen with --library")
         sought: list[str] = []
-        for location in self._candidates(sought):
-            try:
-                library = _open(location)
-                if not search.is_stub(_path_of(library)):
-                    return self._accepted(library)
-                sought.append(f"{_path_of(library)}: a stub for linking")
-            except (OSError, UnavailableError) as error:
-                sought.append(f"  {error}")
-        places = "".join(f"\n  {place}" for place in sought)
+        if found := self._first_of(self._candidates(sought), sought):
+            return found
+        places = "".join(f"\n  {place}" for place in dict.fromkeys(sought))
         raise UnavailableError(
             f"{' or '.join(self.names)} was not found. Set {self.variable} to it. Sought in:{places}"
         )
 
-    def _candidates(self, sought: list[str]) -> Iterator[str]:
+    def _open_override(self, override: str) -> tuple[ctypes.CDLL, str]:
+        for location in [override] if os.path.dirname(override) else _on_system_path((override,)):
+            try:
+                return self._open(location, chosen_by_user=True)
+            except OSError as error:
+                problem = str(error)
+        raise UnavailableError(f"{self.variable} names a library that does not load: {problem}")
+
+    def _candidates(self, sought: list[str], beside: Iterable[str] = ()) -> Iterator[str]:
         if os.path.dirname(self.names[0]):
             sought.append(self.names[0])
             yield self.names[0]
             return
         sought.append("this process")
         yield from filter(_already_loaded, self.names)
+        yield from search.files_in(beside, self.names, sought)
         if not self._system:
             for name in self.names:
                 yield from search.renamed_copies(name)
-            yield from search.files_in(search.environment_folders(), self.names, sought)
+            yield from search.files_in(search.library_folders(search.environment_roots()), self.names, sought)
+        elif not search.WINDOWS:  # a driver for Linux that is installed inside WSL finds no device
+            yield from search.files_in([search.WSL_DRIVER_FOLDER], self.names, sought)
         sought.append("the system's library path")
-        yield from self.names
-        folders = iter([search.WSL_DRIVER_FOLDER]) if self._system else search.toolkit_folders(self._major)
-        yield from search.files_in(folders, self.names, sought)
+        yield from _on_system_path(self.names)
+        if not self._system:
+            toolkits = search.toolkit_roots(self._major, self._homes)
+            yield from search.files_in(search.library_folders(toolkits), self.names, sought)
 
-    def _accepted(self, library: ctypes.CDLL) -> ctypes.CDLL:
-        if not self._same_major:
-            return library
-        path = _path_of(library)
-        name = os.path.basename(os.path.realpath(path))
-        named = name.partition("64_")[2][:2] if search.WINDOWS else name.partition(".so.")[2].partition(".")[0]
+    def _first_of(self, locations: Iterable[str], sought: list[str]) -> tuple[ctypes.CDLL, str] | None:
+        for location in locations:
+            try:
+                return self._open(location)
+            except (OSError, UnavailableError) as error:
+                sought.append(f"  {error}")
+        return None
+
+    def _open(self, location: str, chosen_by_user: bool = False) -> tuple[ctypes.CDLL, str]:
+        """The library and its path."""
+        has_folder = bool(os.path.dirname(location))
+        if has_folder and not chosen_by_user:
+            self._check_place(location)
+        opened = self._open_dependencies(location) if has_folder else []
+        try:
+            opened.append(library := ctypes.CDLL(location))
+            path = _path_of(library)
+            if not has_folder and not chosen_by_user:
+                self._check_place(path)
+            if self._stub_status and not chosen_by_user and self._ask_version(library)[0] == self._stub_status:
+                raise UnavailableError(f"{path}: a stub for linking")
+            if self._same_major:
+                self._check_major(library, path)
+        except (OSError, UnavailableError):
+            for rejected in reversed(opened):  # or else they would answer to their names from now on
+                _close(rejected)
+            raise
+        return library, path
+
+    def _check_place(self, path: str) -> None:
+        if search.is_stub(path):
+            raise UnavailableError(f"{path}: a stub for linking")
+        if self._ambiguous_name and search.is_of_another_major(
+            search.root_of(search.folders_of(path)[-1]), self._major
+        ):
+            raise UnavailableError(f"{path}: of another major version, but these bindings are for CUDA {self.cuda}")
+
+    def _check_major(self, library: ctypes.CDLL, path: str) -> None:
+        named = search.major_in_name(os.path.basename(os.path.realpath(path)))
         # Asking would start CUDA before release 12, and on Windows the display driver would answer.
-        trust_name = named.isdigit() and (int(named) != self._major or search.WINDOWS or self._version_starts_cuda)
-        found = named if trust_name else self.version(library) or named
+        trust_name = named and (int(named) != self._major or search.WINDOWS or self._version_starts_cuda)
+        found = named if trust_name else self._ask_version(library)[1] or named
         if found.partition(".")[0] != str(self._major):
             raise UnavailableError(
                 f"{path} is from {f'CUDA {found}' if found else 'an unknown CUDA release'}, but these bindings are "
                 f"for CUDA {self.cuda}. Records differ in size between major versions: use a CUDA {self._major} "
                 "library, or generate the bindings again."
             )
-        return library
 
-    def _load_companions(self) -> None:
-        """Libraries that this one opens by bare name, and would not find beside itself."""
-        for path in search.files_in(search.folders_of(self.path), self._companions, []):
+    def _open_dependencies(self, path: str) -> list[ctypes.CDLL]:
+        """From beside the library first, which the system's loader would not do. The library reports any it misses."""
+        opened = []
+        for name in self.dependencies:
+            dependency = Library(linux=(name,), windows=(name,), cuda=self.cuda, ambiguous_name=True)
+            folders = search.folders_of(os.path.abspath(path))
+            beside = [*folders, *search.library_folders(search.roots_around(folders, self._major))]
+            if found := dependency._first_of(dependency._candidates([], beside), []):
+                opened.append(found[0])
+        return opened
+
+    def _load_what_it_opens_later(self) -> None:
+        """It asks for them by bare name, and gets those that are in the process by then."""
+        self._open_dependencies(self.path)
+        if self._companions:
+            for path in search.files_in(search.folders_of(self.path), self._companions, []):
+                try:
+                    ctypes.CDLL(path)
+                except OSError:  # it may be another release's; the library reports the one that it misses
+                    continue
+        if sys.platform == "win32" and self._needs_folder_on_path:
+            folder = os.path.dirname(self.path)
+            os.add_dll_directory(folder)
+            os.environ["PATH"] = os.pathsep.join(filter(None, (os.environ.get("PATH"), folder)))
+        if self._needs_driver:
             try:
-                ctypes.CDLL(path)
-            except OSError:  # it may be another release's; the library reports the one that it misses
-                continue
+                driver_library().load()
+            except UnavailableError:  # some of its functions work without one, and the others say so
+                return
 
 
 _libraries: dict[str, Library] = {}
