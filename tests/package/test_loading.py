@@ -133,7 +133,25 @@ def test_a_broken_file_is_passed_over_unless_it_is_the_override(tmp_path, place)
     broken.write_text("not a library")
     env = {"CONDA_PREFIX": tmp_path / "conda", "CUDA_HOME": tmp_path}
     assert search(env) == str(good)
-    assert search(env | {"SOUGHT": broken}).startswith("SOUGHT names a library that does not load")
+    for override in (broken, "libabsent.so", "libabsent*"):
+        assert search(env | {"SOUGHT": override}).startswith("SOUGHT names a library that does not load")
+
+
+def test_the_search_works_at_exit(tmp_path, place):
+    """By then, sys.path is None and the builtin open is gone."""
+    path = place(tmp_path / "nvidia/cu13/lib" / NAME)
+    code = f"""
+import os, sys
+from cuda_sys._support.loading import loader
+sys.path.append({str(tmp_path)!r})
+class Last:
+    def __del__(self, library=loader.Library(linux=({NAME!r},)), write=os.write):
+        library.load()
+        write(1, library.path.encode())
+last = Last()
+"""
+    done = python(code, env=CLEAN)
+    assert (done.stdout, done.stderr) == (str(path), "")
 
 
 def test_companions_are_loaded_from_beside_the_real_file(tmp_path, place):

@@ -148,6 +148,7 @@ class Library:
         )
 
     def _open_override(self, override: str) -> tuple[ctypes.CDLL, str]:
+        problem = f"no file matches {override}"
         for location in [override] if os.path.dirname(override) else _on_system_path((override,)):
             try:
                 return self._open(location, chosen_by_user=True)

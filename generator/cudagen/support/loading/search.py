@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from io import FileIO  # the builtin open is gone at interpreter exit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 WINDOWS = sys.platform == "win32"
 WSL_DRIVER_FOLDER = "/usr/lib/wsl/lib"
 LOADER_CACHE = "/etc/ld.so.cache"
+_PATH_AT_IMPORT = sys.path  # at interpreter exit, sys.path is None
 FIRST_SHARED_WHEEL_FOLDER = 13  # from this release on, the wheels share a folder such as nvidia/cu13
 
 # Where libraries lie below a root: the folder of a wheel, a conda environment or a toolkit.
@@ -52,7 +54,7 @@ def library_folders(roots: Iterable[str]) -> Iterator[str]:
 
 def environment_roots() -> Iterator[str]:
     """NVIDIA's wheels, then conda."""
-    for entry in sys.path:
+    for entry in sys.path or _PATH_AT_IMPORT:
         yield from _matching(os.path.join(os.path.abspath(entry), "nvidia"), "*")
     if conda := os.environ.get("CONDA_PREFIX"):
         yield os.path.join(conda, "Library") if WINDOWS else conda
@@ -76,7 +78,7 @@ def path_folders() -> Iterator[str]:
 
 def _contents(path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with FileIO(path) as file:
             return file.read()
     except OSError:
         return b""
