@@ -795,41 +795,101 @@ cudaChannelFormatKindUnsigned: _typing.Final = cudaChannelFormatKind.cudaChannel
 cudaChannelFormatKindFloat: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindFloat
 cudaChannelFormatKindNone: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindNone
 cudaChannelFormatKindNV12: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindNV12
-cudaChannelFormatKindUnsignedNormalized8X1: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X1
-cudaChannelFormatKindUnsignedNormalized8X2: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X2
-cudaChannelFormatKindUnsignedNormalized8X4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X4
-cudaChannelFormatKindUnsignedNormalized16X1: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X1
-cudaChannelFormatKindUnsignedNormalized16X2: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X2
-cudaChannelFormatKindUnsignedNormalized16X4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X4
+cudaChannelFormatKindUnsignedNormalized8X1: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X1
+)
+cudaChannelFormatKindUnsignedNormalized8X2: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X2
+)
+cudaChannelFormatKindUnsignedNormalized8X4: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized8X4
+)
+cudaChannelFormatKindUnsignedNormalized16X1: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X1
+)
+cudaChannelFormatKindUnsignedNormalized16X2: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X2
+)
+cudaChannelFormatKindUnsignedNormalized16X4: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized16X4
+)
 cudaChannelFormatKindSignedNormalized8X1: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized8X1
 cudaChannelFormatKindSignedNormalized8X2: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized8X2
 cudaChannelFormatKindSignedNormalized8X4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized8X4
-cudaChannelFormatKindSignedNormalized16X1: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X1
-cudaChannelFormatKindSignedNormalized16X2: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X2
-cudaChannelFormatKindSignedNormalized16X4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X4
-cudaChannelFormatKindUnsignedBlockCompressed1: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed1
-cudaChannelFormatKindUnsignedBlockCompressed1SRGB: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed1SRGB
-cudaChannelFormatKindUnsignedBlockCompressed2: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed2
-cudaChannelFormatKindUnsignedBlockCompressed2SRGB: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed2SRGB
-cudaChannelFormatKindUnsignedBlockCompressed3: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed3
-cudaChannelFormatKindUnsignedBlockCompressed3SRGB: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed3SRGB
-cudaChannelFormatKindUnsignedBlockCompressed4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed4
-cudaChannelFormatKindSignedBlockCompressed4: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed4
-cudaChannelFormatKindUnsignedBlockCompressed5: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed5
-cudaChannelFormatKindSignedBlockCompressed5: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed5
-cudaChannelFormatKindUnsignedBlockCompressed6H: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed6H
-cudaChannelFormatKindSignedBlockCompressed6H: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed6H
-cudaChannelFormatKindUnsignedBlockCompressed7: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed7
-cudaChannelFormatKindUnsignedBlockCompressed7SRGB: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed7SRGB
-cudaChannelFormatKindUnsignedNormalized1010102: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized1010102
+cudaChannelFormatKindSignedNormalized16X1: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X1
+)
+cudaChannelFormatKindSignedNormalized16X2: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X2
+)
+cudaChannelFormatKindSignedNormalized16X4: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedNormalized16X4
+)
+cudaChannelFormatKindUnsignedBlockCompressed1: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed1
+)
+cudaChannelFormatKindUnsignedBlockCompressed1SRGB: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed1SRGB
+)
+cudaChannelFormatKindUnsignedBlockCompressed2: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed2
+)
+cudaChannelFormatKindUnsignedBlockCompressed2SRGB: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed2SRGB
+)
+cudaChannelFormatKindUnsignedBlockCompressed3: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed3
+)
+cudaChannelFormatKindUnsignedBlockCompressed3SRGB: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed3SRGB
+)
+cudaChannelFormatKindUnsignedBlockCompressed4: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed4
+)
+cudaChannelFormatKindSignedBlockCompressed4: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed4
+)
+cudaChannelFormatKindUnsignedBlockCompressed5: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed5
+)
+cudaChannelFormatKindSignedBlockCompressed5: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed5
+)
+cudaChannelFormatKindUnsignedBlockCompressed6H: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed6H
+)
+cudaChannelFormatKindSignedBlockCompressed6H: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindSignedBlockCompressed6H
+)
+cudaChannelFormatKindUnsignedBlockCompressed7: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed7
+)
+cudaChannelFormatKindUnsignedBlockCompressed7SRGB: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedBlockCompressed7SRGB
+)
+cudaChannelFormatKindUnsignedNormalized1010102: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsignedNormalized1010102
+)
 cudaChannelFormatKindUnsigned8Packed422: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8Packed422
 cudaChannelFormatKindUnsigned8Packed444: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8Packed444
-cudaChannelFormatKindUnsigned8SemiPlanar420: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar420
-cudaChannelFormatKindUnsigned16SemiPlanar420: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar420
-cudaChannelFormatKindUnsigned8SemiPlanar422: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar422
-cudaChannelFormatKindUnsigned16SemiPlanar422: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar422
-cudaChannelFormatKindUnsigned8SemiPlanar444: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar444
-cudaChannelFormatKindUnsigned16SemiPlanar444: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar444
+cudaChannelFormatKindUnsigned8SemiPlanar420: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar420
+)
+cudaChannelFormatKindUnsigned16SemiPlanar420: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar420
+)
+cudaChannelFormatKindUnsigned8SemiPlanar422: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar422
+)
+cudaChannelFormatKindUnsigned16SemiPlanar422: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar422
+)
+cudaChannelFormatKindUnsigned8SemiPlanar444: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned8SemiPlanar444
+)
+cudaChannelFormatKindUnsigned16SemiPlanar444: _typing.Final = (
+    cudaChannelFormatKind.cudaChannelFormatKindUnsigned16SemiPlanar444
+)
 cudaChannelFormatKindUnsigned8Planar420: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8Planar420
 cudaChannelFormatKindUnsigned16Planar420: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned16Planar420
 cudaChannelFormatKindUnsigned8Planar422: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8Planar422
@@ -1162,16 +1222,24 @@ class cudaClusterSchedulingPolicy(_enum.IntEnum):
 
 cudaClusterSchedulingPolicyDefault: _typing.Final = cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyDefault
 cudaClusterSchedulingPolicySpread: _typing.Final = cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicySpread
-cudaClusterSchedulingPolicyLoadBalancing: _typing.Final = cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyLoadBalancing
-cudaClusterSchedulingPolicyRubinDsmemLocality: _typing.Final = cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyRubinDsmemLocality
+cudaClusterSchedulingPolicyLoadBalancing: _typing.Final = (
+    cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyLoadBalancing
+)
+cudaClusterSchedulingPolicyRubinDsmemLocality: _typing.Final = (
+    cudaClusterSchedulingPolicy.cudaClusterSchedulingPolicyRubinDsmemLocality
+)
 
 class cudaStreamUpdateCaptureDependenciesFlags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
     cudaStreamAddCaptureDependencies = 0
     cudaStreamSetCaptureDependencies = 1
 
-cudaStreamAddCaptureDependencies: _typing.Final = cudaStreamUpdateCaptureDependenciesFlags.cudaStreamAddCaptureDependencies
-cudaStreamSetCaptureDependencies: _typing.Final = cudaStreamUpdateCaptureDependenciesFlags.cudaStreamSetCaptureDependencies
+cudaStreamAddCaptureDependencies: _typing.Final = (
+    cudaStreamUpdateCaptureDependenciesFlags.cudaStreamAddCaptureDependencies
+)
+cudaStreamSetCaptureDependencies: _typing.Final = (
+    cudaStreamUpdateCaptureDependenciesFlags.cudaStreamSetCaptureDependencies
+)
 
 class cudaUserObjectFlags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -1206,7 +1274,9 @@ class cudaGraphicsRegisterFlags(_enum.IntFlag):
 cudaGraphicsRegisterFlagsNone: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsNone
 cudaGraphicsRegisterFlagsReadOnly: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsReadOnly
 cudaGraphicsRegisterFlagsWriteDiscard: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsWriteDiscard
-cudaGraphicsRegisterFlagsSurfaceLoadStore: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsSurfaceLoadStore
+cudaGraphicsRegisterFlagsSurfaceLoadStore: _typing.Final = (
+    cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsSurfaceLoadStore
+)
 cudaGraphicsRegisterFlagsTextureGather: _typing.Final = cudaGraphicsRegisterFlags.cudaGraphicsRegisterFlagsTextureGather
 
 class cudaGraphicsMapFlags(_enum.IntFlag):
@@ -1310,16 +1380,32 @@ cudaResViewFormatHalf4: _typing.Final = cudaResourceViewFormat.cudaResViewFormat
 cudaResViewFormatFloat1: _typing.Final = cudaResourceViewFormat.cudaResViewFormatFloat1
 cudaResViewFormatFloat2: _typing.Final = cudaResourceViewFormat.cudaResViewFormatFloat2
 cudaResViewFormatFloat4: _typing.Final = cudaResourceViewFormat.cudaResViewFormatFloat4
-cudaResViewFormatUnsignedBlockCompressed1: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed1
-cudaResViewFormatUnsignedBlockCompressed2: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed2
-cudaResViewFormatUnsignedBlockCompressed3: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed3
-cudaResViewFormatUnsignedBlockCompressed4: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed4
+cudaResViewFormatUnsignedBlockCompressed1: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed1
+)
+cudaResViewFormatUnsignedBlockCompressed2: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed2
+)
+cudaResViewFormatUnsignedBlockCompressed3: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed3
+)
+cudaResViewFormatUnsignedBlockCompressed4: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed4
+)
 cudaResViewFormatSignedBlockCompressed4: _typing.Final = cudaResourceViewFormat.cudaResViewFormatSignedBlockCompressed4
-cudaResViewFormatUnsignedBlockCompressed5: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed5
+cudaResViewFormatUnsignedBlockCompressed5: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed5
+)
 cudaResViewFormatSignedBlockCompressed5: _typing.Final = cudaResourceViewFormat.cudaResViewFormatSignedBlockCompressed5
-cudaResViewFormatUnsignedBlockCompressed6H: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed6H
-cudaResViewFormatSignedBlockCompressed6H: _typing.Final = cudaResourceViewFormat.cudaResViewFormatSignedBlockCompressed6H
-cudaResViewFormatUnsignedBlockCompressed7: _typing.Final = cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed7
+cudaResViewFormatUnsignedBlockCompressed6H: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed6H
+)
+cudaResViewFormatSignedBlockCompressed6H: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatSignedBlockCompressed6H
+)
+cudaResViewFormatUnsignedBlockCompressed7: _typing.Final = (
+    cudaResourceViewFormat.cudaResViewFormatUnsignedBlockCompressed7
+)
 
 class cudaResourceDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
     array: _h.Field[cudaArray_t, cudaArray_t | int | None]
@@ -1436,8 +1522,12 @@ class cudaSharedMemoryMode(_enum.IntEnum):
 cudaSharedMemoryModeDefault: _typing.Final = cudaSharedMemoryMode.cudaSharedMemoryModeDefault
 cudaSharedMemoryModeRequirePortable: _typing.Final = cudaSharedMemoryMode.cudaSharedMemoryModeRequirePortable
 cudaSharedMemoryModeAllowNonPortable: _typing.Final = cudaSharedMemoryMode.cudaSharedMemoryModeAllowNonPortable
-cudaSharedMemoryModeAllowOversizedSharedMemory: _typing.Final = cudaSharedMemoryMode.cudaSharedMemoryModeAllowOversizedSharedMemory
-cudaSharedMemoryModePreferOversizedSharedMemory: _typing.Final = cudaSharedMemoryMode.cudaSharedMemoryModePreferOversizedSharedMemory
+cudaSharedMemoryModeAllowOversizedSharedMemory: _typing.Final = (
+    cudaSharedMemoryMode.cudaSharedMemoryModeAllowOversizedSharedMemory
+)
+cudaSharedMemoryModePreferOversizedSharedMemory: _typing.Final = (
+    cudaSharedMemoryMode.cudaSharedMemoryModePreferOversizedSharedMemory
+)
 
 class cudaPointerAttributes__bindgen_ty_1(_h.Union):
     localityDomainOrdinal: _h.Field[int, int]
@@ -1526,14 +1616,22 @@ class cudaFuncAttribute(_enum.IntEnum):
     cudaFuncAttributeSharedMemoryMode = 16
     cudaFuncAttributeMax = 17
 
-cudaFuncAttributeMaxDynamicSharedMemorySize: _typing.Final = cudaFuncAttribute.cudaFuncAttributeMaxDynamicSharedMemorySize
-cudaFuncAttributePreferredSharedMemoryCarveout: _typing.Final = cudaFuncAttribute.cudaFuncAttributePreferredSharedMemoryCarveout
+cudaFuncAttributeMaxDynamicSharedMemorySize: _typing.Final = (
+    cudaFuncAttribute.cudaFuncAttributeMaxDynamicSharedMemorySize
+)
+cudaFuncAttributePreferredSharedMemoryCarveout: _typing.Final = (
+    cudaFuncAttribute.cudaFuncAttributePreferredSharedMemoryCarveout
+)
 cudaFuncAttributeClusterDimMustBeSet: _typing.Final = cudaFuncAttribute.cudaFuncAttributeClusterDimMustBeSet
 cudaFuncAttributeRequiredClusterWidth: _typing.Final = cudaFuncAttribute.cudaFuncAttributeRequiredClusterWidth
 cudaFuncAttributeRequiredClusterHeight: _typing.Final = cudaFuncAttribute.cudaFuncAttributeRequiredClusterHeight
 cudaFuncAttributeRequiredClusterDepth: _typing.Final = cudaFuncAttribute.cudaFuncAttributeRequiredClusterDepth
-cudaFuncAttributeNonPortableClusterSizeAllowed: _typing.Final = cudaFuncAttribute.cudaFuncAttributeNonPortableClusterSizeAllowed
-cudaFuncAttributeClusterSchedulingPolicyPreference: _typing.Final = cudaFuncAttribute.cudaFuncAttributeClusterSchedulingPolicyPreference
+cudaFuncAttributeNonPortableClusterSizeAllowed: _typing.Final = (
+    cudaFuncAttribute.cudaFuncAttributeNonPortableClusterSizeAllowed
+)
+cudaFuncAttributeClusterSchedulingPolicyPreference: _typing.Final = (
+    cudaFuncAttribute.cudaFuncAttributeClusterSchedulingPolicyPreference
+)
 cudaFuncAttributeSharedMemoryMode: _typing.Final = cudaFuncAttribute.cudaFuncAttributeSharedMemoryMode
 cudaFuncAttributeMax: _typing.Final = cudaFuncAttribute.cudaFuncAttributeMax
 
@@ -1631,19 +1729,31 @@ class cudaMemRangeAttribute(_enum.IntEnum):
 cudaMemRangeAttributeReadMostly: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeReadMostly
 cudaMemRangeAttributePreferredLocation: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributePreferredLocation
 cudaMemRangeAttributeAccessedBy: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeAccessedBy
-cudaMemRangeAttributeLastPrefetchLocation: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocation
-cudaMemRangeAttributePreferredLocationType: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributePreferredLocationType
+cudaMemRangeAttributeLastPrefetchLocation: _typing.Final = (
+    cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocation
+)
+cudaMemRangeAttributePreferredLocationType: _typing.Final = (
+    cudaMemRangeAttribute.cudaMemRangeAttributePreferredLocationType
+)
 cudaMemRangeAttributePreferredLocationId: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributePreferredLocationId
-cudaMemRangeAttributeLastPrefetchLocationType: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocationType
-cudaMemRangeAttributeLastPrefetchLocationId: _typing.Final = cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocationId
+cudaMemRangeAttributeLastPrefetchLocationType: _typing.Final = (
+    cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocationType
+)
+cudaMemRangeAttributeLastPrefetchLocationId: _typing.Final = (
+    cudaMemRangeAttribute.cudaMemRangeAttributeLastPrefetchLocationId
+)
 
 class cudaFlushGPUDirectRDMAWritesOptions(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesOptionHost = 1
     cudaFlushGPUDirectRDMAWritesOptionMemOps = 2
 
-cudaFlushGPUDirectRDMAWritesOptionHost: _typing.Final = cudaFlushGPUDirectRDMAWritesOptions.cudaFlushGPUDirectRDMAWritesOptionHost
-cudaFlushGPUDirectRDMAWritesOptionMemOps: _typing.Final = cudaFlushGPUDirectRDMAWritesOptions.cudaFlushGPUDirectRDMAWritesOptionMemOps
+cudaFlushGPUDirectRDMAWritesOptionHost: _typing.Final = (
+    cudaFlushGPUDirectRDMAWritesOptions.cudaFlushGPUDirectRDMAWritesOptionHost
+)
+cudaFlushGPUDirectRDMAWritesOptionMemOps: _typing.Final = (
+    cudaFlushGPUDirectRDMAWritesOptions.cudaFlushGPUDirectRDMAWritesOptionMemOps
+)
 
 class cudaGPUDirectRDMAWritesOrdering(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -1652,22 +1762,32 @@ class cudaGPUDirectRDMAWritesOrdering(_enum.IntEnum):
     cudaGPUDirectRDMAWritesOrderingAllDevices = 200
 
 cudaGPUDirectRDMAWritesOrderingNone: _typing.Final = cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingNone
-cudaGPUDirectRDMAWritesOrderingOwner: _typing.Final = cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingOwner
-cudaGPUDirectRDMAWritesOrderingAllDevices: _typing.Final = cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingAllDevices
+cudaGPUDirectRDMAWritesOrderingOwner: _typing.Final = (
+    cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingOwner
+)
+cudaGPUDirectRDMAWritesOrderingAllDevices: _typing.Final = (
+    cudaGPUDirectRDMAWritesOrdering.cudaGPUDirectRDMAWritesOrderingAllDevices
+)
 
 class cudaFlushGPUDirectRDMAWritesScope(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesToOwner = 100
     cudaFlushGPUDirectRDMAWritesToAllDevices = 200
 
-cudaFlushGPUDirectRDMAWritesToOwner: _typing.Final = cudaFlushGPUDirectRDMAWritesScope.cudaFlushGPUDirectRDMAWritesToOwner
-cudaFlushGPUDirectRDMAWritesToAllDevices: _typing.Final = cudaFlushGPUDirectRDMAWritesScope.cudaFlushGPUDirectRDMAWritesToAllDevices
+cudaFlushGPUDirectRDMAWritesToOwner: _typing.Final = (
+    cudaFlushGPUDirectRDMAWritesScope.cudaFlushGPUDirectRDMAWritesToOwner
+)
+cudaFlushGPUDirectRDMAWritesToAllDevices: _typing.Final = (
+    cudaFlushGPUDirectRDMAWritesScope.cudaFlushGPUDirectRDMAWritesToAllDevices
+)
 
 class cudaFlushGPUDirectRDMAWritesTarget(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
     cudaFlushGPUDirectRDMAWritesTargetCurrentDevice = 0
 
-cudaFlushGPUDirectRDMAWritesTargetCurrentDevice: _typing.Final = cudaFlushGPUDirectRDMAWritesTarget.cudaFlushGPUDirectRDMAWritesTargetCurrentDevice
+cudaFlushGPUDirectRDMAWritesTargetCurrentDevice: _typing.Final = (
+    cudaFlushGPUDirectRDMAWritesTarget.cudaFlushGPUDirectRDMAWritesTargetCurrentDevice
+)
 
 class cudaDeviceAttr(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -1905,7 +2025,9 @@ cudaDevAttrSingleToDoublePrecisionPerfRatio: _typing.Final = cudaDeviceAttr.cuda
 cudaDevAttrPageableMemoryAccess: _typing.Final = cudaDeviceAttr.cudaDevAttrPageableMemoryAccess
 cudaDevAttrConcurrentManagedAccess: _typing.Final = cudaDeviceAttr.cudaDevAttrConcurrentManagedAccess
 cudaDevAttrComputePreemptionSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrComputePreemptionSupported
-cudaDevAttrCanUseHostPointerForRegisteredMem: _typing.Final = cudaDeviceAttr.cudaDevAttrCanUseHostPointerForRegisteredMem
+cudaDevAttrCanUseHostPointerForRegisteredMem: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrCanUseHostPointerForRegisteredMem
+)
 cudaDevAttrReserved92: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved92
 cudaDevAttrReserved93: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved93
 cudaDevAttrReserved94: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved94
@@ -1914,7 +2036,9 @@ cudaDevAttrReserved96: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved96
 cudaDevAttrMaxSharedMemoryPerBlockOptin: _typing.Final = cudaDeviceAttr.cudaDevAttrMaxSharedMemoryPerBlockOptin
 cudaDevAttrCanFlushRemoteWrites: _typing.Final = cudaDeviceAttr.cudaDevAttrCanFlushRemoteWrites
 cudaDevAttrHostRegisterSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrHostRegisterSupported
-cudaDevAttrPageableMemoryAccessUsesHostPageTables: _typing.Final = cudaDeviceAttr.cudaDevAttrPageableMemoryAccessUsesHostPageTables
+cudaDevAttrPageableMemoryAccessUsesHostPageTables: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrPageableMemoryAccessUsesHostPageTables
+)
 cudaDevAttrDirectManagedMemAccessFromHost: _typing.Final = cudaDeviceAttr.cudaDevAttrDirectManagedMemAccessFromHost
 cudaDevAttrMaxBlocksPerMultiprocessor: _typing.Final = cudaDeviceAttr.cudaDevAttrMaxBlocksPerMultiprocessor
 cudaDevAttrMaxPersistingL2CacheSize: _typing.Final = cudaDeviceAttr.cudaDevAttrMaxPersistingL2CacheSize
@@ -1922,14 +2046,18 @@ cudaDevAttrMaxAccessPolicyWindowSize: _typing.Final = cudaDeviceAttr.cudaDevAttr
 cudaDevAttrReservedSharedMemoryPerBlock: _typing.Final = cudaDeviceAttr.cudaDevAttrReservedSharedMemoryPerBlock
 cudaDevAttrSparseCudaArraySupported: _typing.Final = cudaDeviceAttr.cudaDevAttrSparseCudaArraySupported
 cudaDevAttrHostRegisterReadOnlySupported: _typing.Final = cudaDeviceAttr.cudaDevAttrHostRegisterReadOnlySupported
-cudaDevAttrTimelineSemaphoreInteropSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrTimelineSemaphoreInteropSupported
+cudaDevAttrTimelineSemaphoreInteropSupported: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrTimelineSemaphoreInteropSupported
+)
 cudaDevAttrMemoryPoolsSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrMemoryPoolsSupported
 cudaDevAttrGPUDirectRDMASupported: _typing.Final = cudaDeviceAttr.cudaDevAttrGPUDirectRDMASupported
 cudaDevAttrGPUDirectRDMAFlushWritesOptions: _typing.Final = cudaDeviceAttr.cudaDevAttrGPUDirectRDMAFlushWritesOptions
 cudaDevAttrGPUDirectRDMAWritesOrdering: _typing.Final = cudaDeviceAttr.cudaDevAttrGPUDirectRDMAWritesOrdering
 cudaDevAttrMemoryPoolSupportedHandleTypes: _typing.Final = cudaDeviceAttr.cudaDevAttrMemoryPoolSupportedHandleTypes
 cudaDevAttrClusterLaunch: _typing.Final = cudaDeviceAttr.cudaDevAttrClusterLaunch
-cudaDevAttrDeferredMappingCudaArraySupported: _typing.Final = cudaDeviceAttr.cudaDevAttrDeferredMappingCudaArraySupported
+cudaDevAttrDeferredMappingCudaArraySupported: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrDeferredMappingCudaArraySupported
+)
 cudaDevAttrReserved122: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved122
 cudaDevAttrReserved123: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved123
 cudaDevAttrReserved124: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved124
@@ -1952,12 +2080,16 @@ cudaDevAttrHostNumaMemoryPoolsSupported: _typing.Final = cudaDeviceAttr.cudaDevA
 cudaDevAttrHostNumaMultinodeIpcSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrHostNumaMultinodeIpcSupported
 cudaDevAttrHostMemoryPoolsSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrHostMemoryPoolsSupported
 cudaDevAttrReserved145: _typing.Final = cudaDeviceAttr.cudaDevAttrReserved145
-cudaDevAttrOnlyPartialHostNativeAtomicSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrOnlyPartialHostNativeAtomicSupported
+cudaDevAttrOnlyPartialHostNativeAtomicSupported: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrOnlyPartialHostNativeAtomicSupported
+)
 cudaDevAttrAtomicReductionSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrAtomicReductionSupported
 cudaDevAttrLocalityDomainCount: _typing.Final = cudaDeviceAttr.cudaDevAttrLocalityDomainCount
 cudaDevAttrOversizedSharedMemoryPerBlock: _typing.Final = cudaDeviceAttr.cudaDevAttrOversizedSharedMemoryPerBlock
 cudaDevAttrCigStreamsSupported: _typing.Final = cudaDeviceAttr.cudaDevAttrCigStreamsSupported
-cudaDevAttrLocalityDomainMultiprocessorCount: _typing.Final = cudaDeviceAttr.cudaDevAttrLocalityDomainMultiprocessorCount
+cudaDevAttrLocalityDomainMultiprocessorCount: _typing.Final = (
+    cudaDeviceAttr.cudaDevAttrLocalityDomainMultiprocessorCount
+)
 cudaDevAttrTensorMapLargeTensorMinSize: _typing.Final = cudaDeviceAttr.cudaDevAttrTensorMapLargeTensorMinSize
 cudaDevAttrMax: _typing.Final = cudaDeviceAttr.cudaDevAttrMax
 
@@ -2118,7 +2250,9 @@ class cudaMemPoolPtrExportData(_h.Struct):
 
 class cudaMemAllocNodeParams(_h.Struct):
     poolProps: _h.Field[cudaMemPoolProps, cudaMemPoolProps]
-    accessDescs: _h.Field[_ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int]
+    accessDescs: _h.Field[
+        _ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int
+    ]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int | None, _h.Memory | None]
@@ -2135,7 +2269,9 @@ class cudaMemAllocNodeParams(_h.Struct):
 
 class cudaMemAllocNodeParamsV2(_h.Struct):
     poolProps: _h.Field[cudaMemPoolProps, cudaMemPoolProps]
-    accessDescs: _h.Field[_ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int]
+    accessDescs: _h.Field[
+        _ctypes._Pointer[cudaMemAccessDesc], _h.Ref[cudaMemAccessDesc] | _typing.Sequence[cudaMemAccessDesc] | int
+    ]
     accessDescCount: _h.Field[int, int]
     bytesize: _h.Field[int, int]
     dptr: _h.Field[int | None, _h.Memory | None]
@@ -2288,7 +2424,9 @@ cudaDevP2PAttrPerformanceRank: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrP
 cudaDevP2PAttrAccessSupported: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrAccessSupported
 cudaDevP2PAttrNativeAtomicSupported: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrNativeAtomicSupported
 cudaDevP2PAttrCudaArrayAccessSupported: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrCudaArrayAccessSupported
-cudaDevP2PAttrOnlyPartialNativeAtomicSupported: _typing.Final = cudaDeviceP2PAttr.cudaDevP2PAttrOnlyPartialNativeAtomicSupported
+cudaDevP2PAttrOnlyPartialNativeAtomicSupported: _typing.Final = (
+    cudaDeviceP2PAttr.cudaDevP2PAttrOnlyPartialNativeAtomicSupported
+)
 
 class cudaAtomicOperation(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -2350,7 +2488,9 @@ class cudaDeviceProp(_h.Struct):
     warpSize: _h.Field[int, int]
     memPitch: _h.Field[int, int]
     maxThreadsPerBlock: _h.Field[int, int]
-    maxThreadsDim: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxThreadsDim: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
     maxGridSize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     totalConstMem: _h.Field[int, int]
     major: _h.Field[int, int]
@@ -2362,23 +2502,51 @@ class cudaDeviceProp(_h.Struct):
     canMapHostMemory: _h.Field[int, int]
     maxTexture1D: _h.Field[int, int]
     maxTexture1DMipmap: _h.Field[int, int]
-    maxTexture2D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DMipmap: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DLinear: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DGather: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture3D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture3DAlt: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture2D: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture2DMipmap: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture2DLinear: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture2DGather: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture3D: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture3DAlt: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
     maxTextureCubemap: _h.Field[int, int]
-    maxTexture1DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTexture2DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxTextureCubemapLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxTexture1DLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTexture2DLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxTextureCubemapLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
     maxSurface1D: _h.Field[int, int]
-    maxSurface2D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface3D: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface1DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
-    maxSurface2DLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurface2D: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxSurface3D: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxSurface1DLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
+    maxSurface2DLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
     maxSurfaceCubemap: _h.Field[int, int]
-    maxSurfaceCubemapLayered: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
+    maxSurfaceCubemapLayered: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]
+    ]
     surfaceAlignment: _h.Field[int, int]
     concurrentKernels: _h.Field[int, int]
     ECCEnabled: _h.Field[int, int]
@@ -2562,12 +2730,24 @@ class cudaExternalMemoryHandleType(_enum.IntEnum):
     cudaExternalMemoryHandleTypeNvSciBuf = 8
 
 cudaExternalMemoryHandleTypeOpaqueFd: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeOpaqueFd
-cudaExternalMemoryHandleTypeOpaqueWin32: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeOpaqueWin32
-cudaExternalMemoryHandleTypeOpaqueWin32Kmt: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeOpaqueWin32Kmt
-cudaExternalMemoryHandleTypeD3D12Heap: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D12Heap
-cudaExternalMemoryHandleTypeD3D12Resource: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D12Resource
-cudaExternalMemoryHandleTypeD3D11Resource: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D11Resource
-cudaExternalMemoryHandleTypeD3D11ResourceKmt: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D11ResourceKmt
+cudaExternalMemoryHandleTypeOpaqueWin32: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeOpaqueWin32
+)
+cudaExternalMemoryHandleTypeOpaqueWin32Kmt: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeOpaqueWin32Kmt
+)
+cudaExternalMemoryHandleTypeD3D12Heap: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D12Heap
+)
+cudaExternalMemoryHandleTypeD3D12Resource: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D12Resource
+)
+cudaExternalMemoryHandleTypeD3D11Resource: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D11Resource
+)
+cudaExternalMemoryHandleTypeD3D11ResourceKmt: _typing.Final = (
+    cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeD3D11ResourceKmt
+)
 cudaExternalMemoryHandleTypeNvSciBuf: _typing.Final = cudaExternalMemoryHandleType.cudaExternalMemoryHandleTypeNvSciBuf
 
 class cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
@@ -2578,7 +2758,10 @@ class cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 class cudaExternalMemoryHandleDesc__bindgen_ty_1(_h.Union):
     fd: _h.Field[int, int]
-    win32: _h.Field[cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1, cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1]
+    win32: _h.Field[
+        cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1,
+        cudaExternalMemoryHandleDesc__bindgen_ty_1__bindgen_ty_1
+    ]
     nvSciBufObject: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
@@ -2653,16 +2836,36 @@ class cudaExternalSemaphoreHandleType(_enum.IntEnum):
     cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd = 9
     cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32 = 10
 
-cudaExternalSemaphoreHandleTypeOpaqueFd: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueFd
-cudaExternalSemaphoreHandleTypeOpaqueWin32: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueWin32
-cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt
-cudaExternalSemaphoreHandleTypeD3D12Fence: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeD3D12Fence
-cudaExternalSemaphoreHandleTypeD3D11Fence: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeD3D11Fence
-cudaExternalSemaphoreHandleTypeNvSciSync: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeNvSciSync
-cudaExternalSemaphoreHandleTypeKeyedMutex: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeKeyedMutex
-cudaExternalSemaphoreHandleTypeKeyedMutexKmt: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeKeyedMutexKmt
-cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd
-cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32: _typing.Final = cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32
+cudaExternalSemaphoreHandleTypeOpaqueFd: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueFd
+)
+cudaExternalSemaphoreHandleTypeOpaqueWin32: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueWin32
+)
+cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeOpaqueWin32Kmt
+)
+cudaExternalSemaphoreHandleTypeD3D12Fence: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeD3D12Fence
+)
+cudaExternalSemaphoreHandleTypeD3D11Fence: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeD3D11Fence
+)
+cudaExternalSemaphoreHandleTypeNvSciSync: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeNvSciSync
+)
+cudaExternalSemaphoreHandleTypeKeyedMutex: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeKeyedMutex
+)
+cudaExternalSemaphoreHandleTypeKeyedMutexKmt: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeKeyedMutexKmt
+)
+cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeTimelineSemaphoreFd
+)
+cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32: _typing.Final = (
+    cudaExternalSemaphoreHandleType.cudaExternalSemaphoreHandleTypeTimelineSemaphoreWin32
+)
 
 class cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
     handle: _h.Field[int | None, _h.Memory | None]
@@ -2672,7 +2875,10 @@ class cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 class cudaExternalSemaphoreHandleDesc__bindgen_ty_1(_h.Union):
     fd: _h.Field[int, int]
-    win32: _h.Field[cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1, cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1]
+    win32: _h.Field[
+        cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1,
+        cudaExternalSemaphoreHandleDesc__bindgen_ty_1__bindgen_ty_1
+    ]
     nvSciSyncObj: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
@@ -2715,9 +2921,18 @@ class cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3(_h.Struct):
 
 
 class cudaExternalSemaphoreSignalParams__bindgen_ty_1(_h.Struct):
-    fence: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1]
-    nvSciSync: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2]
-    keyedMutex: _h.Field[cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3, cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3]
+    fence: _h.Field[
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1,
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_1
+    ]
+    nvSciSync: _h.Field[
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2,
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_2
+    ]
+    keyedMutex: _h.Field[
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3,
+        cudaExternalSemaphoreSignalParams__bindgen_ty_1__bindgen_ty_3
+    ]
     reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
@@ -2760,9 +2975,18 @@ class cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3(_h.Struct):
 
 
 class cudaExternalSemaphoreWaitParams__bindgen_ty_1(_h.Struct):
-    fence: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1]
-    nvSciSync: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2]
-    keyedMutex: _h.Field[cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3, cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3]
+    fence: _h.Field[
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1,
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_1
+    ]
+    nvSciSync: _h.Field[
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2,
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_2
+    ]
+    keyedMutex: _h.Field[
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3,
+        cudaExternalSemaphoreWaitParams__bindgen_ty_1__bindgen_ty_3
+    ]
     reserved: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_uint] | _h.Items[int, int]]
     def __init__(
         self,
@@ -2796,16 +3020,24 @@ class cudaDevSmResourceGroup_flags(_enum.IntFlag):
 
 cudaDevSmResourceGroupDefault: _typing.Final = cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupDefault
 cudaDevSmResourceGroupBackfill: _typing.Final = cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupBackfill
-cudaDevSmResourceGroupLocalityDomainId: _typing.Final = cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupLocalityDomainId
-cudaDevSmResourceGroupLocalityDomainSupplementalSms: _typing.Final = cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupLocalityDomainSupplementalSms
+cudaDevSmResourceGroupLocalityDomainId: _typing.Final = (
+    cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupLocalityDomainId
+)
+cudaDevSmResourceGroupLocalityDomainSupplementalSms: _typing.Final = (
+    cudaDevSmResourceGroup_flags.cudaDevSmResourceGroupLocalityDomainSupplementalSms
+)
 
 class cudaDevSmResourceSplitByCount_flags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
     cudaDevSmResourceSplitIgnoreSmCoscheduling = 1
     cudaDevSmResourceSplitMaxPotentialClusterSize = 2
 
-cudaDevSmResourceSplitIgnoreSmCoscheduling: _typing.Final = cudaDevSmResourceSplitByCount_flags.cudaDevSmResourceSplitIgnoreSmCoscheduling
-cudaDevSmResourceSplitMaxPotentialClusterSize: _typing.Final = cudaDevSmResourceSplitByCount_flags.cudaDevSmResourceSplitMaxPotentialClusterSize
+cudaDevSmResourceSplitIgnoreSmCoscheduling: _typing.Final = (
+    cudaDevSmResourceSplitByCount_flags.cudaDevSmResourceSplitIgnoreSmCoscheduling
+)
+cudaDevSmResourceSplitMaxPotentialClusterSize: _typing.Final = (
+    cudaDevSmResourceSplitByCount_flags.cudaDevSmResourceSplitMaxPotentialClusterSize
+)
 
 class cudaDevResourceType(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -2842,7 +3074,9 @@ class cudaDevWorkqueueConfigScope(_enum.IntEnum):
     cudaDevWorkqueueConfigScopeGreenCtxBalanced = 1
 
 cudaDevWorkqueueConfigScopeDeviceCtx: _typing.Final = cudaDevWorkqueueConfigScope.cudaDevWorkqueueConfigScopeDeviceCtx
-cudaDevWorkqueueConfigScopeGreenCtxBalanced: _typing.Final = cudaDevWorkqueueConfigScope.cudaDevWorkqueueConfigScopeGreenCtxBalanced
+cudaDevWorkqueueConfigScopeGreenCtxBalanced: _typing.Final = (
+    cudaDevWorkqueueConfigScope.cudaDevWorkqueueConfigScopeGreenCtxBalanced
+)
 
 class cudaDevWorkqueueConfigResource(_h.Struct):
     device: _h.Field[int, int]
@@ -2903,13 +3137,17 @@ class cudaDevResource_st__bindgen_ty_1(_h.Union):
 
 class cudaDevResource_st(_h.Struct):
     type: _h.Field[cudaDevResourceType, cudaDevResourceType]
-    _internal_padding: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
+    _internal_padding: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]
+    ]
     __bindgen_anon_1: _h.Field[cudaDevResource_st__bindgen_ty_1, cudaDevResource_st__bindgen_ty_1]
     sm: _h.Field[cudaDevSmResource, cudaDevSmResource]
     wqConfig: _h.Field[cudaDevWorkqueueConfigResource, cudaDevWorkqueueConfigResource]
     wq: _h.Field[cudaDevWorkqueueResource, cudaDevWorkqueueResource]
     _oversize: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_ubyte] | _h.Items[int, int]]
-    nextResource: _h.Field[_ctypes._Pointer[cudaDevResource_st], _h.Ref[cudaDevResource_st] | _typing.Sequence[cudaDevResource_st] | int]
+    nextResource: _h.Field[
+        _ctypes._Pointer[cudaDevResource_st], _h.Ref[cudaDevResource_st] | _typing.Sequence[cudaDevResource_st] | int
+    ]
     def __init__(
         self,
         /,
@@ -2974,7 +3212,9 @@ class cudaLibraryOption(_enum.IntEnum):
     cudaLibraryHostUniversalFunctionAndDataTable = 0
     cudaLibraryBinaryIsPreserved = 1
 
-cudaLibraryHostUniversalFunctionAndDataTable: _typing.Final = cudaLibraryOption.cudaLibraryHostUniversalFunctionAndDataTable
+cudaLibraryHostUniversalFunctionAndDataTable: _typing.Final = (
+    cudaLibraryOption.cudaLibraryHostUniversalFunctionAndDataTable
+)
 cudaLibraryBinaryIsPreserved: _typing.Final = cudaLibraryOption.cudaLibraryBinaryIsPreserved
 
 class cudalibraryHostUniversalFunctionAndDataTable(_h.Struct):
@@ -3026,7 +3266,9 @@ class cudaKernelNodeParams(_h.Struct):
     blockDim: _h.Field[dim3, dim3]
     sharedMemBytes: _h.Field[int, int]
     kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
+    extra: _h.Field[
+        _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
+    ]
     def __init__(
         self,
         /,
@@ -3073,7 +3315,9 @@ class cudaKernelNodeParamsV2(_h.Struct):
     blockDim: _h.Field[dim3, dim3]
     sharedMemBytes: _h.Field[int, int]
     kernelParams: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.KernelArguments | int | None]
-    extra: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
+    extra: _h.Field[
+        _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
+    ]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     functionType: _h.Field[cudaKernelFunctionType, cudaKernelFunctionType]
     def __init__(
@@ -3095,56 +3339,96 @@ class cudaKernelNodeParamsV2(_h.Struct):
 
 
 class cudaExternalSemaphoreSignalNodeParams(_h.Struct):
-    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int]
+    extSemArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphore_t],
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+    ]
+    paramsArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphoreSignalParams],
+        _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int
+    ]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t]
+        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams]
+        | _typing.Sequence[cudaExternalSemaphoreSignalParams]
+        | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreSignalNodeParamsV2(_h.Struct):
-    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreSignalParams], _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int]
+    extSemArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphore_t],
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+    ]
+    paramsArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphoreSignalParams],
+        _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int
+    ]
     numExtSems: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t]
+        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams]
+        | _typing.Sequence[cudaExternalSemaphoreSignalParams]
+        | int = ...,
         numExtSems: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitNodeParams(_h.Struct):
-    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int]
+    extSemArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphore_t],
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+    ]
+    paramsArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphoreWaitParams],
+        _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int
+    ]
     numExtSems: _h.Field[int, int]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t]
+        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams]
+        | _typing.Sequence[cudaExternalSemaphoreWaitParams]
+        | int = ...,
         numExtSems: int = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitNodeParamsV2(_h.Struct):
-    extSemArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphore_t], _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int]
-    paramsArray: _h.Field[_ctypes._Pointer[cudaExternalSemaphoreWaitParams], _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int]
+    extSemArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphore_t],
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+    ]
+    paramsArray: _h.Field[
+        _ctypes._Pointer[cudaExternalSemaphoreWaitParams],
+        _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int
+    ]
     numExtSems: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int = ...,
-        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int = ...,
+        extSemArray: _h.Ref[cudaExternalSemaphore_t]
+        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | int = ...,
+        paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams]
+        | _typing.Sequence[cudaExternalSemaphoreWaitParams]
+        | int = ...,
         numExtSems: int = ...,
         ctx: cudaExecutionContext_t | int | None = ...,
     ) -> None: ...
@@ -3170,7 +3454,9 @@ class cudaConditionalNodeParams(_h.Struct):
     handle: _h.Field[int, int]
     type: _h.Field[cudaGraphConditionalNodeType, cudaGraphConditionalNodeType]
     size: _h.Field[int, int]
-    phGraph_out: _h.Field[_ctypes._Pointer[cudaGraph_t], _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int]
+    phGraph_out: _h.Field[
+        _ctypes._Pointer[cudaGraph_t], _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int
+    ]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
         self,
@@ -3185,11 +3471,22 @@ class cudaConditionalNodeParams(_h.Struct):
 
 class cudaMemcpyBatchNodeParams(_h.Struct):
     count: _h.Field[int, int]
-    dsts: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
-    srcs: _h.Field[_ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int]
-    sizes: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
-    attrs: _h.Field[_ctypes._Pointer[cudaMemcpyAttributes], _h.Ref[cudaMemcpyAttributes] | _typing.Sequence[cudaMemcpyAttributes] | int]
-    attrsIdxs: _h.Field[_ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory]
+    dsts: _h.Field[
+        _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
+    ]
+    srcs: _h.Field[
+        _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
+    ]
+    sizes: _h.Field[
+        _ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory
+    ]
+    attrs: _h.Field[
+        _ctypes._Pointer[cudaMemcpyAttributes],
+        _h.Ref[cudaMemcpyAttributes] | _typing.Sequence[cudaMemcpyAttributes] | int
+    ]
+    attrsIdxs: _h.Field[
+        _ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory
+    ]
     numAttrs: _h.Field[int, int]
     ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
     def __init__(
@@ -3252,7 +3549,9 @@ class cudaGraphChildGraphNodeOwnership(_enum.IntEnum):
 
 cudaGraphChildGraphOwnershipClone: _typing.Final = cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipClone
 cudaGraphChildGraphOwnershipMove: _typing.Final = cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipMove
-cudaGraphChildGraphOwnershipInvalid: _typing.Final = cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipInvalid
+cudaGraphChildGraphOwnershipInvalid: _typing.Final = (
+    cudaGraphChildGraphNodeOwnership.cudaGraphChildGraphOwnershipInvalid
+)
 
 class cudaChildGraphNodeParams(_h.Struct):
     graph: _h.Field[cudaGraph_t, cudaGraph_t | int | None]
@@ -3282,7 +3581,9 @@ class cudaEventWaitNodeParams(_h.Struct):
 
 
 class cudaGraphNodeParams__bindgen_ty_1(_h.Union):
-    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]
+    ]
     kernel: _h.Field[cudaKernelNodeParamsV2, cudaKernelNodeParamsV2]
     memcpy: _h.Field[cudaMemcpyNodeParams, cudaMemcpyNodeParams]
     memset: _h.Field[cudaMemsetParamsV2, cudaMemsetParamsV2]
@@ -3320,7 +3621,9 @@ class cudaGraphNodeParams(_h.Struct):
     type: _h.Field[cudaGraphNodeType, cudaGraphNodeType]
     reserved0: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_int] | _h.Items[int, int]]
     __bindgen_anon_1: _h.Field[cudaGraphNodeParams__bindgen_ty_1, cudaGraphNodeParams__bindgen_ty_1]
-    reserved1: _h.Field[_h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]]
+    reserved1: _h.Field[
+        _h.Items[int, int], _typing.Sequence[int] | _ctypes.Array[_ctypes.c_longlong] | _h.Items[int, int]
+    ]
     kernel: _h.Field[cudaKernelNodeParamsV2, cudaKernelNodeParamsV2]
     memcpy: _h.Field[cudaMemcpyNodeParams, cudaMemcpyNodeParams]
     memset: _h.Field[cudaMemsetParamsV2, cudaMemsetParamsV2]
@@ -3398,13 +3701,25 @@ class cudaGraphExecUpdateResult(_enum.IntEnum):
 
 cudaGraphExecUpdateSuccess: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateSuccess
 cudaGraphExecUpdateError: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateError
-cudaGraphExecUpdateErrorTopologyChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorTopologyChanged
-cudaGraphExecUpdateErrorNodeTypeChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorNodeTypeChanged
-cudaGraphExecUpdateErrorFunctionChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorFunctionChanged
-cudaGraphExecUpdateErrorParametersChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorParametersChanged
+cudaGraphExecUpdateErrorTopologyChanged: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorTopologyChanged
+)
+cudaGraphExecUpdateErrorNodeTypeChanged: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorNodeTypeChanged
+)
+cudaGraphExecUpdateErrorFunctionChanged: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorFunctionChanged
+)
+cudaGraphExecUpdateErrorParametersChanged: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorParametersChanged
+)
 cudaGraphExecUpdateErrorNotSupported: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorNotSupported
-cudaGraphExecUpdateErrorUnsupportedFunctionChange: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorUnsupportedFunctionChange
-cudaGraphExecUpdateErrorAttributesChanged: _typing.Final = cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorAttributesChanged
+cudaGraphExecUpdateErrorUnsupportedFunctionChange: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorUnsupportedFunctionChange
+)
+cudaGraphExecUpdateErrorAttributesChanged: _typing.Final = (
+    cudaGraphExecUpdateResult.cudaGraphExecUpdateErrorAttributesChanged
+)
 
 class cudaGraphInstantiateResult(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -3418,9 +3733,15 @@ class cudaGraphInstantiateResult(_enum.IntEnum):
 cudaGraphInstantiateSuccess: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateSuccess
 cudaGraphInstantiateError: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateError
 cudaGraphInstantiateInvalidStructure: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateInvalidStructure
-cudaGraphInstantiateNodeOperationNotSupported: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateNodeOperationNotSupported
-cudaGraphInstantiateMultipleDevicesNotSupported: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateMultipleDevicesNotSupported
-cudaGraphInstantiateConditionalHandleUnused: _typing.Final = cudaGraphInstantiateResult.cudaGraphInstantiateConditionalHandleUnused
+cudaGraphInstantiateNodeOperationNotSupported: _typing.Final = (
+    cudaGraphInstantiateResult.cudaGraphInstantiateNodeOperationNotSupported
+)
+cudaGraphInstantiateMultipleDevicesNotSupported: _typing.Final = (
+    cudaGraphInstantiateResult.cudaGraphInstantiateMultipleDevicesNotSupported
+)
+cudaGraphInstantiateConditionalHandleUnused: _typing.Final = (
+    cudaGraphInstantiateResult.cudaGraphInstantiateConditionalHandleUnused
+)
 
 class cudaGraphInstantiateParams_st(_h.Struct):
     flags: _h.Field[int, int]
@@ -3473,7 +3794,9 @@ class cudaGraphKernelNodeUpdate__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 class cudaGraphKernelNodeUpdate__bindgen_ty_1(_h.Union):
     gridDim: _h.Field[dim3, dim3]
-    param: _h.Field[cudaGraphKernelNodeUpdate__bindgen_ty_1__bindgen_ty_1, cudaGraphKernelNodeUpdate__bindgen_ty_1__bindgen_ty_1]
+    param: _h.Field[
+        cudaGraphKernelNodeUpdate__bindgen_ty_1__bindgen_ty_1, cudaGraphKernelNodeUpdate__bindgen_ty_1__bindgen_ty_1
+    ]
     isEnabled: _h.Field[int, int]
     def __init__(
         self,
@@ -3515,7 +3838,9 @@ class cudaDriverEntryPointQueryResult(_enum.IntEnum):
 
 cudaDriverEntryPointSuccess: _typing.Final = cudaDriverEntryPointQueryResult.cudaDriverEntryPointSuccess
 cudaDriverEntryPointSymbolNotFound: _typing.Final = cudaDriverEntryPointQueryResult.cudaDriverEntryPointSymbolNotFound
-cudaDriverEntryPointVersionNotSufficent: _typing.Final = cudaDriverEntryPointQueryResult.cudaDriverEntryPointVersionNotSufficent
+cudaDriverEntryPointVersionNotSufficent: _typing.Final = (
+    cudaDriverEntryPointQueryResult.cudaDriverEntryPointVersionNotSufficent
+)
 
 class cudaGraphDebugDotFlags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -3538,12 +3863,22 @@ cudaGraphDebugDotFlagsMemcpyNodeParams: _typing.Final = cudaGraphDebugDotFlags.c
 cudaGraphDebugDotFlagsMemsetNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsMemsetNodeParams
 cudaGraphDebugDotFlagsHostNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsHostNodeParams
 cudaGraphDebugDotFlagsEventNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsEventNodeParams
-cudaGraphDebugDotFlagsExtSemasSignalNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsExtSemasSignalNodeParams
-cudaGraphDebugDotFlagsExtSemasWaitNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsExtSemasWaitNodeParams
-cudaGraphDebugDotFlagsKernelNodeAttributes: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsKernelNodeAttributes
+cudaGraphDebugDotFlagsExtSemasSignalNodeParams: _typing.Final = (
+    cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsExtSemasSignalNodeParams
+)
+cudaGraphDebugDotFlagsExtSemasWaitNodeParams: _typing.Final = (
+    cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsExtSemasWaitNodeParams
+)
+cudaGraphDebugDotFlagsKernelNodeAttributes: _typing.Final = (
+    cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsKernelNodeAttributes
+)
 cudaGraphDebugDotFlagsHandles: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsHandles
-cudaGraphDebugDotFlagsConditionalNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsConditionalNodeParams
-cudaGraphDebugDotFlagsMemcpyBatchNodeParams: _typing.Final = cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsMemcpyBatchNodeParams
+cudaGraphDebugDotFlagsConditionalNodeParams: _typing.Final = (
+    cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsConditionalNodeParams
+)
+cudaGraphDebugDotFlagsMemcpyBatchNodeParams: _typing.Final = (
+    cudaGraphDebugDotFlags.cudaGraphDebugDotFlagsMemcpyBatchNodeParams
+)
 
 class cudaGraphInstantiateFlags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -3552,10 +3887,14 @@ class cudaGraphInstantiateFlags(_enum.IntFlag):
     cudaGraphInstantiateFlagDeviceLaunch = 4
     cudaGraphInstantiateFlagUseNodePriority = 8
 
-cudaGraphInstantiateFlagAutoFreeOnLaunch: _typing.Final = cudaGraphInstantiateFlags.cudaGraphInstantiateFlagAutoFreeOnLaunch
+cudaGraphInstantiateFlagAutoFreeOnLaunch: _typing.Final = (
+    cudaGraphInstantiateFlags.cudaGraphInstantiateFlagAutoFreeOnLaunch
+)
 cudaGraphInstantiateFlagUpload: _typing.Final = cudaGraphInstantiateFlags.cudaGraphInstantiateFlagUpload
 cudaGraphInstantiateFlagDeviceLaunch: _typing.Final = cudaGraphInstantiateFlags.cudaGraphInstantiateFlagDeviceLaunch
-cudaGraphInstantiateFlagUseNodePriority: _typing.Final = cudaGraphInstantiateFlags.cudaGraphInstantiateFlagUseNodePriority
+cudaGraphInstantiateFlagUseNodePriority: _typing.Final = (
+    cudaGraphInstantiateFlags.cudaGraphInstantiateFlagUseNodePriority
+)
 
 class cudaLaunchMemSyncDomain(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -3578,9 +3917,15 @@ class cudaLaunchAttributePortableClusterMode(_enum.IntEnum):
     cudaLaunchPortableClusterModeRequirePortable = 1
     cudaLaunchPortableClusterModeAllowNonPortable = 2
 
-cudaLaunchPortableClusterModeDefault: _typing.Final = cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeDefault
-cudaLaunchPortableClusterModeRequirePortable: _typing.Final = cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeRequirePortable
-cudaLaunchPortableClusterModeAllowNonPortable: _typing.Final = cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeAllowNonPortable
+cudaLaunchPortableClusterModeDefault: _typing.Final = (
+    cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeDefault
+)
+cudaLaunchPortableClusterModeRequirePortable: _typing.Final = (
+    cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeRequirePortable
+)
+cudaLaunchPortableClusterModeAllowNonPortable: _typing.Final = (
+    cudaLaunchAttributePortableClusterMode.cudaLaunchPortableClusterModeAllowNonPortable
+)
 
 class cudaLaunchAttributeID(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -3608,18 +3953,32 @@ cudaLaunchAttributeAccessPolicyWindow: _typing.Final = cudaLaunchAttributeID.cud
 cudaLaunchAttributeCooperative: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeCooperative
 cudaLaunchAttributeSynchronizationPolicy: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeSynchronizationPolicy
 cudaLaunchAttributeClusterDimension: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeClusterDimension
-cudaLaunchAttributeClusterSchedulingPolicyPreference: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeClusterSchedulingPolicyPreference
-cudaLaunchAttributeProgrammaticStreamSerialization: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeProgrammaticStreamSerialization
+cudaLaunchAttributeClusterSchedulingPolicyPreference: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributeClusterSchedulingPolicyPreference
+)
+cudaLaunchAttributeProgrammaticStreamSerialization: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributeProgrammaticStreamSerialization
+)
 cudaLaunchAttributeProgrammaticEvent: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeProgrammaticEvent
 cudaLaunchAttributePriority: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributePriority
 cudaLaunchAttributeMemSyncDomainMap: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeMemSyncDomainMap
 cudaLaunchAttributeMemSyncDomain: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeMemSyncDomain
-cudaLaunchAttributePreferredClusterDimension: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributePreferredClusterDimension
+cudaLaunchAttributePreferredClusterDimension: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributePreferredClusterDimension
+)
 cudaLaunchAttributeLaunchCompletionEvent: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeLaunchCompletionEvent
-cudaLaunchAttributeDeviceUpdatableKernelNode: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeDeviceUpdatableKernelNode
-cudaLaunchAttributePreferredSharedMemoryCarveout: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributePreferredSharedMemoryCarveout
-cudaLaunchAttributeNvlinkUtilCentricScheduling: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeNvlinkUtilCentricScheduling
-cudaLaunchAttributePortableClusterSizeMode: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributePortableClusterSizeMode
+cudaLaunchAttributeDeviceUpdatableKernelNode: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributeDeviceUpdatableKernelNode
+)
+cudaLaunchAttributePreferredSharedMemoryCarveout: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributePreferredSharedMemoryCarveout
+)
+cudaLaunchAttributeNvlinkUtilCentricScheduling: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributeNvlinkUtilCentricScheduling
+)
+cudaLaunchAttributePortableClusterSizeMode: _typing.Final = (
+    cudaLaunchAttributeID.cudaLaunchAttributePortableClusterSizeMode
+)
 cudaLaunchAttributeSharedMemoryMode: _typing.Final = cudaLaunchAttributeID.cudaLaunchAttributeSharedMemoryMode
 
 class cudaLaunchAttributeValue__bindgen_ty_1(_h.Struct):
@@ -3723,7 +4082,9 @@ class cudaLaunchConfig_st(_h.Struct):
     blockDim: _h.Field[dim3, dim3]
     dynamicSmemBytes: _h.Field[int, int]
     stream: _h.Field[cudaStream_t, cudaStream_t | _h.ForeignStream | None]
-    attrs: _h.Field[_ctypes._Pointer[cudaLaunchAttribute], _h.Ref[cudaLaunchAttribute] | _typing.Sequence[cudaLaunchAttribute] | int]
+    attrs: _h.Field[
+        _ctypes._Pointer[cudaLaunchAttribute], _h.Ref[cudaLaunchAttribute] | _typing.Sequence[cudaLaunchAttribute] | int
+    ]
     numAttrs: _h.Field[int, int]
     def __init__(
         self,
@@ -3761,7 +4122,9 @@ class cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 
 class cudaAsyncNotificationInfo__bindgen_ty_1(_h.Union):
-    overBudget: _h.Field[cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1, cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1]
+    overBudget: _h.Field[
+        cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1, cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1
+    ]
     def __init__(self, /, overBudget: cudaAsyncNotificationInfo__bindgen_ty_1__bindgen_ty_1 = ...) -> None: ...
 
 
@@ -3854,11 +4217,18 @@ cudaReadModeElementType: _typing.Final = cudaTextureReadMode.cudaReadModeElement
 cudaReadModeNormalizedFloat: _typing.Final = cudaTextureReadMode.cudaReadModeNormalizedFloat
 
 class cudaTextureDesc(_h.Struct):
-    addressMode: _h.Field[_h.Items[cudaTextureAddressMode, cudaTextureAddressMode], _typing.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode]]
+    addressMode: _h.Field[
+        _h.Items[cudaTextureAddressMode, cudaTextureAddressMode],
+        _typing.Sequence[cudaTextureAddressMode]
+        | _ctypes.Array[_ctypes.c_uint]
+        | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode]
+    ]
     filterMode: _h.Field[cudaTextureFilterMode, cudaTextureFilterMode]
     readMode: _h.Field[cudaTextureReadMode, cudaTextureReadMode]
     sRGB: _h.Field[int, int]
-    borderColor: _h.Field[_h.Items[float, float], _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]]
+    borderColor: _h.Field[
+        _h.Items[float, float], _typing.Sequence[float] | _ctypes.Array[_ctypes.c_float] | _h.Items[float, float]
+    ]
     normalizedCoords: _h.Field[int, int]
     maxAnisotropy: _h.Field[int, int]
     mipmapFilterMode: _h.Field[cudaTextureFilterMode, cudaTextureFilterMode]
@@ -3870,7 +4240,9 @@ class cudaTextureDesc(_h.Struct):
     def __init__(
         self,
         /,
-        addressMode: _typing.Sequence[cudaTextureAddressMode] | _ctypes.Array[_ctypes.c_uint] | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode] = ...,
+        addressMode: _typing.Sequence[cudaTextureAddressMode]
+        | _ctypes.Array[_ctypes.c_uint]
+        | _h.Items[cudaTextureAddressMode, cudaTextureAddressMode] = ...,
         filterMode: cudaTextureFilterMode = ...,
         readMode: cudaTextureReadMode = ...,
         sRGB: int = ...,
@@ -4108,12 +4480,37 @@ def cudaStreamBeginCapture(
 cudaGraphRecaptureCallback_t = _h.Callback
 
 class cudaGraphRecaptureCallbackData(_h.Struct):
-    callbackFunc: _h.Field[_h.Callback, _typing.Callable[[_typing.Any, cudaGraphNode_t, _ctypes._Pointer[cudaGraphNodeParams], _ctypes._Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None]
+    callbackFunc: _h.Field[
+        _h.Callback,
+        _typing.Callable[
+            [
+                _typing.Any,
+                cudaGraphNode_t,
+                _ctypes._Pointer[cudaGraphNodeParams],
+                _ctypes._Pointer[cudaGraphNodeParams],
+                cudaGraphRecaptureStatus
+            ],
+            cudaError_t
+        ]
+        | _h.Callback
+        | None
+    ]
     userData: _h.Field[int | None, _h.Memory | None]
     def __init__(
         self,
         /,
-        callbackFunc: _typing.Callable[[_typing.Any, cudaGraphNode_t, _ctypes._Pointer[cudaGraphNodeParams], _ctypes._Pointer[cudaGraphNodeParams], cudaGraphRecaptureStatus], cudaError_t] | _h.Callback | None = ...,
+        callbackFunc: _typing.Callable[
+            [
+                _typing.Any,
+                cudaGraphNode_t,
+                _ctypes._Pointer[cudaGraphNodeParams],
+                _ctypes._Pointer[cudaGraphNodeParams],
+                cudaGraphRecaptureStatus
+            ],
+            cudaError_t
+        ]
+        | _h.Callback
+        | None = ...,
         userData: _h.Memory | None = ...,
     ) -> None: ...
 
@@ -5792,7 +6189,9 @@ cudaKernelNodeAttributeAccessPolicyWindow: _typing.Final = cudaLaunchAttributeAc
 cudaKernelNodeAttributeCooperative: _typing.Final = cudaLaunchAttributeCooperative
 cudaKernelNodeAttributePriority: _typing.Final = cudaLaunchAttributePriority
 cudaKernelNodeAttributeClusterDimension: _typing.Final = cudaLaunchAttributeClusterDimension
-cudaKernelNodeAttributeClusterSchedulingPolicyPreference: _typing.Final = cudaLaunchAttributeClusterSchedulingPolicyPreference
+cudaKernelNodeAttributeClusterSchedulingPolicyPreference: _typing.Final = (
+    cudaLaunchAttributeClusterSchedulingPolicyPreference
+)
 cudaKernelNodeAttributeMemSyncDomainMap: _typing.Final = cudaLaunchAttributeMemSyncDomainMap
 cudaKernelNodeAttributeMemSyncDomain: _typing.Final = cudaLaunchAttributeMemSyncDomain
 cudaKernelNodeAttributePreferredSharedMemoryCarveout: _typing.Final = cudaLaunchAttributePreferredSharedMemoryCarveout

@@ -3,11 +3,13 @@ import ctypes
 import enum
 import operator
 import pickle
+import sys
 
 import pytest
 
 from cuda_sys import driver as cu
 from cuda_sys import runtime as rt
+from helpers import bind
 
 
 def test_an_enumerator_is_a_member_of_an_int_enum():
@@ -95,3 +97,47 @@ def test_an_integer_typedef_works_as_a_number_and_as_its_ctypes_type():
     for reference in (items, cu.CUdevice(), ctypes.byref(cu.CUdevice()), ctypes.byref(ctypes.c_int())):
         cu.cuDeviceGet.argtypes[0].from_param(reference)
     assert pickle.loads(pickle.dumps(cu.CUdevice(5))).value == 5
+
+
+@pytest.mark.parametrize("flag", [cu.CU_STREAM_NON_BLOCKING, cu.CU_EVENT_INTERPROCESS, cu.CU_COREDUMP_LOG_ONLY])
+def test_operators_on_flags_give_what_they_give_on_ints(flag):
+    for number in (0, 0x11, 0x7FFF, 2**32 - 1, 2**40 + 7, -1, -(2**31)):
+        for operation in (operator.and_, operator.or_, operator.xor):
+            assert operation(number, ~flag) == operation(~flag, number) == operation(number, ~int(flag))
+            assert operation(number, flag) == operation(number, int(flag))
+    assert ~~flag is flag and type(0x11 & ~flag) is type(flag)
+
+
+def test_a_set_of_flags_names_and_yields_its_members():
+    assert cu.CUevent_flags(0x16).name == "CU_EVENT_DISABLE_TIMING|CU_EVENT_INTERPROCESS|16"
+    both = cu.CU_COREDUMP_LOG_ONLY | cu.CU_COREDUMP_SKIP_ABORT
+    assert set(both) == {cu.CU_COREDUMP_LOG_ONLY, cu.CU_COREDUMP_SKIP_ABORT} and cu.CU_COREDUMP_LOG_ONLY in both
+
+
+def test_an_enum_is_what_the_standard_library_would_build():
+    ours = cu.CUdevice_attribute
+    theirs = enum.IntEnum("theirs", {name: int(member) for name, member in ours.__members__.items()})
+
+    def observed(cls):
+        members = [(name, cls[name].name, getattr(cls, name).value, cls[name] in cls) for name in cls.__members__]
+        has_value = sys.version_info >= (3, 12) and 10 in cls
+        return (
+            members,
+            [member.name for member in reversed(cls)],
+            len(cls),
+            has_value,
+            vars(cls(10)).keys() | {"_sort_order_"},
+        )
+
+    assert len(ours.__members__) > len(ours) > 100 and observed(ours) == observed(theirs)
+    with pytest.raises(AttributeError):
+        ours.CU_DEVICE_ATTRIBUTE_WARP_SIZE = 1
+
+
+@pytest.mark.parametrize(
+    ("name", "earlier", "added"),
+    [("job_flags", "A = 0, B = 1, C = 2", "D = 1 << 31"), ("codecs", "UNSUPPORTED = 0, B = 1, C = 2", "D = 4")],
+)
+def test_a_set_of_flags_stays_one_when_it_grows(tmp_path, name, earlier, added):
+    for members in (earlier, f"{earlier}, {added}"):
+        assert issubclass(getattr(bind(tmp_path, f"enum {name} {{ {members} }};"), name), enum.IntFlag)

@@ -1,15 +1,17 @@
 import copy
 import ctypes
 import gc
+import inspect
 import pickle
 import weakref
 from ctypes import addressof, byref, c_int, c_void_p, sizeof
 
 import pytest
 
-from cuda_sys import alignment, copy_into, snapshot, zero
+from cuda_sys import CudaError, alignment, copy_into, snapshot, zero
 from cuda_sys import driver as cu
 from cuda_sys import runtime as rt
+from helpers import python
 
 
 class Buffer(bytearray):
@@ -319,3 +321,37 @@ def test_a_subclass_works_like_its_base():
 
     assert Size(2) == rt.dim3(2) and copy.copy(Size(2)).y == 1
     assert type((Size * 2)()[1]) is Size
+
+
+def test_array_fields_pickle_as_what_they_are():
+    texture = cu.CUDA_TEXTURE_DESC(addressMode=[1, 2, 3], borderColor=[0.5])
+    for array in (texture.addressMode, texture.borderColor, rt.cudaDeviceProp(maxGridSize=[1, 2, 3]).maxGridSize):
+        restored = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(array))))
+        assert type(restored) is type(array) and list(restored) == list(array)
+    code = f"import pickle; print(pickle.loads({pickle.dumps(texture.addressMode)})[1].name)"
+    assert python(code).stdout.strip() == "CU_TR_ADDRESS_MODE_MIRROR"
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, lambda error: pickle.loads(pickle.dumps(error))])
+def test_an_error_pickles_with_its_outputs(duplicate):
+    report = cu.CUgraphExecUpdateResultInfo(result=2, errorNode=64)
+    config = cu.CUlaunchConfig(gridDimX=4, attrs=[cu.CUlaunchAttribute()])
+    error = duplicate(CudaError("text", cu.CUresult(910), "f", (report, [cu.CUgraphNode(8)], "log", config)))
+    assert (str(error), error.function, error.outputs[:3]) == ("text", "f", (report, [cu.CUgraphNode(8)], "log"))
+    assert error.status is cu.CUresult(910) and error.outputs[3] == cu.CUlaunchConfig(gridDimX=4)
+
+
+def test_a_records_signature_has_its_fields():
+    class Square(rt.dim3):
+        def __init__(self, side):
+            super().__init__(side, side)
+
+    assert (str(inspect.signature(rt.dim3)), str(inspect.signature(Square))) == ("(x=1, y=1, z=1)", "(side)")
+    assert str(inspect.signature(cu.CUmemLocation)) == "(type=0, __bindgen_anon_1=0, *, id=0, localized=0)"
+    assert "priority" in inspect.signature(cu.CUlaunchAttributeValue).parameters
+
+
+def test_lists_of_numbers_are_checked_item_by_item():
+    assert cu.CUDA_KERNEL_NODE_PARAMS(extra=[1, 2**64 - 1]).extra[1] == 2**64 - 1
+    with pytest.raises(OverflowError, match="extra: item 1"):
+        cu.CUDA_KERNEL_NODE_PARAMS(extra=[1, -1])

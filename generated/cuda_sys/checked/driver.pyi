@@ -1837,7 +1837,10 @@ def cuMemHostGetFlags(p: _h.Memory) -> int: ...
 def cuMemAllocManaged(bytesize: int, flags: int) -> int: ...
 def cuDeviceRegisterAsyncNotification(
     device: int,
-    callbackFunc: _typing.Callable[[_ctypes._Pointer[CUasyncNotificationInfo], _typing.Any, CUasyncCallbackHandle], object] | _h.Callback,
+    callbackFunc: _typing.Callable[
+        [_ctypes._Pointer[CUasyncNotificationInfo], _typing.Any, CUasyncCallbackHandle], object
+    ]
+    | _h.Callback,
     userData: object | None = None,
 ) -> CUasyncCallbackHandle: ...
 def cuDeviceUnregisterAsyncNotification(device: int, callback: CUasyncCallbackHandle | int | None) -> None: ...
@@ -2238,7 +2241,18 @@ def cuStreamBeginRecaptureToGraph(
     hStream: CUstream | _h.ForeignStream | None,
     mode: CUstreamCaptureMode,
     hGraph: CUgraph | int | None,
-    callbackFunc: _typing.Callable[[_typing.Any, CUgraphNode, _ctypes._Pointer[CUgraphNodeParams], _ctypes._Pointer[CUgraphNodeParams], CUgraphRecaptureStatus], CUresult] | _h.Callback | None = None,
+    callbackFunc: _typing.Callable[
+        [
+            _typing.Any,
+            CUgraphNode,
+            _ctypes._Pointer[CUgraphNodeParams],
+            _ctypes._Pointer[CUgraphNodeParams],
+            CUgraphRecaptureStatus
+        ],
+        CUresult
+    ]
+    | _h.Callback
+    | None = None,
     userData: object | None = None,
 ) -> None: ...
 def cuStreamBeginCaptureToGraph(
@@ -2303,12 +2317,14 @@ def cuDestroyExternalMemory(extMem: CUexternalMemory | int | None) -> None: ...
 def cuImportExternalSemaphore(semHandleDesc: CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC) -> CUexternalSemaphore: ...
 def cuSignalExternalSemaphoresAsync(
     extSemArray: _typing.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
-    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
+    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS]
+    | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
     stream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuWaitExternalSemaphoresAsync(
     extSemArray: _typing.Sequence[CUexternalSemaphore | int | None] | _ctypes.Array[CUexternalSemaphore],
-    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS] | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
+    paramsArray: _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS]
+    | _ctypes.Array[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
     stream: CUstream | _h.ForeignStream | None,
 ) -> None: ...
 def cuDestroyExternalSemaphore(extSem: CUexternalSemaphore | int | None) -> None: ...
@@ -2918,7 +2934,8 @@ def cuGreenCtxStreamCreate(greenCtx: CUgreenCtx | int | None, flags: int, priori
 def cuGreenCtxGetId(greenCtx: CUgreenCtx | int | None) -> int: ...
 def cuStreamGetDevResource(hStream: CUstream | _h.ForeignStream | None, type: CUdevResourceType) -> CUdevResource: ...
 def cuLogsRegisterCallback(
-    callbackFunc: _typing.Callable[[_typing.Any, CUlogLevel, _ctypes._Pointer[_ctypes.c_char], int], object] | _h.Callback,
+    callbackFunc: _typing.Callable[[_typing.Any, CUlogLevel, _ctypes._Pointer[_ctypes.c_char], int], object]
+    | _h.Callback,
     userData: object | None = None,
 ) -> CUlogsCallbackHandle: ...
 def cuLogsUnregisterCallback(callback: CUlogsCallbackHandle | int | None) -> None: ...

@@ -94,6 +94,25 @@ def literal(value: object) -> str:
     return repr(value)
 
 
+def literal_pieces(value: object, width: int) -> list[str]:
+    """The same in pieces of at most `width` characters, for a line each inside brackets. Only text is cut."""
+    whole = literal(value)
+    if len(whole) <= width or not isinstance(value, str | bytes):
+        return [whole]
+    text = value if isinstance(value, str) else value.decode("latin-1")
+    pieces = []
+    start = 0
+    while start < len(text):
+        end = min(start + width, len(text))
+        while (excess := len(literal(value[start:end])) - width) > 0:
+            end -= max(1, excess // 10)  # an escape has up to 10 characters
+        breaks = (at + len(mark) for mark in ("\n", ", ", " ") if (at := text.rfind(mark, start, end)) >= 0)
+        end = next(breaks, end) if end < len(text) else end
+        pieces.append(literal(value[start:end]))
+        start = end
+    return pieces
+
+
 def docstring(text: str, indent: str) -> str:
     lines = [json.dumps(line.rstrip(), ensure_ascii=False)[1:-1] for line in text.strip().splitlines()]
     body = "\n".join(indent + line if line else "" for line in lines).lstrip()
@@ -177,10 +196,12 @@ class Spelling:
         return {item.type.name: item.name for item in typedefs if isinstance(item.type, ir.Named)}
 
     def is_flag_set(self, enum: ir.Enum) -> bool:
-        """By its name, or because its values are all single bits. IntFlag would alter negative values."""
+        """Whether it is an IntFlag. Names decide first, because they last while releases add values."""
+        if "flag" in f"{enum.name} {self._typedef_names.get(enum.name, '')}".lower():
+            return True
         values = {member.value for member in enum.enumerators} - {0, _ANY_MAXIMUM}
-        bits = [value for value in values if value > 0 and not value & value - 1]
-        if not bits or min(values) < 0:
+        if not all(value > 0 and value.bit_count() == 1 for value in values):
             return False
-        named = "flag" in f"{enum.name} {self._typedef_names.get(enum.name, '')}".lower()
-        return named or len(bits) == len(values) >= 3
+        # 1 and 2 alone may be the start of a count, unless 0 says that these are the bits of what is supported.
+        is_support = any(not member.value and "unsupported" in member.name.lower() for member in enum.enumerators)
+        return len(values) >= (2 if is_support else 3)

@@ -1,31 +1,52 @@
-"""The raw module: the table that support/table.py reads."""
+"""The raw module: the table that support/types/table.py reads."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 
 from .. import ir
 from ..binding.field_uses import use_of
-from ..binding.spelling import Spelling, field_names, literal, parameter_names
+from ..binding.spelling import Spelling, field_names, literal, literal_pieces, parameter_names
 from ..diagnostics import Unbindable
 from ..ir import by_value
 from ..ir.targets import OTHERS, PRIMARY, Target
 from ..passes.unit import Unit
+from ..profiles.role_syntax import roles_of
 from .environment import render
+from .lines import WIDTH
+
+# The roles that say that C writes to the memory that a pointer leads to.
+_WRITING_ROLES = frozenset(
+    {"write", "device_write", "out", "inout", "report", "address", "text", "bytes", "list", "attribute", "attributes"}
+    | {"query", "query_text", "query_bytes", "sized_text", "sized_bytes", "sized_list"}
+)
+_ROOM = WIDTH - 12  # for a line of an entry: those of a platform's variants lie deepest
+_INDENT = "    "
+
+Entry = tuple[str, ...]  # its lines
 
 
-class Entry(NamedTuple):
-    """`start`, one line for each row, then `end`."""
+def _entry(name: str, *values: object) -> Entry:
+    line = f'"{name}": ({", ".join(map(literal, values))}),'
+    if len(line) <= _ROOM + 4:
+        return (line,)
+    lines = (line for value in values for line in _value_lines(value))
+    return (f'"{name}": (', *lines, "),")
 
-    start: str
-    rows: tuple[str, ...] = ()
-    end: str = ""
+
+def _value_lines(value: object) -> list[str]:
+    *first, last = literal_pieces(value, _ROOM - 1)
+    return [_INDENT + line for line in (*first, f"{last},")]
 
 
-def _entry(name: str, *values: object, rows: list[tuple[object, ...]] | None = None, options: object = None) -> Entry:
-    listed = ", ".join(map(literal, values))
-    if rows is None:
-        return Entry(f'"{name}": ({listed}),')
-    return Entry(f'"{name}": ({listed}, (', tuple(map(literal, rows)), f"), {literal(options)})," if options else ")),")
+def _entry_with_rows(name: str, *values: object, rows: Iterable[str], options: object = None) -> Entry:
+    """The rows are one text, which loads in a third less time than tuples. They hold only names and numbers."""
+    lines = [f'"{name}": ({", ".join(map(literal, values))}, """']
+    for row in rows:
+        *first, last = textwrap.wrap(row, _ROOM - 2, break_long_words=False) if len(row) > _ROOM else [row]
+        lines += [*(f"{_INDENT}{part} \\" for part in first), _INDENT + last]
+    if not options:
+        return (*lines, '"""),')
+    return (*lines, '""",', *_value_lines(options), "),")
 
 
 class _Entries:
@@ -38,8 +59,11 @@ class _Entries:
 
     def of(self, item: ir.Item) -> Entry:
         spelling, name = self._spelling, self._spelling.name(item.name)
-        if (owner := spelling.module.shared.get(item.name)) and isinstance(item, ir.Enum):
-            return _entry(name, "shared", owner, [spelling.name(member.name) for member in item.enumerators])
+        owner = spelling.module.shared.get(item.name)
+        if isinstance(item, ir.Enum):
+            rows = [f"{spelling.name(member.name)} = {member.value}" for member in item.enumerators]
+            values = ("shared", owner) if owner else ("flags" if spelling.is_flag_set(item) else "enum", item.storage)
+            return _entry_with_rows(name, *values, rows=rows)
         if owner:
             return _entry(name, "shared", owner)
         match item:
@@ -48,11 +72,6 @@ class _Entries:
                 return _entry(name, "stream" if stream else "opaque", spelling.handles[item.name])
             case ir.Record():
                 return self._record(name, item)
-            case ir.Enum():
-                rows: list[tuple[object, ...]] = [
-                    (spelling.name(member.name), member.value) for member in item.enumerators
-                ]
-                return _entry(name, "flags" if spelling.is_flag_set(item) else "enum", item.storage, rows=rows)
             case ir.Typedef():
                 return self._typedef(name, item)
             case ir.Function() | ir.Variable():
@@ -65,11 +84,10 @@ class _Entries:
 
     def _record(self, name: str, record: ir.Record) -> Entry:
         spelling = self._spelling
-        rows: list[tuple[object, ...]] = []
+        rows = []
         for label, member in zip(field_names(record), record.fields or (), strict=True):
-            use = use_of(record, member, spelling)
-            detail = (member.bit, member.width) if member.width else (use,) if use else ()
-            rows.append((label, spelling.spec(member.type), member.offset, *detail))
+            detail = f"bits {member.bit} {member.width}" if member.width else use_of(record, member, spelling)
+            rows.append(f"{label}: {spelling.spec(member.type)} @ {member.offset} {detail}".rstrip())
         try:
             passed_as = record.name in self._by_value and by_value.passed_as(record, self._items, self._target)
         except Unbindable as error:
@@ -78,7 +96,7 @@ class _Entries:
         if unknown := set(options["defaults"] or ()) - set(field_names(record)):
             raise spelling.profile.mistake(f"types.defaults.{record.name}", f"there is no field {min(unknown)}")
         chosen = {key: value for key, value in options.items() if value}
-        return _entry(name, record.keyword, record.size, record.align, rows=rows, options=chosen)
+        return _entry_with_rows(name, record.keyword, record.size, record.align, rows=rows, options=chosen)
 
     def _typedef(self, name: str, typedef: ir.Typedef) -> Entry:
         spelling, spec = self._spelling, self._spelling.spec(typedef.type)
@@ -90,14 +108,30 @@ class _Entries:
 
     def _symbol(self, name: str, item: ir.Function | ir.Variable) -> Entry:
         if isinstance(item, ir.Function):
-            named = zip(parameter_names(item.signature), item.signature.parameters, strict=True)
+            named = zip(self._parameter_labels(item), item.signature.parameters, strict=True)
             listed = [f"{label}: {self._spelling.spec(entry.type)}" for label, entry in named]
-            listed += ["..."] * item.signature.variadic
+            if item.signature.variadic:
+                listed.append("...")
             spec = f"({', '.join(listed)}) -> {self._spelling.spec(item.signature.result)}"
             values = ["function", spec, item.since]
         else:
             values = ["variable", self._spelling.spec(item.type), ""]
         return _entry(name, *(values + [item.symbol] if item.symbol != name else filter(None, values)))
+
+    def _parameter_labels(self, function: ir.Function) -> list[str]:
+        """With `out` where C writes through a pointer for which ctypes would take `bytes` or `str`."""
+        labels = parameter_names(function.signature)
+        suspects = [at for at, entry in enumerate(function.signature.parameters) if self._takes_bytes(entry.type)]
+        if suspects and (roles := roles_of(function, self._spelling.profile)):
+            for at in suspects:
+                if roles[at].kind in _WRITING_ROLES:
+                    labels[at] = f"out {labels[at]}"
+        return labels
+
+    def _takes_bytes(self, type_: ir.Type) -> bool:
+        pointer = ir.resolve(type_, self._items)
+        target = ir.resolve(pointer.target, self._items) if isinstance(pointer, ir.Pointer) else None
+        return isinstance(target, ir.Named) and target.name in ("void", "char", "wchar_t")
 
     def _constant(self, constant: ir.Constant) -> tuple[object, ...]:
         type_, value = ir.resolve(constant.type, self._items), constant.value
@@ -156,7 +190,7 @@ def render_raw(
         if handle not in spelling.taken
     ]
     docs = {
-        spelling.name(name): literal(item.doc.text)
+        spelling.name(name): literal_pieces(item.doc.text, _ROOM)
         for name, item in module.items.items()
         if docstrings and item.doc.text
     }
@@ -165,6 +199,7 @@ def render_raw(
         heading=heading,
         library=literal(module.name),
         subset=subset,
+        siblings=sorted(set(module.shared.values())),
         exported=sorted(spelling.exported & set(map(spelling.name, spelling.enumerators)))
         if module.unexported
         else None,

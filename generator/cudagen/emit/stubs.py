@@ -6,11 +6,12 @@ from typing import NamedTuple
 from .. import ir
 from ..binding.annotations import Annotations
 from ..binding.field_uses import use_of
-from ..binding.spelling import Spelling, docstring, literal, reachable_fields
-from ..support.types.open_enum import member_names
+from ..binding.spelling import Spelling, docstring, literal_pieces, reachable_fields
+from ..support.types.enums import member_names
 from .environment import render
-from .lines import bracketed
+from .lines import WIDTH, bracketed
 from .raw_module import is_bytes, is_realigned
+from .stub_lines import fitted
 
 
 class Definition(NamedTuple):
@@ -29,13 +30,17 @@ class Stubs:
         return (docstring(entry.doc.text, indent),) if self._docstrings and entry.doc.text else ()
 
     def deprecation(self, item: ir.Item) -> tuple[str, ...]:
-        message = item.deprecated or f"{item.name} is deprecated"
-        return () if item.deprecated is None else (f"@_deprecated({literal(message)})",)
+        if item.deprecated is None:
+            return ()
+        pieces = literal_pieces(item.deprecated or f"{item.name} is deprecated", WIDTH - len("@_deprecated()"))
+        if len(pieces) > 1:
+            return ("@_deprecated(", *(f"    {piece}" for piece in pieces), ")")
+        return (f"@_deprecated({pieces[0]})",)
 
     def function(self, item: ir.Function, parameters: list[str], returns: str, *decorators: str) -> Definition:
         doc = self.doc(item)
         head = bracketed(f"def {self._spelling.name(item.name)}", parameters, f" -> {returns}:{'' if doc else ' ...'}")
-        return Definition(head, doc, (*decorators, *self.deprecation(item)))
+        return Definition(fitted(head), doc, (*decorators, *self.deprecation(item)))
 
     def definitions(self, item: ir.Item) -> Iterator[Definition]:
         spelling, hints, name = self._spelling, self._hints, self._spelling.name(item.name)
@@ -51,14 +56,14 @@ class Stubs:
                 yield from self._enum(name, item)
             case ir.Function():
                 parameters = hints.raw_parameters(item.signature)
-                more = ["*arguments: _typing.Any"] * item.signature.variadic
+                more = ["*arguments: _typing.Any"] if item.signature.variadic else []
                 yield self.function(item, parameters + more, hints.output(item.signature.result), "@_h.foreign")
             case ir.Typedef() if is_realigned(item, spelling.items):
                 yield Definition(f"class {name}({hints.ctype(item.type)}): ...")
             case ir.Typedef() if spelling.handle(item.type) == name:
                 pass  # the handle's class has this name
             case _:
-                yield from map(Definition, (name + self._assignment(item), *self.doc(item, "")))
+                yield from map(Definition, (fitted(name + self._assignment(item)), *self.doc(item, "")))
 
     def _assignment(self, item: ir.Item) -> str:
         spelling, hints = self._spelling, self._hints
@@ -97,7 +102,7 @@ class Stubs:
         yield Definition(f"class {name}(_enum.{base}):", tuple(body), self.deprecation(enum))
         for label, inner, member in zip(labels, inside, enum.enumerators, strict=True):
             if member.name not in spelling.items and label in spelling.exported:  # a macro may hide it
-                yield from map(Definition, (f"{label}: _typing.Final = {name}.{inner}", *self.doc(member, "")))
+                yield from map(Definition, (fitted(f"{label}: _typing.Final = {name}.{inner}"), *self.doc(member, "")))
 
     def _record_body(self, record: ir.Record) -> Iterator[str]:
         fields = list(reachable_fields(record, self._spelling.items))
@@ -109,7 +114,7 @@ class Stubs:
             given = hints.input(member.type)
             if use_of(owner, member, self._spelling) == "arguments":
                 given = "_h.KernelArguments | int | None"
-            yield f"{label}: _h.Field[{hints.output(member.type)}, {given}]"
+            yield fitted(f"{label}: _h.Field[{hints.output(member.type)}, {given}]", 4)
             yield from self.doc(member)
             if not label.startswith("__"):
                 parameters.append(f"{label}: {given} = ...")
@@ -117,7 +122,8 @@ class Stubs:
                 parameters[-1:] = (
                     [f"anonymous: {given} = ...", "/", "*"] if parameters[-1] == "/" else [parameters[-1], "*"]
                 )
-        yield bracketed("def __init__", parameters[:-1] if parameters[-1] == "*" else parameters, " -> None: ...", 4)
+        parameters = parameters[:-1] if parameters[-1] == "*" else parameters
+        yield fitted(bracketed("def __init__", parameters, " -> None: ...", 4), 4)
 
 
 def render_raw_stub(

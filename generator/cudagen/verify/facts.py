@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .. import ir
 from ..binding.spelling import Spelling, parameter_names, reachable_fields
 from ..ir import c_syntax
-from ..support.types.open_enum import member_names
+from ..support.types.enums import member_names
 
 
 class Fact(NamedTuple):

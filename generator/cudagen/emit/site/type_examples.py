@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ... import ir
 from ...binding.spelling import parameter_names, reachable_fields
 from ...ir.targets import SCALARS
-from ...support.types.open_enum import member_names
+from ...support.types.enums import member_names
 from ..lines import bracketed
 from .catalog import Entry, Scope
 from .package_names import WIDTH
