@@ -12,6 +12,7 @@ from typing_extensions import deprecated as _deprecated
 from . import _Hints as _h
 from . import driver as _module
 
+__table__: _typing.Any  # for the checked module
 cuuint32_t = _ctypes.c_uint32
 cuuint64_t = _ctypes.c_uint64
 CUdeviceptr_v2 = _ctypes.c_ulonglong

@@ -12,6 +12,7 @@ from typing_extensions import deprecated as _deprecated
 from . import _Hints as _h
 from . import nvrtc as _module
 
+__table__: _typing.Any  # for the checked module
 
 class nvrtcResult(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]

@@ -42,6 +42,7 @@ from .driver import (
     CUlogsCallbackHandle as cudaLogsCallbackHandle,
 )
 
+__table__: _typing.Any  # for the checked module
 
 class cudaRoundMode(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]

@@ -66,7 +66,7 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
             return _word(_in_range(value, 64))
         if target is None and isinstance(value, str):
             raise TypeError("expected bytes or an address, not str: encode it")
-        if written and isinstance(value._objects if isinstance(value, ctypes.c_char_p) else value, (bytes, str)):
+        if written and _is_immutable(value):
             raise TypeError("the function writes here, but the object is immutable: use create_string_buffer")
         if hasattr(value, "_as_parameter_"):
             return convert(value._as_parameter_)
@@ -75,9 +75,10 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
         return ctype.from_param(value)
 
     def convert_void(value: Any) -> Any:
-        if type(value) is int and not value >> 64:
+        sort: Any = type(value)
+        if sort is int and not value >> 64:
             return _word(value)
-        if value is None or type(value) is ByRef and addressof(value._obj) not in CONSTANTS:
+        if value is None or sort is ByRef and addressof(value._obj) not in CONSTANTS:
             return value
         return convert(value)
 
@@ -94,6 +95,10 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
     if target is None:
         return convert_void
     return convert_to_address if issubclass(target, POINTER_LIKE) else convert_to_data
+
+
+def _is_immutable(value: Any) -> bool:
+    return isinstance(value._objects if isinstance(value, ctypes.c_char_p) else value, (bytes, str))
 
 
 def _address_passed(value: Any, target: Any) -> int:
