@@ -84,8 +84,8 @@ def test_renamed_function(pinned):
         "Other names": "cuMemAlloc_v2",
         "Twin in runtime": "cudaMalloc",
     }
-    assert "cuMemAlloc(bytesize: int) → int" in text_of(section(html, "declaration"))
-    assert links(section(html, "returns"))["CUDA_ERROR_OUT_OF_MEMORY"].endswith("#variant.CUDA_ERROR_OUT_OF_MEMORY")
+    assert "cuMemAlloc(bytesize: int) → int" in text_of(html)
+    assert links(section(html, "raises"))["CUDA_ERROR_OUT_OF_MEMORY"].endswith("#variant.CUDA_ERROR_OUT_OF_MEMORY")
     assert links(section(html, "see-also"))["cudaMalloc"] == "../runtime/function.cudaMalloc.html"
     line = int(re.search(r'class="source" href="[^"]*#L(\d+)"', html)[1])
     assert " cuMemAlloc(" in read(pinned_include() / "cuda.h").split("\n")[line - 1]

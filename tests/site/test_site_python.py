@@ -1,14 +1,25 @@
 """Each block of Python on a page runs as it is, when pasted alone."""
 
+import inspect
 import json
+import re
+from importlib import import_module
 
 import pytest
-from site_reading import page, python_blocks, read
+from site_reading import build_site, links, page, python_blocks, read, section, text_of
 
 import cuda_sys
 from checked.mock import build
-from helpers import CASES, GENERATED, cudagen, pinned_include, python
+from cudagen.profiles import load_profiles
+from helpers import CASES, GENERATED, ROOT, bind, cudagen, pinned_include, pinned_toolkit, python, write
 
+# Those of the kernel in the examples.
+TWO_PARAMETERS = """
+int cuFuncGetParamInfo(void *function, unsigned long at, unsigned long *offset, unsigned long *size) {
+    *offset = 8 * at, *size = at ? 4 : 8;
+    return at > 1;
+}
+"""
 RUN_EACH = """
 import contextlib, faulthandler, io, json, sys
 faulthandler.enable()
@@ -31,13 +42,90 @@ def failures(blocks, path, env=None):
     return (result.stdout + result.stderr).splitlines()
 
 
-def test_every_block_of_the_pinned_site_runs_against_the_mock(pinned, tmp_path):
+@pytest.fixture(scope="module")
+def mock(tmp_path_factory):
+    """The environment for it. Some of its functions fill as many items as its own tests ask for, whatever room a
+    call gives them, so those are replaced with ones that write nothing."""
+    folder, fills = tmp_path_factory.mktemp("mock"), re.compile(r"= (?:list\([^,;]*\)|attributes\()")
+    roles = (profile.calls.roles for profile in load_profiles() if profile.module in cuda_sys.MODULES)
+    names = [name for table in roles for name, text in table.items() if fills.search(str(text))]
+    own = write(folder / "own.c", "".join(f"int {name}() {{ return 0; }}\n" for name in names) + TWO_PARAMETERS)
+    omit = [*names, "cuFuncGetParamInfo"]
+    return build(cuda_sys, folder, [pinned_include()], logging=False, omit=omit, flags=[str(own)])
+
+
+def test_every_block_of_the_pinned_site_runs_against_the_mock(pinned, mock):
     blocks = blocks_of(pinned)
     items = {path.name for path in pinned.glob("*/*.*.html") if path.parent.name in cuda_sys.MODULES}
-    assert {name for name in items if not name.startswith(("topic.", "left_out.", "function."))} <= dict(blocks).keys()
+    assert {name for name in items if not name.startswith(("topic.", "left_out."))} <= dict(blocks).keys()
     assert not [name for name, code in blocks if "…" in code or "..." in code]
-    libraries = build(cuda_sys, tmp_path, [pinned_include()], logging=False)
-    assert failures(blocks, GENERATED.parent, libraries) == []
+    assert failures(blocks, GENERATED.parent, mock) == []
+
+
+def test_each_attribute_returns_the_type_that_its_page_lists(pinned, mock):
+    blocks = []
+    for path in pinned.glob("*/function.*.html"):
+        if "What each returns" in (html := read(path)) and not path.name.endswith("Attributes.html"):
+            code = python_blocks(html)[0]
+            rows = [text_of(row).split(" ", 1) for row in section(html, "attribute-types").split("<dt>")[1:]]
+            result, module = re.search(r"(\w+) = (\w+)\.", code).groups()
+            for key, shown in rows:
+                wanted = shown.partition("[")[0]
+                is_plain = wanted in ("int", "bool", "str", "list")
+                check = f"assert type({result}) is {wanted if is_plain else f'{module}.{wanted}'}"
+                blocks.append((f"{path.name} {key}", f"{code.replace(rows[0][0], key)}\n{check}"))
+    assert len(blocks) > 80 and failures(blocks, GENERATED.parent, mock) == []
+
+
+def test_a_page_says_what_help_and_the_signature_say(pinned):
+    for module in cuda_sys.MODULES:
+        checked = import_module(f"cuda_sys.checked.{module}")
+        for path in pinned.glob(f"{module}/function.*.html"):
+            html, function = read(path), getattr(checked, path.name.split(".")[1].partition("-")[0])
+            rows = re.findall(r'<div id="param.\w+"><dt><a[^>]*>(\w+)', html)
+            assert rows == list(inspect.signature(function).parameters), path.name
+            text = text_of(html).lower()
+            for sentence in re.findall(r"(?m)^ {8}\w+(?::|,) (.*)", function.__doc__.partition("\n\n")[2]):
+                assert sentence.lower() in text, path.name
+
+
+def test_a_functions_page_opens_with_the_call_and_marks_what_it_drops(pinned):
+    html = page(pinned, "driver", "cuDeviceGetName")
+    assert html.index('class="python"') < html.index('class="facts"')
+    assert python_blocks(html)[0].startswith("from cuda_sys.checked import driver as cu\n\nname = cu.cuDeviceGetName(")
+    parameters = text_of(section(html, "parameters"))
+    assert "name not passed: returned" in parameters and "len not passed: filled in for name" in parameters
+    assert text_of(section(html, "returns")).startswith("name: str")
+    assert {"Error", "UnavailableError", "CUDA_ERROR_INVALID_DEVICE"} <= links(section(html, "raises")).keys()
+    assert "until" in text_of(section(page(pinned, "driver", "cuMemHostRegister"), "kept-alive"))
+    assert "cuStreamCreate" in python_blocks(page(pinned, "driver", "cuStreamSynchronize"))[0]
+
+
+def test_the_example_that_runs_on_a_gpu_is_the_one_on_the_page(pinned):
+    source = read(ROOT / "generator/cudagen/profiles/notes/examples/cuLaunchKernel.py")
+    assert python_blocks(section(page(pinned, "driver", "cuLaunchKernel"), "example")) == [source.rstrip()]
+
+
+def test_a_subset_shows_no_example_that_it_cannot_run(tmp_path):
+    site = build_site(tmp_path, "--header=cuda.h", "--toolkit", pinned_toolkit(), "--allow=cuLaunchKernel")
+    assert 'id="example"' not in page(site, "driver", "cuLaunchKernel")
+
+
+def test_the_calls_of_a_header_without_a_profile_run(tmp_path):
+    functions = [
+        "int add(int a, long from, float b, _Bool c)",
+        "void name(const char *text, char *into, int size, void *user)",
+        "struct box grow(struct box by_value, struct box *inout, enum side side, enum side *chosen)",
+        "int open_it(thing *out, thing like, struct thing_st *bare, int (*callback)(int), double **rows)",
+        "int say(const char *format, ...)",
+        "int sample(int sample)",
+    ]
+    header = "struct box { int size; }; enum side { LEFT }; typedef struct thing_st *thing;\n"
+    source = "".join(f"{function} {{}}\n" for function in functions)
+    module = bind(tmp_path, header + ";\n".join(functions) + ";", source=source)
+    site = build_site(tmp_path, "--header", tmp_path / "sample.h", "--package", module.__package__)
+    blocks = blocks_of(site, "sample/function.*")
+    assert len(blocks) == len(functions) and failures(blocks, tmp_path) == []
 
 
 def test_a_block_that_fails_is_noticed():

@@ -155,7 +155,8 @@ class Scope:
         self.children: dict[str, list[Entry]] = {}  # each record's nested types
         self.topic_paths: dict[str, str] = {}
         self.left_out_paths: dict[str, str] = {}
-        self.alias: str = notes.table("imports").get(self.name, self.name)  # in examples
+        self.alias: str = notes.table("modules").get(self.name, {}).get("alias", self.name)  # in examples
+        self.plans = {plan.function.name: plan for plan in view.checked}
         self._scopes = scopes
         self.resolve = cache(self._resolve)
         self.parse = cache(lambda text: doxygen.parse(text, self.resolve))
@@ -181,7 +182,11 @@ class Scope:
         return entry.doc.topic if entry.scope is self else self.items[name].doc.topic
 
     def whole_example(self, name: str, package: str) -> str:
-        return notes.whole_example(name, package, {scope.name: scope.checked_names for scope in self._scopes})
+        return notes.whole_example(name, package, self._offered)
+
+    @cached_property
+    def _offered(self) -> dict[str, frozenset[str]]:
+        return {scope.name: scope.checked_names for scope in self._scopes}
 
     @cached_property
     def checked_names(self) -> frozenset[str]:

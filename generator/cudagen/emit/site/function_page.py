@@ -1,4 +1,4 @@
-"""The sections of a function's or a callback's page."""
+"""The sections of a raw function's or a callback's page, which follow the C declaration."""
 
 import re
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class ParameterView(NamedTuple):
     old_name: str = ""  # what the comment calls it
 
 
-def _chips(html: Markup) -> Markup:
+def chips(html: Markup) -> Markup:
     """A mere list of names reads better without its commas."""
     if html and _ONLY_SEPARATORS.fullmatch(_REFERENCE.sub("", str(html))):
         return part("item.chips", links=map(Markup, dict.fromkeys(_REFERENCE.findall(html))))
@@ -42,7 +42,7 @@ def _names_in_comment(declared: list[str], described: list[str]) -> dict[str, st
     return names
 
 
-def _parameters(entry: Entry, signature: ir.Signature | None) -> list[ParameterView]:
+def parameters_of(entry: Entry, signature: ir.Signature | None) -> list[ParameterView]:
     scope, described = entry.scope, {name: text for name, text in entry.comment.parameters.items() if name}
     found = []
     if signature:
@@ -59,10 +59,10 @@ def _parameters(entry: Entry, signature: ir.Signature | None) -> list[ParameterV
 
 
 def call_sections(entry: Entry, signature: ir.Signature | None) -> list[Section]:
-    comment, parameters = entry.comment, _parameters(entry, signature)
+    comment, parameters = entry.comment, parameters_of(entry, signature)
     return sections(
         ("Parameters", part("item.parameters", parameters=parameters) if parameters else Markup()),
-        ("Returns", _chips(comment.returns)),
+        ("Returns", chips(comment.returns)),
     )
 
 
@@ -70,5 +70,5 @@ def closing_sections(entry: Entry) -> list[Section]:
     comment = entry.comment
     return sections(
         ("Notes", part("item.notes", notes=comment.notes) if comment.notes else Markup()),
-        ("See also", _chips(comment.see)),
+        ("See also", chips(comment.see)),
     )

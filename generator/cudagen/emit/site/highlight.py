@@ -104,6 +104,10 @@ class Highlighter:
     def python(self, code: str) -> Markup:
         return Markup(_PYTHON_PIECE.sub(self._python_piece, escape(code, quote=False)))
 
+    def prose(self, text: str) -> Markup:
+        """A sentence of our own, with links on the names in it."""
+        return Markup(re.sub(_WORD, lambda word: self._link(word[0]) or word[0], escape(text, quote=False)))
+
     def annotation(self, code: str) -> Markup:
         """From a stub's spelling, which tells the package's names from the header's."""
         pieces = _HINT.split(code)

@@ -9,6 +9,9 @@ from markupsafe import Markup, escape
 from ... import ir
 from ...ir.c_syntax import declaration
 from ..lines import bracketed
+from . import notes
+from .call_examples import checked_example, makers, raw_example
+from .call_page import checked_sections
 from .catalog import Entry, Scope
 from .diagram import amount
 from .enum_page import enum_sections
@@ -22,6 +25,8 @@ from .snippets import in_c, signature_of
 from .twins import Twins
 from .type_examples import type_example
 
+_ANNOTATED_WIDTH = WIDTH + 10  # a stub's prefixes count, and do not show
+_MOST_AT_A_GLANCE = 6  # parameters; a longer signature would only repeat their table
 _SHORT_TEXT = 600  # a description up to this long stands above the declaration
 
 
@@ -45,11 +50,19 @@ def _difference(item: ir.Item, variant: ir.Item, scope: Scope) -> str:
     return in_c(variant, scope.items)
 
 
+def _raw(entry: Entry) -> Markup:
+    signature, view = signature_of(entry.root.item, entry.scope.items), entry.scope.view
+    assert signature
+    listed = [*view.hints.raw_parameters(signature), *(["*arguments"] if signature.variadic else [])]
+    end = f" → {view.hints.output(signature.result)}"
+    return entry.scope.annotation(bracketed(view.spelling.name(entry.name), listed, end, width=_ANNOTATED_WIDTH))
+
+
 class ItemPages:
     def __init__(self, scopes: Sequence[Scope], package: str, sources: Sources) -> None:
         self._package, self._sources, self._relations = package, sources, Relations(scopes)
         self._twins = Twins(scopes)
-        self._checked = {(scope, found.function.name): found for scope in scopes for found in scope.view.checked or ()}
+        self._makers = cache(makers)
         self._members, self._users = cache(self._member_sections), cache(self._user_sections)
 
     def _member_sections(self, root: Entry) -> list[Section]:
@@ -101,16 +114,30 @@ class ItemPages:
             yield part("item.python", title="Python", code=scope.code.python(type_example(entry, self._package)))
         yield part("item.signature", title="C", code=scope.code.c("\n".join(in_c(item, scope.items) for item in items)))
         if isinstance(root.item, ir.Function):
-            name, hints = scope.view.spelling.name(entry.name), scope.view.hints
-            raw = hints.raw_parameters(root.item.signature)
-            text = bracketed(name, raw, f" → {hints.output(root.item.signature.result)}", width=WIDTH)
-            yield part("item.signature", title="Raw signature", code=scope.annotation(text))
-            if checked := self._checked.get((scope, root.name)):
-                text = bracketed(name, checked.typed_parameters, f" → {checked.returns}", width=WIDTH)
-                yield part("item.signature", title="Checked signature", code=scope.annotation(text))
+            yield part("item.signature", title="Raw signature", note=f"{self._package}.{scope.name}", code=_raw(entry))
+
+    def _opening(self, entry: Entry, function: ir.Function) -> Markup:
+        """The call that a reader has come for."""
+        scope, plan = entry.scope, entry.scope.plans.get(function.name)
+        signature = Markup()
+        if plan:
+            code = checked_example(entry, plan, self._makers(scope), self._package)
+        else:
+            code = raw_example(entry, function, self._package)
+        if plan and len(plan.inputs) <= _MOST_AT_A_GLANCE:
+            text = bracketed(entry.name, plan.typed_parameters, f" → {plan.returns}", width=_ANNOTATED_WIDTH)
+            signature = part("item.signature", title="Signature", code=scope.annotation(text))
+        note = "" if code.endswith(f"{entry.name}()") else "values are stand-ins"
+        first = scope.entries.get(notes.table("modules").get(scope.name, {}).get("first", ""))
+        return part(
+            "call.opening",
+            example=part("item.python", title="Python", note=note, code=scope.code.python(code)),
+            signature=signature,
+            first=first.link if first and first.root is not entry.root else "",
+        )
 
     def page(self, entry: Entry, crumbs: Sequence[Link]) -> Page:
-        comment, root = entry.comment, entry.root
+        comment, root, scope = entry.comment, entry.root, entry.scope
         is_short = len(comment.body) <= _SHORT_TEXT
         summary = Markup("<p>{}</p>").format(comment.summary)
         lead = part(
@@ -118,12 +145,21 @@ class ItemPages:
             text=comment.body if is_short else summary,
             deprecated=entry.deprecated,
             reason=comment.deprecated or entry.item.deprecated or root.item.deprecated,
+            opening=self._opening(entry, root.item) if isinstance(root.item, ir.Function) else "",
             facts=list(self._facts(entry)),
         )
-        found = [Section("declaration", "In Python and in C", part("item.figures", blocks=self._declarations(entry)))]
-        found += call_sections(entry, signature_of(root.item, root.scope.items))
+        plan = scope.plans.get(root.name)
+        found = checked_sections(entry, plan) if plan else call_sections(entry, signature_of(root.item, scope.items))
+        if example := scope.whole_example(root.public.name, self._package):
+            block = part("item.python", title="Python", note="a whole program", code=scope.code.python(example))
+            found += sections(("Example", part("item.figures", blocks=[block])))
         if not is_short:
             found += sections(("Description", part("item.prose", html=Markup(str(comment.body).removeprefix(summary)))))
+        declarations = part("item.figures", blocks=self._declarations(entry))
+        if entry.kind == "function":
+            found.append(Section("declaration", "In C and the raw layer", declarations))
+        else:
+            found.insert(0, Section("declaration", "In Python and in C", declarations))
         found += self._members(root)
         if entry.kind == "handle":
             found += sections(("Operations", part("item.handle", name=entry.scope.view.spelling.name(entry.name))))

@@ -23,12 +23,17 @@ class OwnPage(NamedTuple):
     scope: Scope | None = None
 
 
+def added_path(scope: Scope, name: str) -> str:
+    """Of a name that a checked module has, and the header has not."""
+    return f"{FOLDER}/{scope.name}.{name}.html"
+
+
 class OwnPages:
     def __init__(self, scopes: Sequence[Scope], package: str) -> None:
         self.package, self._scopes = package, scopes
         self._hrefs = {own.name: f"../{own.path}" for own in (*annotation_names().values(), *public_names())}
         added = [(own, scope) for scope in scopes for own in self._added_to(scope)]
-        self._hrefs |= {own.name: f"../{self._path(own, scope)}" for own, scope in added if own.kind == "function"}
+        self._hrefs |= {own.name: f"../{added_path(scope, own.name)}" for own, scope in added if own.kind == "function"}
         self._code = Highlighter(self._link)
         self.all = [self._listed(own, None) for own in (*public_names(), *annotation_names().values())]
         self.all += [self._listed(own, scope) for own, scope in added]
@@ -40,13 +45,9 @@ class OwnPages:
             yield OwnName("Error", "class", "Error(CudaError)", _ERROR.format(status=status))
             yield from filter(None, map(extra_name, scope.view.unit.extras))
 
-    @staticmethod
-    def _path(own: OwnName, scope: Scope | None) -> str:
-        return f"{FOLDER}/{scope.name}.{own.name}.html" if scope else own.path
-
     def _listed(self, own: OwnName, scope: Scope | None) -> OwnPage:
         summary = doxygen.plain_text(doxygen.parse(own.doc, lambda name: "").summary)
-        return OwnPage(own, self._path(own, scope), Markup(escape(summary)), scope)
+        return OwnPage(own, added_path(scope, own.name) if scope else own.path, Markup(escape(summary)), scope)
 
     def _link(self, word: str) -> str:
         return f'<a href="{self._hrefs[word]}">{word}</a>' if word in self._hrefs and not word.islower() else ""

@@ -94,6 +94,10 @@ def public_names() -> list[OwnName]:
     return [own for name, own in _stub().items() if not name.startswith("_")]
 
 
+def public_href(name: str) -> str:
+    return f"../{_stub()[name].path}"
+
+
 @cache
 def annotation_names() -> dict[str, OwnName]:
     """The members of `_Hints`, less its decorators and the protocols that only type an extra."""

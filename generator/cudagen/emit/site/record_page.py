@@ -12,7 +12,7 @@ from ...ir.c_syntax import declaration
 from . import diagram
 from .catalog import Entry, Scope
 from .header_pages import Sources
-from .package_names import public_names
+from .package_names import public_href
 from .page import Link, Section, breakable, part, sections
 from .snippets import c_field
 
@@ -98,7 +98,7 @@ def usage_sections(entry: Entry, record: ir.Record, package: str) -> list[Sectio
     held = list(ir.held_by_value(ir.Named(record.name), scope.items))
     ordered = all(getattr(ir.definition(type_, scope.items), "keyword", "") != "union" for type_ in held)
     pickles = not any(isinstance(type_, ir.Pointer) for type_ in held)
-    hrefs = {own.name: f"../{own.path}" for own in public_names()}
+    hrefs = {name: public_href(name) for name in ("alignment", "copy_into", "snapshot", "zero")}
     operations = {"package": package, "hrefs": hrefs, "ordered": ordered, "pickles": pickles}
     is_union = record.keyword == "union"
     return sections(

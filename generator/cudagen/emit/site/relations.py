@@ -12,6 +12,9 @@ _USES = ("Taken by", "Returned by", "Held in", "Base of", "Constants and variabl
 
 def _uses(entry: Entry) -> list[tuple[str, ir.Type]]:
     item = entry.item
+    if plan := entry.scope.plans.get(item.name):
+        passed = [("Returned by" if role.result and not role.input else "Taken by", role.type) for role in plan.roles]
+        return [("Returned by", plan.function.signature.result), *passed]
     if called := signature_of(item, entry.scope.items):
         return [("Returned by", called.result), *(("Taken by", parameter.type) for parameter in called.parameters)]
     if isinstance(item, ir.Typedef) and isinstance(item.type, ir.Named):
