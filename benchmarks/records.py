@@ -6,6 +6,20 @@ from .harness import Bench, nanoseconds, row
 
 _MAKE = "p = {}(); p.WidthInBytes = 4096; p.Height = 16; p.Depth = 2"
 _MIXED = "p = {0}(); p.srcMemoryType = {0}_host; p.srcHost = 1 << 40; p.WidthInBytes = 4096"
+_CLUSTER = "a.value.clusterDim.x = 1; a.value.clusterDim.y = 1; a.value.clusterDim.z = 1"
+_CONFIGURE = {
+    "ours": f"""
+a = ours.CUlaunchAttribute(id=ours.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION); {_CLUSTER}
+ours.CUlaunchConfig(
+    gridDimX=1, gridDimY=1, gridDimZ=1, blockDimX=32, blockDimY=1, blockDimZ=1, hStream=our_stream,
+    attrs=[a], numAttrs=1)
+""",
+    "theirs": f"""
+a = theirs.CUlaunchAttribute(); a.id = theirs.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION; {_CLUSTER}
+c = theirs.CUlaunchConfig(); c.gridDimX = c.gridDimY = c.gridDimZ = c.blockDimY = c.blockDimZ = 1; c.blockDimX = 32
+c.hStream = their_stream; c.attrs = [a]; c.numAttrs = 1
+""",
+}
 
 
 def run(bench: Bench) -> None:
@@ -25,3 +39,6 @@ def run(bench: Bench) -> None:
     ):
         time = nanoseconds({who: statement.format(who) for who in ("ours", "theirs")}, names)
         row(what, time["ours"], "ns", "cuda.bindings", time["theirs"], goal)
+    names = {"ours": ours, "theirs": theirs, "our_stream": ours.CUstream(16), "their_stream": theirs.CUstream(16)}
+    time = nanoseconds(_CONFIGURE, names)
+    row("a launch configuration with one attribute", time["ours"], "ns", "cuda.bindings", time["theirs"], 1)

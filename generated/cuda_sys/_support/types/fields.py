@@ -65,20 +65,31 @@ def accessor_at(ctype: Any, offset: int) -> Any:
 def _setter(where: str, kind: Kind, offset: int) -> Any:
     """It assigns to `_unchecked_`, which stands for ctypes' own accessor."""
     low, high = kind.low, kind.high
-    has_target = type(kind).store is not Kind.store
+    store = kind.store
 
-    def set_field(self: Any, value: Any) -> None:
-        if type(value) is int and low <= value <= high or type(value) is kind.cls:
-            self._unchecked_ = value
-            if has_target and (self._objects or self._b_base_ is not None):
-                note_plain_address(self, addressof(self) + offset, int(value))
-            return
+    def set_checked(self: Any, value: Any) -> None:
         try:
-            kind.store(self, addressof(self) + offset, value)
+            store(self, addressof(self) + offset, value)
         except Exception as error:
             raise renamed(error, where) from None
 
-    return set_field
+    def set_number(self: Any, value: Any) -> None:
+        if type(value) is int and low <= value <= high or type(value) is kind.cls:
+            self._unchecked_ = value
+        else:
+            set_checked(self, value)
+
+    def set_address(self: Any, value: Any) -> None:
+        if type(value) is int and low <= value <= high or type(value) is kind.cls:
+            self._unchecked_ = value
+            if self._objects or self._b_base_ is not None:  # it may have had a target
+                note_plain_address(self, addressof(self) + offset, int(value))
+        else:
+            set_checked(self, value)
+
+    if low > high and kind.cls is None:  # nothing may be stored as it is
+        return set_checked
+    return set_number if type(kind).store is Kind.store else set_address
 
 
 def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
@@ -86,8 +97,7 @@ def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -
     # write. So the accessor gets one, whose name is put into the setter's code: `exec` would slow first use.
     unchecked, setter = f"_unchecked_{name}_", _setter(f"{record.__name__}.{name}", kind, offset)
     setattr(record, unchecked, accessor)
-    names = list(setter.__code__.co_names)
-    names[names.index("_unchecked_")] = unchecked
+    names = [unchecked if used == "_unchecked_" else used for used in setter.__code__.co_names]
     setter.__code__ = setter.__code__.replace(co_names=tuple(names))
     stored, read = attrgetter(unchecked), kind.read
     field = Field((lambda self: read(stored(self))) if read else stored, setter, doc=kind.name)

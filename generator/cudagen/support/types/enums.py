@@ -106,7 +106,7 @@ def _add_members(cls: Any, members: list[tuple[str, int]]) -> None:
     for name, value in members:
         if value not in by_value:
             member = by_value[value] = int.__new__(cls, value)
-            vars(member).update(_value_=value, _name_=name, __objclass__=cls, _sort_order_=len(names))
+            member._value_, member._name_, member.__objclass__, member._sort_order_ = value, name, cls, len(names)
             names.append(name)
         by_name[name] = by_value[value]
         type.__setattr__(cls, name, by_value[value])

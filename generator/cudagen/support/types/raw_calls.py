@@ -24,10 +24,11 @@ if TYPE_CHECKING:
 _INPUT = 1  # in ctypes' paramflags
 _CDECL = 1  # and no flag that would hold the GIL
 _word = c_void_p.from_param  # the quickest way to pass 64 bits
+_ArrayType = type(ctypes.Array)
 _set_converters = FunctionPointer.argtypes.__set__
 
-# Each converter lets its common case through first. That is quicker than ctypes' own `from_param`,
-# which starts with a slow `isinstance`, and it pays for the checks.
+# Each converter lets its common cases through first. That spares them ctypes' own `from_param`, which starts
+# with a slow `isinstance`, and so pays for most of the checks.
 
 
 def _in_range(value: Any, bits: int) -> int:
@@ -60,6 +61,7 @@ def _integer(ctype: Any) -> _Converter:
 
 def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
     target = None if ctype is c_void_p else ctype._type_
+    fitting = {target}
 
     def convert(value: Any) -> Any:
         if target is None and (isinstance(value, int) or getattr(value, "_is_address_", False)):
@@ -78,23 +80,41 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
         sort: Any = type(value)
         if sort is int and not value >> 64:
             return _word(value)
-        if value is None or sort is ByRef and addressof(value._obj) not in CONSTANTS:
+        if value is None or type(sort) is _ArrayType or sort is ByRef and addressof(value._obj) not in CONSTANTS:
+            return value
+        if sort is bytes and not written or sort is c_void_p and value.value not in CONSTANTS:
             return value
         return convert(value)
 
     def convert_to_address(value: Any) -> Any:
         if type(value) is ByRef and type(value._obj) is target and addressof(value._obj) not in CONSTANTS:
             return value
-        return value if value is None else convert(value)
+        if value is None or type(type(value)) is _ArrayType and value._type_ is target:
+            return value
+        return convert(value)
 
     def convert_to_data(value: Any) -> Any:
-        if type(value) is ByRef and isinstance(value._obj, target):  # type: ignore[arg-type]
+        if type(value) is ByRef and type(value._obj) in fitting or value is None:
             return value
-        return convert(value) if written else ctype.from_param(value)
+        converted = convert(value) if written else ctype.from_param(value)
+        if type(value) is ByRef and getattr(value._obj, "_plain_", None) is target:  # a typedef of it
+            fitting.add(type(value._obj))
+        return converted
 
     if target is None:
         return convert_void
     return convert_to_address if issubclass(target, POINTER_LIKE) else convert_to_data
+
+
+def _handle(ctype: Any) -> _Converter:
+    def convert(value: Any) -> Any:
+        if type(value) is ctype or value is None:
+            return value
+        if type(value) is int and not value >> 64:
+            return _word(value)
+        return ctype.from_param(value)
+
+    return convert
 
 
 def _is_immutable(value: Any) -> bool:
@@ -116,6 +136,8 @@ def _converter(kind: Kind, written: bool) -> Any:
     if (kind, written) not in _converters:
         if ctype is c_void_p or issubclass(ctype, ctypes._Pointer):
             converter = _pointer(ctype, getattr(kind, "const", False), written)
+        elif issubclass(ctype, c_void_p):
+            converter = _handle(ctype)
         elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ":
             converter = _integer(ctype)
         else:
