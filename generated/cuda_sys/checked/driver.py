@@ -11116,7 +11116,6 @@ cuTexRefGetAddress_v2 = cuTexRefGetAddress
 cuGraphicsResourceGetMappedPointer_v2 = cuGraphicsResourceGetMappedPointer
 cuGraphicsResourceSetMapFlags_v2 = cuGraphicsResourceSetMapFlags
 cuGetProcAddress_v2 = cuGetProcAddress
-_linker.declare_functions()
 prepare_kernel = _launch.bound(
     _linker,
     _error,
@@ -11124,6 +11123,7 @@ prepare_kernel = _launch.bound(
     cuFuncGetParamInfo="cuFuncGetParamInfo",
     cuKernelGetParamInfo="cuKernelGetParamInfo",
 )
+_linker.declare_functions()
 _CUDA_ARRAY3D_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY3D_DESCRIPTOR")
 _CUDA_ARRAY_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY_DESCRIPTOR")
 _CUDA_BATCH_MEM_OP_NODE_PARAMS = _linker.lazy_class("CUDA_BATCH_MEM_OP_NODE_PARAMS")

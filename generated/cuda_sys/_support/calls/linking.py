@@ -6,6 +6,7 @@ from __future__ import annotations
 import ctypes
 from types import MethodType, ModuleType
 
+from .. import TRACING
 from ..types.kinds import Integer, renamed
 
 TYPE_CHECKING = False
@@ -56,6 +57,10 @@ class Linker:
         vars(self.functions).update(
             {name: MethodType(first_call, name) for name in self.namespace if name[-2:] != "__"}
         )
+        if TRACING:
+            from ..tracing import trace_module
+
+            trace_module(self.namespace)
 
     def _first_call(self, name: str, *arguments: Any) -> Any:
         return self.link(name)(*arguments)

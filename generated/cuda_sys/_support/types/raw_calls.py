@@ -8,6 +8,7 @@ from ctypes import addressof, c_void_p, sizeof
 from operator import index
 from types import SimpleNamespace
 
+from .. import TRACING
 from ..memory.buffers import POINTER_LIKE, ByRef, FunctionPointer, pointer_value
 from .kinds import Simple, signature_of
 from .ownership import CONSTANTS, CData, subclass
@@ -209,10 +210,15 @@ _VariadicFunction = subclass(_Function, "VariadicFunction", {"_flags_": _CDECL, 
 
 
 def bind(signature: SignatureKind, name: str, symbol: str, library: Any) -> Any:
+    cls: Any = _VariadicFunction if signature.variadic else _Function
+    if TRACING:
+        from ..tracing import traced_class
+
+        cls = traced_class(cls)
     if signature.variadic:
-        function: Any = _VariadicFunction((symbol, library))
+        function: Any = cls((symbol, library))
     else:  # with parameter flags, ctypes takes keywords and counts the arguments
-        function = _Function((symbol, library), tuple((_INPUT, name) for name in signature.names))
+        function = cls((symbol, library), tuple((_INPUT, name) for name in signature.names))
     pairs = zip(signature.names, signature.parameters, strict=True)
     _set_converters(function, tuple(_converter(kind, label in signature.written) for label, kind in pairs))
     function.__name__, function._signature, function._declared = name, signature, signature.argtypes
