@@ -136,7 +136,10 @@ class Anchors:
 
 
 def deprecation(attributes: Iterable[Attribute]) -> str | None:
-    return next((attribute.text for attribute in attributes if attribute.name == "deprecated"), None)
+    for attribute in attributes:
+        if attribute.name == "deprecated":
+            return attribute.text
+    return None
 
 
 def refuse_unknown(attributes: Iterable[Attribute], *, function: bool = False) -> None:

@@ -55,6 +55,7 @@ class Evaluator:
     ) -> None:
         self._target, self._items, self._read_type = target, items, read_type
         self.names: dict[str, Value] = {}
+        self._literals: dict[str, Value] = {}
         self._members: dict[str, dict[str, tuple[ir.Field, int]]] = {}
 
     def integer(self, node: c_ast.Node) -> int:
@@ -96,7 +97,9 @@ class Evaluator:
     def _value(self, node: c_ast.Node) -> Value:
         match node:
             case c_ast.Constant():
-                return self._literal(node.value)
+                if node.value not in self._literals:
+                    self._literals[node.value] = self._literal(node.value)
+                return self._literals[node.value]
             case c_ast.ID() if node.name in self.names:
                 return self.names[node.name]
             case c_ast.ID():

@@ -115,6 +115,15 @@ class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type
     def _reset(self, mark: int) -> None:
         self._position = mark
 
+    def _tok_coord(self, token: c_lexer.Token) -> c_lexer.Token:
+        return token  # it has the column
+
+    def _parse_constant_expression(self) -> c_ast.Node:
+        """Most are an enumerator's bare number, which need not descend through every precedence."""
+        if self._peek_type() == "CHAR_CONST" and self._peek_type(2) in ("COMMA", "RBRACE"):
+            return self._parse_constant()
+        return super()._parse_constant_expression()
+
     def _is_type_in_scope(self, name: str) -> bool:
         return self.is_type_name(name)
 

@@ -14,12 +14,13 @@ from .parser import Parser
 from .preprocess import Statement
 
 _LARGEST_ALIGNMENT = 16  # what a bare `aligned` means
+_AROUND_A_NAME = (c_ast.Decl, c_ast.Typedef, c_ast.PtrDecl, c_ast.ArrayDecl, c_ast.FuncDecl)
 
 
 def token_index(node: c_ast.Node) -> int:
     """Where in its statement a node's name stands, or failing that, its body or width."""
     inner = node
-    while isinstance(inner, c_ast.Decl | c_ast.Typedef | c_ast.PtrDecl | c_ast.ArrayDecl | c_ast.FuncDecl):
+    while isinstance(inner, _AROUND_A_NAME):
         inner = inner.type
     coord = inner.coord or getattr(node, "bitsize", node).coord
     return (coord.column or 0) if coord else 0
@@ -45,11 +46,12 @@ class Scope:
             self.foreign.add(item.name)
         self.items[item.name] = item
         # Types that hold one another can nest without a single nested bracket.
-        self._depths[item.name] = depth = 1 + max(map(self._depth, ir.types_of(item)), default=0)
+        types = ir.types_of(item)
+        self._depths[item.name] = depth = 1 + max(map(self._depth, types), default=0)
         if depth > limits.NESTING_DEPTH:
             raise _past_limit(f"types nest more than {limits.NESTING_DEPTH} deep", item)
         # Records that each hold two of the last stay shallow and small, yet double any walk over their members.
-        self._members[item.name] = members = sum(map(self._member_count, ir.types_of(item))) or 1
+        self._members[item.name] = members = sum(map(self._member_count, types)) or 1
         if members > limits.MEMBERS:
             raise _past_limit(f"a record has more than {limits.MEMBERS:,} members in all", item)
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 split_tokens = re.compile(
-    r"""(?:u8|[LuU])?"(?:[^"\\]|\\.)*+"|(?:u8|[LuU])?'(?:[^'\\]|\\.)*+'"""
+    r"""(?=\S)(?:[A-Za-z_][\w$]*+(?!["'])|[][(){},;]"""  # the usual ones first, which halves the time
+    r"""|(?:u8|[LuU])?"(?:[^"\\]|\\.)*+"|(?:u8|[LuU])?'(?:[^'\\]|\\.)*+'"""
     r"|\.?\d(?:[eEpP][+-]|[\w.])*+|[\w$]++"
-    r"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^=!<>]=|\S"
+    r"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^=!<>]=|\S)"
 ).findall
 
 OPENING = frozenset("([{")

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pycparser import c_ast
 
 from .. import ir
-from ..diagnostics import Unbindable
+from ..diagnostics import Location, Unbindable
 from ..ir.layout import Member, Rules, lay_out, member_shape
 from ..ir.targets import SCALARS, Target
 from .attributes import Attribute, deprecation, refuse_unknown
@@ -25,6 +25,17 @@ TAGGED = (c_ast.Struct, c_ast.Union, c_ast.Enum)
 Tagged: TypeAlias = c_ast.Struct | c_ast.Union | c_ast.Enum
 _MODE_BITS = {"QI": 8, "byte": 8, "HI": 16, "SI": 32, "DI": 64, "word": 64, "pointer": 64}
 _LARGEST_RECORD = 1 << 40
+
+
+class _Declared(NamedTuple):
+    """A member before it has its place."""
+
+    name: str
+    type: ir.Type
+    anonymous: bool
+    location: Location
+    deprecated: str | None
+    layout: Member
 
 
 @cache
@@ -178,22 +189,25 @@ class TypeReader:
             raise Unbindable("#pragma pack changes inside it, which gcc and clang read differently")
         read = [found for entry in node.decls if (found := self._member(entry, packed))]
         rules = Rules(isinstance(node, c_ast.Union), aligned, scope.statement.pack)
-        shape, positions = lay_out([member for _, member in read], rules, scope.target)
+        shape, positions = lay_out([found.layout for found in read], rules, scope.target)
         if shape.size > _LARGEST_RECORD:
             raise Unbindable("it is past the limit on size")
         fields: list[ir.Field] = []
         anonymous = 0
-        for (member, _), position in zip(read, positions, strict=True):
-            if member.anonymous:
+        for (label, type_, is_anonymous, location, deprecated, member), position in zip(read, positions, strict=True):
+            if is_anonymous:
                 anonymous += 1
-            if label := f"__bindgen_anon_{anonymous}" if member.anonymous else member.name:
-                fields.append(replace(member, name=label, offset=position // 8, bit=position % 8))
+                label = f"__bindgen_anon_{anonymous}"
+            if label:
+                place = position // 8, position % 8, member.width
+                fields.append(ir.Field(label, type_, *place, is_anonymous, location=location, deprecated=deprecated))
         inner = (scope.items.get(part) for member in fields for part in ir.names_in(member.type))
         unnamed_bits = len(fields) < len(read) or any(getattr(item, "unnamed_bits", False) for item in inner)
-        record = ir.Record(name, keyword_of(node), spelling, tuple(fields), shape.size, shape.align)
-        return replace(record, demanded=shape.demanded, unnamed_bits=unnamed_bits)
+        return ir.Record(
+            name, keyword_of(node), spelling, tuple(fields), shape.size, shape.align, "", shape.demanded, unnamed_bits
+        )
 
-    def _member(self, node: c_ast.Node, packed: bool) -> tuple[ir.Field, Member] | None:
+    def _member(self, node: c_ast.Node, packed: bool) -> _Declared | None:
         scope = self.scope
         if not isinstance(node, c_ast.Decl):
             return None
@@ -209,7 +223,4 @@ class TypeReader:
             raise Unbindable(f"the type of the bit-field {node.name} is too narrow, or realigned")
         packed = packed or any(attribute.name == "packed" for attribute in attributes)
         member = Member(shape, width, bool(node.name or anonymous), packed, scope.alignment(attributes, node.align))
-        location, deprecated = scope.location(node), deprecation(attributes)
-        return ir.Field(
-            node.name or "", type_, 0, 0, width, anonymous, location=location, deprecated=deprecated
-        ), member
+        return _Declared(node.name or "", type_, anonymous, scope.location(node), deprecation(attributes), member)

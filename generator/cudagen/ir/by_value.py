@@ -207,7 +207,7 @@ def _check_arm(signature: ir.Signature, items: Items) -> None:
 
 
 def signatures_in(type_: ir.Type) -> Iterator[ir.Signature]:
-    while isinstance(type_, ir.Pointer | ir.Array):
+    while isinstance(type_, (ir.Pointer, ir.Array)):
         type_ = type_.target if isinstance(type_, ir.Pointer) else type_.element
     if isinstance(type_, ir.Signature):
         yield type_

@@ -23,13 +23,14 @@ from .nodes import (
 def resolve(type_: Type, items: Mapping[str, Item]) -> Type:
     """The type behind any typedefs, with their `const` carried along."""
     const = False
-    while isinstance(type_, Named) and isinstance(item := items.get(type_.name), Typedef):
+    while type(type_) is Named:
+        item = items.get(type_.name)
+        if type(item) is not Typedef:
+            if type_.name == "va_list":  # as a parameter, an address on every platform
+                return Pointer(VOID)
+            return Named(type_.name, True) if const else type_
         const = const or type_.const
         type_ = item.type
-    if isinstance(type_, Named) and type_.name == "va_list":  # as a parameter, an address on every platform
-        return Pointer(VOID)
-    if const and isinstance(type_, Named):
-        return Named(type_.name, True)
     return type_
 
 
@@ -69,7 +70,7 @@ def is_char_array(type_: Type, items: Mapping[str, Item]) -> bool:
 
 
 def names_in(type_: Type) -> Iterator[str]:
-    while isinstance(type_, Pointer | Array):
+    while isinstance(type_, (Pointer, Array)):
         type_ = type_.target if isinstance(type_, Pointer) else type_.element
     if isinstance(type_, Named):
         yield type_.name
