@@ -3,12 +3,20 @@
 
 from ._support.errors import CudaError as CudaError
 from ._support.errors import UnavailableError as UnavailableError
+from ._support.loading.loader import configure as configure
 from ._support.types.records import alignment as alignment
 from ._support.types.records import copy_into as copy_into
 from ._support.types.records import snapshot as snapshot
 from ._support.types.records import zero as zero
 
 CUDA_RELEASE = "13.5"
+CUDA_RELEASES = ("13.5",)
 CUDAGEN_VERSION = "0.1.0"
 CUDAGEN_OPTIONS = {}
 MODULES = ("driver", "nvrtc", "runtime")
+
+
+def include_folders():
+    from ._support.loading import headers, loader
+
+    return headers.include_folders(loader.library_of("nvrtc"))

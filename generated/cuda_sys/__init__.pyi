@@ -21,6 +21,9 @@ _Parameters = ParamSpec("_Parameters")
 _Record = TypeVar("_Record", bound=_Hints.Record | ctypes.Array[Any])
 
 CUDA_RELEASE: Final[str]
+"""The release in use, such as "13.5". In a package of several, reading it makes the choice."""
+CUDA_RELEASES: Final[tuple[str, ...]]
+"""The releases that the package was made from, oldest first."""
 CUDAGEN_VERSION: Final[str]
 CUDAGEN_OPTIONS: Final[abc.Mapping[str, object]]
 MODULES: Final[tuple[str, ...]]
@@ -29,8 +32,14 @@ def __dir__() -> list[str]: ...
 def alignment(type_or_value: _CData | type[_CData]) -> int:
     """C's `_Alignof`. Before Python 3.13, `ctypes.alignment` stops at 16."""
 
+def configure(*, cuda: int | str | None = None, libraries: abc.Mapping[str, str | PathLike[str]] | None = None) -> None:
+    """Names the major version of CUDA to use, and modules' library files. After the first use, it raises."""
+
 def copy_into(destination: _Record, source: _Record) -> None:
     """Overwrites a record with another of its type, as `*destination = *source` does."""
+
+def include_folders() -> list[str]:
+    """The folders of the CUDA headers that match the loaded NVRTC, for its `-I` options."""
 
 def snapshot(record: _Hints.Record | ctypes.Array[Any]) -> abc.Hashable:
     """The present values of a record or an array of them: hashable, and without padding."""

@@ -17,7 +17,8 @@ class Settings:
     package: str = "cuda_sys"
     includes: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
-    toolkit: Path | None = None
+    toolkits: tuple[Path, ...] = ()
+    cuda: tuple[str, ...] = ()
     profiles: tuple[Path, ...] = ()
     library: str = ""
     emit: tuple[str, ...] = OUTPUTS
@@ -34,6 +35,9 @@ class Settings:
         for define in self.defines:
             if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?(=.*)?", define):
                 raise InputError(f"-D {define!r} is not NAME or NAME=VALUE")
+        for release in self.cuda:
+            if not re.fullmatch(r"[0-9]{2}\.[0-9]+(\.[0-9]+)?", release):
+                raise InputError(f"--cuda {release!r} is not a release", remedy="Write it as 12.9, or as 12.9.1.")
         self.patterns()
 
     @property

@@ -10,18 +10,18 @@ from helpers import ROOT, compile_library, cudagen, pinned_toolkit, python, writ
 # No machine has a toolkit of these releases, so only the test's own folders count.
 FIND = """
 import sys
-from cuda_sys import UnavailableError
-from cuda_sys._support.loading import headers, loader
+from cuda_sys import UnavailableError, include_folders
+from cuda_sys._support.loading import headers
 sys.path = {path}
 try:
-    print(*headers.include_folders(loader.library_of("nvrtc")), sep="\\n")
+    print(*include_folders(), sep="\\n")
 except UnavailableError as error:
     print(error)
 """
 COMPILE = """
-from p._support.loading import headers, loader
+import p
 from p.checked import nvrtc
-folders = headers.include_folders(loader.library_of("nvrtc"))
+folders = p.include_folders()
 source = "".join(f"#include <{{name}}>\\n" for name in {names}) + "__global__ void f(__half *x) {{ *x = hsqrt(*x); }}"
 program = nvrtc.nvrtcCreateProgram(source)
 nvrtc.nvrtcCompileProgram(program, ["-arch=sm_80", *(f"-I{{folder}}" for folder in folders)])

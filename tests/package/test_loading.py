@@ -184,10 +184,9 @@ print(nvrtc.nvrtcVersion())
 )
 def test_the_names_on_each_platform(windows, names):
     code = f"""
-from cuda_sys._support.loading import search
+from cuda_sys._support.loading import LIBRARIES, loader, search
 search.WINDOWS = {windows}
-from cuda_sys import driver, runtime, nvrtc
-print(*(name for module in (driver, runtime, nvrtc) for name in module.__table__.library.names))
+print(*(loader.Library(**LIBRARIES["13.5"][module]).names[0] for module in ("driver", "runtime", "nvrtc")))
 """
     assert python(code).stdout == f"{names}\n"
 

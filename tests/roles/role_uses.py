@@ -97,7 +97,7 @@ def read_modules(group):
     if group == "libraries":
         profiles = (profile for profile in load_profiles() if profile.calls.roles and profile.header not in CORE)
         headers, toolkit = tuple(profile.header for profile in profiles), ROOT / ".toolkits" / "libraries"
-    read = read_sources(find_sources(Settings(headers=headers, toolkit=toolkit)))
+    read = read_sources(find_sources(Settings(headers=headers), toolkit))
     return [(attach_comments(module), source.profile) for source, module in read if source.requested]
 
 

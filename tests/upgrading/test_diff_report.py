@@ -228,3 +228,13 @@ from cudagen.diff import run_diff
 run_diff(*map(pathlib.Path, {list(map(str, packages))}), {{}}, "text")
 assert not {{"pycparser", "jinja2"}} & sys.modules.keys()
 """)
+
+
+def test_an_enum_that_becomes_a_flag_set_is_breaking(tmp_path):
+    for name, more in (("count", ""), ("bits", ", GEAR_RACK = 4")):
+        generate(tmp_path / name, header=f"{HEADER}enum gear_part {{ GEAR_PIN = 1, GEAR_HUB = 2{more} }};")
+    count, bits = package_in(tmp_path / "count"), package_in(tmp_path / "bits")
+    assert "class gear_part(_enum.IntFlag)" in (bits / "gear.pyi").read_text()
+    for old, new, detail in ((count, bits, "IntEnum becomes IntFlag"), (bits, count, "IntFlag becomes IntEnum")):
+        change = named(changes_between(old, new), "retyped")["gear_part"]
+        assert (change["breaking"], change["details"]) == (True, [detail])

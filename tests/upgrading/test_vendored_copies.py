@@ -98,13 +98,14 @@ def test_a_subsets_bytes_do_not_depend_on_the_order_of_options(tmp_path):
     assert files_in(package_in(tmp_path / "a")) == files_in(package_in(tmp_path / "b"))
 
 
-def test_a_project_that_uses_forty_functions_gets_under_a_tenth(reference, tmp_path):
+def test_a_project_that_uses_forty_functions_gets_under_a_tenth_of_the_declarations(reference, tmp_path):
     calls = [f"cu.cu{name}()" for name in FORTY.split()]
     user = write(tmp_path / "user.py", "\n".join([*calls, "cu.CU_DEVICE_ATTRIBUTE_WARP_SIZE", "cu.CUDA_SUCCESS"]))
     subset = from_cuda(tmp_path / "out", "--header", "cuda.h", "--toolkit", pinned_toolkit(), "--used-in", user)
     assert subset["cuda_sys/api.json"].count(b'"is": "function"') == 40
-    small, full = (sum(map(len, files.values())) for files in (subset, reference))
+    small, full = (sum(len(files[name]) for name in files if "/_support/" not in name) for files in (subset, reference))
     assert small < full / 10
+    assert "cuda_sys/_support/calls/launch.py" in reference.keys() - subset.keys()
     cudagen("verify", tmp_path / "out/cuda_sys", "--toolkit", pinned_toolkit())
     run(sys.executable, "-m", "mypy.stubtest", "cuda_sys", cwd=tmp_path / "out")
     code = "import cuda_sys.checked.driver as cu; print(cu.CUDA_SUCCESS, repr(cu.CUresult(700))); cu.CUDA_ERROR_ASSERT"

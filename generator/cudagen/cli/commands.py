@@ -22,7 +22,10 @@ def _header_options(command: _Command) -> _Command:
         ),
         click.option("-I", "includes", multiple=True, type=_PATH, metavar="DIR", help="Also search DIR for headers."),
         click.option("-D", "defines", multiple=True, metavar="X[=V]", help="Define a macro."),
-        click.option("--toolkit", type=_PATH, metavar="DIR", help="Take CUDA from DIR and nowhere else."),
+        click.option("--cuda", multiple=True, metavar="RELEASE", help="Fetch its headers. One for each major version."),
+        click.option(
+            "--toolkit", "toolkits", multiple=True, type=_PATH, metavar="DIR", help="Take a release from DIR instead."
+        ),
         click.option(
             "--profile", "profiles", multiple=True, type=_PATH, metavar="FILE", help="Use a profile of your own."
         ),
@@ -65,9 +68,9 @@ def cli(context: click.Context, /, check: bool, list_left_out: bool, emit: str |
             raise click.UsageError(f"options go after '{context.invoked_subcommand}'")
         return
     from ..settings import OUTPUTS, Settings
-    from .config import read_config
+    from .config import read_config, with_options
 
-    settings = Settings(**read_config() | options)
+    settings = Settings(**with_options(read_config(), options))
     if not settings.headers:
         raise click.UsageError("name a header, as in: cudagen --header cuda.h")
     if not settings.emit or set(settings.emit) - set(OUTPUTS):
@@ -79,12 +82,15 @@ def cli(context: click.Context, /, check: bool, list_left_out: bool, emit: str |
 
 @cli.command()
 @click.argument("old", type=_PATH)
-@click.argument("new", type=_PATH)
+@click.argument("new", type=_PATH, required=False)
 @click.option("--used-in", multiple=True, type=_PATH, help="Show only what touches names that this Python code uses.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
 @click.option("--fail-on-breaking", is_flag=True, help="Exit 1 if a change breaks code.")
-def diff(old: Path, new: Path, used_in: tuple[Path, ...], form: str, fail_on_breaking: bool) -> None:
-    """Compares two generated packages, breaking changes first."""
+def diff(old: Path, new: Path | None, used_in: tuple[Path, ...], form: str, fail_on_breaking: bool) -> None:
+    """Compares two generated packages, breaking changes first.
+
+    Given one package, it compares its CUDA releases.
+    """
     from ..diff import run_diff
     from .usage import names_used_in
 
@@ -105,10 +111,11 @@ def verify(package: Path, target: str | None, python: str, **options: Any) -> No
     Without --header, it looks up the headers that the package was made from.
     """
     from ..verify import run_verify
-    from .config import read_config
+    from .config import read_config, with_options
 
-    configured = {name: value for name, value in read_config().items() if name in ("includes", "toolkit", "profiles")}
-    if not run_verify(package, configured | _given(options), target or "", python, click.echo):
+    relevant = ("includes", "toolkits", "cuda", "profiles")
+    configured = {name: value for name, value in read_config().items() if name in relevant}
+    if not run_verify(package, with_options(configured, _given(options)), target or "", python, click.echo):
         raise SystemExit(1)
 
 

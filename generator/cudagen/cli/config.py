@@ -10,15 +10,17 @@ from ..diagnostics import InputError
 from ..schema import read_table
 
 _Strings = str | Sequence[str]
-_SETTING_NAMES = {"include": "includes", "define": "defines", "used-in": "used_in"}
+_SETTING_NAMES = {"include": "includes", "define": "defines", "used-in": "used_in", "toolkit": "toolkits"}
 _PATHS = ("output", "include", "toolkit", "profiles", "used-in")
+_RELEASES = ("cuda", "toolkits")
 _KEYS = {
     "headers": _Strings,
     "output": str,
     "package": str,
     "include": _Strings,
     "define": _Strings,
-    "toolkit": str,
+    "toolkit": _Strings,
+    "cuda": _Strings,
     "profiles": _Strings,
     "library": str,
     "emit": _Strings,
@@ -44,6 +46,12 @@ def read_config() -> dict[str, Any]:
         return {"output": root / "generated"} | dict(_setting(key, value, root) for key, value in table.items())
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def with_options(configured: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """An option replaces its setting. --cuda and --toolkit answer one question, so either replaces both."""
+    replaced = _RELEASES if options.keys() & _RELEASES else ()
+    return {name: value for name, value in configured.items() if name not in replaced} | options
 
 
 def _setting(key: str, value: Any, root: Path) -> tuple[str, Any]:

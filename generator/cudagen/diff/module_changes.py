@@ -103,8 +103,8 @@ class Comparison:
                 return function_change(old, new, self._types)
             case ir.Record() as old_record, ir.Record() as new_record:
                 return self._records.layout_change(old_record, new_record)
-            case ir.Enum(storage=was), ir.Enum(storage=now):
-                return _change(Kind.RETYPED, f"{was} becomes {now}") if SCALARS[was].size != SCALARS[now].size else None
+            case ir.Enum() as old_enum, ir.Enum() as new_enum:
+                return self._enum(old_enum, new_enum)
             case ir.Variable(symbol=was), ir.Variable(symbol=now) if was != now:
                 return _change(Kind.MOVED, f"{was} -> {now}", symbol=[was, now])
             case ir.Typedef(align=old_align), ir.Typedef(align=new_align) if old_align != new_align:
@@ -115,6 +115,15 @@ class Comparison:
             case (ir.Constant() | ir.Enumerator()) as old_value, (ir.Constant() | ir.Enumerator()) as new_value:
                 return self._value(old_value.value, new_value.value)
         return _change(Kind.RETYPED, f"{_sort(before)} becomes {_sort(after)}")
+
+    def _enum(self, old: ir.Enum, new: ir.Enum) -> Change | None:
+        details = []
+        if SCALARS[old.storage].size != SCALARS[new.storage].size:
+            details.append(f"{old.storage} becomes {new.storage}")
+        before, after = self._old.module.flag_sets, self._new.module.flag_sets
+        if before is not None and after is not None and (old.name in before) != (new.name in after):
+            details.append("IntFlag becomes IntEnum" if old.name in before else "IntEnum becomes IntFlag")
+        return _change(Kind.RETYPED, *details) if details else None
 
     def _value(self, old: float | str, new: float | str) -> Change | None:
         """The release's own number is in the report's heading, and would make every upgrade a breaking one."""

@@ -21,6 +21,11 @@ class Report(NamedTuple):
     new: ir.Api
     changes: Sequence[Change]
     untouched: int | None = None  # with --used-in, how many are not shown
+    one_of_several: bool = False
+
+    @property
+    def breaking(self) -> bool:
+        return any(change.kind.breaking for change in self.changes)
 
     @property
     def heading(self) -> str:
@@ -32,6 +37,8 @@ class Report(NamedTuple):
             verdict += f" in what this code uses ({self.untouched} elsewhere)"
         if self.old.cuda and self.new.cuda and self.old.cuda != self.new.cuda:
             return f"CUDA {self.old.cuda} to {self.new.cuda}: {verdict}"
+        if self.one_of_several:
+            return f"CUDA {self.new.cuda}: {verdict}"
         return verdict[0].upper() + verdict[1:]
 
     @property
@@ -129,10 +136,11 @@ def _markdown(report: Report) -> str:
     return "\n".join(lines)
 
 
-def _json(report: Report) -> str:
+def _json(reports: Sequence[Report]) -> str:
     changes = [
         {
             "module": change.module,
+            "releases": [report.old.cuda, report.new.cuda],
             "kind": change.kind.name.lower(),
             "breaking": change.kind.breaking,
             "name": change.name,
@@ -142,19 +150,29 @@ def _json(report: Report) -> str:
             **change.facts,
             "uses": [{"file": place.file, "line": place.line, "name": name} for place, name in change.uses],
         }
+        for report in reports
         for change in report.changes
     ]
-    old, new = ({"cuda": api.cuda, "cudagen": api.cudagen, "options": api.options} for api in (report.old, report.new))
-    breaking = any(change.kind.breaking for change in report.changes)
+    newest = reports[-1]
+    old, new = ({"cuda": api.cuda, "cudagen": api.cudagen, "options": api.options} for api in (newest.old, newest.new))
+    breaking = any(report.breaking for report in reports)
     return json.dumps({"old": old, "new": new, "breaking": breaking, "changes": changes}, indent=1)
 
 
-FORMS: dict[str, Callable[[Report], str]] = {"text": _text, "markdown": _markdown, "json": _json}
+FORMS: dict[str, Callable[[Sequence[Report]], str]] = {
+    "text": lambda reports: "\n\n".join(map(_text, reports)),
+    "markdown": lambda reports: "\n\n".join(map(_markdown, reports)),
+    "json": _json,
+}
 
 
-def summary_lines(report: Report) -> list[str]:
-    lines = [report.heading]
-    for title, sections in report.parts():
-        for module, group in itertools.groupby(sections, lambda section: section.module):
-            lines += _wrapped(f"{title}, in {module}: {'; '.join(section.tally for section in group)}", 2, 4)
-    return [*lines, *report.notes, "cudagen diff OLD NEW names them. OLD can be the earlier api.json alone."]
+def summary_lines(reports: Sequence[Report]) -> list[str]:
+    lines = []
+    for report in reports:
+        lines.append(report.heading)
+        for title, sections in report.parts():
+            for module, group in itertools.groupby(sections, lambda section: section.module):
+                lines += _wrapped(f"{title}, in {module}: {'; '.join(section.tally for section in group)}", 2, 4)
+    if reports:
+        lines += [*reports[0].notes, "cudagen diff OLD NEW names them. OLD can be the earlier api.json alone."]
+    return lines

@@ -1,7 +1,7 @@
 """The files that tell a package how to find its libraries, and report on them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from .. import ir
@@ -16,25 +16,28 @@ from .lines import bracketed
 _DRIVER = "driver"
 
 
-def loading_files(units: Sequence[Unit], checked: Sequence[Unit]) -> dict[str, str]:
-    """`checked` are the units that have checked functions."""
+def loading_files(releases: Mapping[str, Sequence[Unit]], checked: Collection[str]) -> dict[str, str]:
+    """`releases` has the oldest first, and `checked` names the modules that have checked functions."""
+    libraries = {literal(release): _libraries(releases[release]) for release in reversed(list(releases))}
+    return {
+        "_support/loading/__init__.py": render("python/libraries.py", releases=libraries),
+        "__main__.py": render("python/main.py", lists_devices=_DRIVER in checked),
+    }
+
+
+def _libraries(units: Sequence[Unit]) -> dict[str, list[str]]:
     by_name = {unit.module.name: unit for unit in units}
     if _DRIVER not in by_name:  # streams and events need it, whichever library they were given to
         profile = next(profile for profile in load_profiles() if profile.module == _DRIVER)
         by_name[_DRIVER] = Unit(ir.Module(_DRIVER, profile.header, {}), profile, "", (), {})
-    libraries = {
-        literal(name): [_line(key, value) for key, value in _arguments(unit).items()] for name, unit in by_name.items()
-    }
-    lists_devices = any(unit.module.name == _DRIVER for unit in checked)
     return {
-        "_support/loading/__init__.py": render("python/libraries.py", libraries=libraries),
-        "__main__.py": render("python/main.py", lists_devices=lists_devices),
+        literal(name): [_line(key, value) for key, value in _arguments(unit).items()] for name, unit in by_name.items()
     }
 
 
 def _line(key: str, value: object) -> str:
     if isinstance(value, list) and len(value) > 1:
-        return bracketed(f'"{key}": ', [literal(name) for name in value], ",", indent=8)
+        return bracketed(f'"{key}": ', [literal(name) for name in value], ",", indent=12)
     return f'"{key}": {literal(value)},'
 
 

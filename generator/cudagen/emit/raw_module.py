@@ -1,7 +1,8 @@
 """The raw module: the table that support/types/table.py reads."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from .. import ir
 from ..binding.field_uses import use_of
@@ -9,8 +10,8 @@ from ..binding.spelling import Spelling, field_names, literal, literal_pieces, p
 from ..diagnostics import Unbindable
 from ..ir import by_value
 from ..ir.targets import OTHERS, PRIMARY, Target
-from ..passes.unit import Unit
 from ..profiles.role_syntax import roles_of
+from .by_release import grouped
 from .environment import render
 from .lines import WIDTH
 
@@ -178,10 +179,18 @@ def _variants(spelling: Spelling, primary: _Entries, passed_by_value: set[str]) 
             yield target.name, differing
 
 
-def render_raw(
-    unit: Unit, spelling: Spelling, passed_by_value: set[str], heading: str, subset: bool, docstrings: bool
-) -> str:
-    module = unit.module
+class RawTable(NamedTuple):
+    """What one release has in a module."""
+
+    entries: list[Entry]
+    variants: dict[str, list[Entry]]
+    siblings: set[str]
+    exported: list[str] | None  # the enumerators that are names of the module, unless all are
+    docs: list[Entry]
+
+
+def raw_table(spelling: Spelling, passed_by_value: set[str], only_used: bool, docstrings: bool) -> RawTable:
+    module = spelling.module
     primary = _Entries(spelling, module.items, PRIMARY, passed_by_value)
     entries = [primary.of(item) for item in module.items.values()]
     entries += [
@@ -189,21 +198,35 @@ def render_raw(
         for name, handle in spelling.handles.items()
         if handle not in spelling.taken
     ]
-    docs = {
-        spelling.name(name): literal_pieces(item.doc.text, _ROOM)
+    docs = [
+        (f'"{spelling.name(name)}": (', *(_INDENT + piece for piece in literal_pieces(item.doc.text, _ROOM)), "),")
         for name, item in module.items.items()
         if docstrings and item.doc.text
+    ]
+    exported = sorted(spelling.exported & set(map(spelling.name, spelling.enumerators))) if only_used else None
+    variants = dict(_variants(spelling, primary, passed_by_value))
+    return RawTable(entries, variants, set(module.shared.values()), exported, docs)
+
+
+def render_raw(module: str, tables: Mapping[str, RawTable], heading: str, subset: bool) -> str:
+    """`tables` has one for each release."""
+
+    def groups(part: Callable[[RawTable], Iterable[Entry]]) -> list[tuple[str, list[Entry]]]:
+        return grouped({release: part(table) for release, table in tables.items()})
+
+    variants = {
+        target.name: grouped({release: table.variants.get(target.name, ()) for release, table in tables.items()})
+        for target in OTHERS
     }
+    exports_all = all(table.exported is None for table in tables.values())
     return render(
         "python/module.py",
         heading=heading,
-        library=literal(module.name),
+        library=literal(module),
         subset=subset,
-        siblings=sorted(set(module.shared.values())),
-        exported=sorted(spelling.exported & set(map(spelling.name, spelling.enumerators)))
-        if module.unexported
-        else None,
-        entries=entries,
-        variants=list(_variants(spelling, primary, passed_by_value)),
-        docs=docs,
+        siblings=sorted({sibling for table in tables.values() for sibling in table.siblings}),
+        exported=None if exports_all else groups(lambda table: [(f'"{name}",',) for name in table.exported or ()]),
+        entries=groups(lambda table: table.entries),
+        variants={platform: differing for platform, differing in variants.items() if differing},
+        docs=groups(lambda table: table.docs),
     )

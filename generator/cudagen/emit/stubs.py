@@ -1,6 +1,6 @@
 """The type stub of a raw module."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import ir
@@ -11,6 +11,7 @@ from ..support.types.enums import member_names
 from .environment import render
 from .lines import WIDTH, bracketed
 from .raw_module import is_bytes, is_realigned
+from .stub_forms import Form, Forms, distinct
 from .stub_lines import fitted
 
 
@@ -42,6 +43,26 @@ class Stubs:
         head = bracketed(f"def {self._spelling.name(item.name)}", parameters, f" -> {returns}:{'' if doc else ' ...'}")
         return Definition(fitted(head), doc, (*decorators, *self.deprecation(item)))
 
+    def overloads(self, name: str, forms: Sequence[Form]) -> Iterator[Definition]:
+        for parameters, returns, releases in forms:
+            head = fitted(bracketed(f"def {self._spelling.name(name)}", parameters, f" -> {returns}: ..."))
+            yield Definition(
+                head, (), (f"# In CUDA {' and '.join(releases)}:", *(["@_typing.overload"] if forms[1:] else []))
+            )
+
+    def raw_form(self, function: ir.Function) -> tuple[list[str], str]:
+        more = ["*arguments: _typing.Any"] if function.signature.variadic else []
+        return self._hints.raw_parameters(function.signature) + more, self._hints.output(function.signature.result)
+
+    def raw_overloads(self, name: str, forms: Sequence[Form]) -> Iterator[Definition]:
+        """`_h.foreign` takes a single signature, so these are a class's."""
+        body = ["argtypes: tuple[_typing.Any, ...]", "restype: _typing.Any"]
+        methods = [form._replace(parameters=["_self", *form.parameters]) for form in forms]
+        for head, _, decorators in self.overloads("__call__", methods):
+            body += [*decorators, *head.split("\n")]
+        yield Definition(f"class _{name}_forms:", tuple(body), ("@_typing.type_check_only",))
+        yield Definition(f"{self._spelling.name(name)}: _{name}_forms")
+
     def definitions(self, item: ir.Item) -> Iterator[Definition]:
         spelling, hints, name = self._spelling, self._hints, self._spelling.name(item.name)
         match item:
@@ -55,9 +76,7 @@ class Stubs:
             case ir.Enum():
                 yield from self._enum(name, item)
             case ir.Function():
-                parameters = hints.raw_parameters(item.signature)
-                more = ["*arguments: _typing.Any"] if item.signature.variadic else []
-                yield self.function(item, parameters + more, hints.output(item.signature.result), "@_h.foreign")
+                yield self.function(item, *self.raw_form(item), "@_h.foreign")
             case ir.Typedef() if is_realigned(item, spelling.items):
                 yield Definition(f"class {name}({hints.ctype(item.type)}): ...")
             case ir.Typedef() if spelling.handle(item.type) == name:
@@ -127,19 +146,26 @@ class Stubs:
 
 
 def render_raw_stub(
-    spelling: Spelling, hints: Annotations, others: Mapping[str, Spelling], heading: str, docstrings: bool
+    spelling: Spelling, forms: Forms, others: Mapping[str, Spelling], heading: str, docstrings: bool
 ) -> str:
-    module, stubs = spelling.module, Stubs(spelling, hints, docstrings)
+    module, stubs = spelling.module, Stubs(spelling, Annotations(spelling), docstrings)
     imports: dict[str, list[str]] = {}
     seen: set[str] = set()
     definitions: list[Definition] = []
     for name, item in module.items.items():
         if name not in module.shared:
-            definitions += stubs.definitions(item)
+            definitions += map(Definition, forms.note(name))
+            if overloads := distinct(
+                {release: stubs.raw_form(found) for release, found in forms.differing(name).items()}
+            ):
+                definitions += stubs.raw_overloads(name, overloads)
+            else:
+                definitions += stubs.definitions(item)
             continue
         owner = others[module.shared[name]]
         parts = [member.name for member in item.enumerators] if isinstance(item, ir.Enum) else []
         names = {spelling.name(part): owner.name(part) for part in (name, *parts) if part not in module.unexported}
+        names = {here: there for here, there in names.items() if there in owner.exported or there == owner.name(name)}
         names |= {spelling.handles[name]: owner.handles[name]} if name in spelling.handles else {}
         imported = (
             here if here == there else f"{there} as {here}" for here, there in names.items() if here not in seen
@@ -150,6 +176,7 @@ def render_raw_stub(
         "stubs/module.pyi",
         heading=heading,
         top=".",
+        has_overloads=forms.several,
         module=module.name,
         imports=imports,
         definitions=definitions,

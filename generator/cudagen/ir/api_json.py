@@ -31,6 +31,7 @@ _NOT_TEXT: dict[str, Any] = {
     "value": int | float | str,
 }
 _encode = json.JSONEncoder().encode
+_Rows = dict[str, "str | _Rows"]  # a table whose values are lines of JSON, or tables
 
 
 def _plain(entry: ir.Declaration) -> Any:
@@ -49,15 +50,14 @@ def _plain(entry: ir.Declaration) -> Any:
     return plain
 
 
-def _block(rows: Mapping[str, str], depth: int) -> str:
-    lines = ",\n".join(f"{' ' * (depth + 1)}{_encode(key)}: {text}" for key, text in rows.items())
+def _block(rows: _Rows, depth: int = 0) -> str:
+    texts = {key: row if isinstance(row, str) else _block(row, depth + 1) for key, row in rows.items()}
+    lines = ",\n".join(f"{' ' * (depth + 1)}{_encode(key)}: {text}" for key, text in texts.items())
     return f"{{\n{lines}\n{' ' * depth}}}" if rows else "{}"
 
 
-def _items(items: Mapping[str, ir.Item], depth: int) -> str:
-    return _block(
-        {name: _encode({"is": type(item).__name__.lower()} | _plain(item)) for name, item in items.items()}, depth
-    )
+def _items(items: Mapping[str, ir.Item]) -> _Rows:
+    return {name: _encode({"is": type(item).__name__.lower()} | _plain(item)) for name, item in items.items()}
 
 
 def _plain_call(call: CheckedCall) -> dict[str, object]:
@@ -69,23 +69,52 @@ def _plain_call(call: CheckedCall) -> dict[str, object]:
     return {key: value for key, value in plain.items() if value}
 
 
-def _module(module: ir.Module) -> str:
-    rows = {
+def _module(module: ir.Module) -> _Rows:
+    return {
         "header": _encode(module.header),
         "version": _encode(module.version),
-        "items": _items(module.items, 3),
-        "variants": _block({platform: _items(items, 4) for platform, items in module.variants.items()}, 3),
-        "shared": _block({name: _encode(owner) for name, owner in module.shared.items()}, 3),
-        "checked": _block({name: _encode(_plain_call(call)) for name, call in module.checked.items()}, 3),
+        "items": _items(module.items),
+        "variants": {platform: _items(items) for platform, items in module.variants.items()},
+        "shared": {name: _encode(owner) for name, owner in module.shared.items()},
+        "checked": {name: _encode(_plain_call(call)) for name, call in module.checked.items()},
         "without_roles": _encode(module.without_roles),
+        "flag_sets": _encode(module.flag_sets),
     }
-    return _block(rows, 2)
+
+
+def _modules(api: ir.Api) -> _Rows:
+    return {module.name: _module(module) for module in api.modules}
+
+
+def _differing(rows: _Rows, base: _Rows) -> _Rows:
+    """The lines that are not those of `base`, and null for those that only `base` has."""
+    differing: _Rows = {}
+    for key, row in rows.items():
+        if row != (usual := base.get(key)):
+            differing[key] = _differing(row, usual) if isinstance(row, dict) and isinstance(usual, dict) else row
+    return differing | {key: "null" for key in base if key not in rows}
+
+
+def _completed(differing: Any, base: Any, levels: int) -> Any:
+    """Undoes `_differing`, for a table whose lines lie `levels` deep."""
+    whole = dict(base)
+    for key, value in differing.items():
+        if value is None:
+            del whole[key]
+        elif levels > 1 and isinstance(value, dict):
+            whole[key] = _completed(value, base[key], levels if (levels, key) == (2, "variants") else levels - 1)
+        else:
+            whole[key] = value
+    return whole
 
 
 def dump(api: ir.Api) -> str:
     heading = {"format": FORMAT, "cudagen": api.cudagen, "cuda": api.cuda, "options": api.options}
-    modules = _block({module.name: _module(module) for module in api.modules}, 1)
-    return _block({key: _encode(value) for key, value in heading.items()} | {"modules": modules}, 0) + "\n"
+    rows: _Rows = {key: _encode(value) for key, value in heading.items()}
+    rows["modules"] = modules = _modules(api)
+    if api.older:
+        rows["older"] = {older.cuda: _differing(_modules(older), modules) for older in api.older}
+    return _block(rows) + "\n"
 
 
 def _build(cls: type, name: str, plain: Any) -> Any:
@@ -162,7 +191,19 @@ def _read_module(name: str, plain: Any) -> ir.Module:
     header, version, items = str(plain["header"]), str(plain["version"]), _read_items(plain["items"])
     for differing in ({}, *filter(None, variants.values())):
         _check_links(items | differing)
-    return ir.Module(name, header, items, variants, version, shared, checked, tuple(map(str, plain["without_roles"])))
+    without_roles = tuple(map(str, plain["without_roles"]))
+    flag_sets = converted(Sequence[str], plain["flag_sets"], "flag_sets") if "flag_sets" in plain else None
+    return ir.Module(name, header, items, variants, version, shared, checked, without_roles, flag_sets)
+
+
+def _read_api(plain: Any) -> ir.Api:
+    def release(cuda: object, stored: Any) -> ir.Api:
+        modules = tuple(_read_module(name, module) for name, module in stored.items())
+        return ir.Api(modules, str(plain["cudagen"]), str(cuda), dict(plain["options"]))
+
+    newest = plain["modules"]
+    older = tuple(release(cuda, _completed(rows, newest, 3)) for cuda, rows in plain.get("older", {}).items())
+    return dataclasses.replace(release(plain["cuda"], newest), older=older)
 
 
 def load(package: Path) -> ir.Api:
@@ -182,8 +223,7 @@ def load(package: Path) -> ir.Api:
         if plain["format"] == 1:
             for module in plain["modules"].values():
                 _from_format_1(module)
-        modules = tuple(_read_module(name, module) for name, module in plain["modules"].items())
-        return ir.Api(modules, str(plain["cudagen"]), str(plain["cuda"]), dict(plain["options"]))
+        return _read_api(plain)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError) as error:
         where = f"{path}:{error.lineno}" if isinstance(error, json.JSONDecodeError) else path
         cause = f"the key {error} is missing or unknown" if isinstance(error, KeyError) else error

@@ -4,7 +4,7 @@ Fields with `compare=False` serve only the run that read the headers. They are l
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, Location
@@ -189,6 +189,7 @@ class Module:
     # Each checked function's signature, and those whose pointers have no roles.
     checked: Mapping[str, CheckedCall] = field(default_factory=dict)
     without_roles: tuple[str, ...] = ()
+    flag_sets: tuple[str, ...] | None = None  # the enums whose values combine; None where that was not recorded
     # Items that come from other libraries' headers, kept only because something needs them.
     foreign: frozenset[str] = field(default=frozenset(), compare=False)
     # Enumerators that a subset has only inside their enum, and not as names of the module.
@@ -212,3 +213,9 @@ class Api:
     cudagen: str
     cuda: str = ""
     options: Mapping[str, list[str] | bool | str] = field(default_factory=dict)
+    older: tuple["Api", ...] = ()  # its other releases, oldest first
+
+    @property
+    def releases(self) -> tuple["Api", ...]:
+        """Each as if it were a package of its own, oldest first."""
+        return (*self.older, replace(self, older=()))

@@ -8,14 +8,30 @@ from ..settings import Settings
 from . import selection
 from .reading import read_sources
 from .sharing import share_types
-from .sources import Source, find_sources
+from .sources import Source, sources_by_release
 from .subsets import subset
-from .unit import Unit
+from .unit import Unit, cuda_of
 
 
-def read_units(settings: Settings, is_used: Callable[[str], bool], say: Say) -> list[Unit]:
-    """`is_used` says whether the code under --used-in mentions a C name."""
-    read = list(read_sources(find_sources(settings)))
+def read_releases(settings: Settings, is_used: Callable[[str], bool], say: Say) -> list[list[Unit]]:
+    """Each release's units, oldest first. `is_used` says whether the code under --used-in mentions a C name."""
+    releases, warnings = [], []
+    for sources in sources_by_release(settings, say):
+        said: list[str] = []
+        releases.append(_read_units(sources, settings, is_used, say, said.append))
+        warnings.append(said)
+    if len(releases) > 1 and not all(map(cuda_of, releases)):
+        raise InputError("these headers do not use CUDA's, so one release is enough", remedy="Name only one.")
+    for warning in warnings[0]:
+        if all(warning in said for said in warnings):  # a name may be of one release only
+            say(warning)
+    return releases
+
+
+def _read_units(
+    sources: Sequence[Source], settings: Settings, is_used: Callable[[str], bool], say: Say, warn: Say
+) -> list[Unit]:
+    read = list(read_sources(sources))
     sources, modules = [source for source, _ in read], [module for _, module in read]
     _announce_toolkits(sources, modules, say)
     known = {
@@ -24,7 +40,7 @@ def read_units(settings: Settings, is_used: Callable[[str], bool], say: Say) -> 
         for name in (*selection.all_names(module), *(entry.name for entry in module.left_out))
     }
     for name in sorted(set(settings.skip) - known):
-        say(f"warning: --skip {name} matches no declaration")
+        warn(f"warning: --skip {name} matches no declaration")
     units = [
         Unit(
             selection.skip(module, settings.skip),
@@ -36,7 +52,7 @@ def read_units(settings: Settings, is_used: Callable[[str], bool], say: Say) -> 
         for module, source in zip(modules, sources, strict=True)
     ]
     if settings.subset:
-        units = subset(units, settings, is_used, say)
+        units = subset(units, settings, is_used, warn)
     selection.refuse_unbindable([unit.module for unit in units])
     modules = share_types([unit.module for unit in units])
     if settings.docstrings or "html" in settings.emit:
@@ -56,5 +72,5 @@ def _announce_toolkits(sources: Sequence[Source], modules: Sequence[ir.Module], 
         say(f"Using CUDA {version} from {source.found.toolkit.origin}: {source.found.toolkit.home}")
     if len({version.partition(".")[0] for _, version in used.values()}) > 1:
         raise InputError(
-            "the headers come from different major versions of CUDA", remedy="Choose one with --toolkit DIR."
+            "the headers come from different major versions of CUDA", remedy="Choose one with --cuda or --toolkit."
         )

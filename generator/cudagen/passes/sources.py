@@ -1,19 +1,23 @@
 """From the headers asked for to the modules to make: their files, profiles and compiler flags."""
 
+import itertools
 import keyword
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..diagnostics import InputError
+from ..diagnostics import InputError, Say
 from ..profiles import Profile, load_profiles
 from ..settings import Settings
 from ..toolchain.compiler import Compiler, find_compiler
-from ..toolchain.toolkit import Finder, Found
+from ..toolchain.toolkit import Finder, Found, release_order
 
 # Names that the package itself exports.
-_TAKEN = frozenset({"checked", "snapshot", "copy_into", "zero", "alignment", "CudaError", "UnavailableError"})
+_TAKEN = frozenset(
+    {"checked", "snapshot", "copy_into", "zero", "alignment", "CudaError", "UnavailableError"}
+    | {"configure", "include_folders"}
+)
 
 
 class Source(NamedTuple):
@@ -30,9 +34,43 @@ class Source(NamedTuple):
         return f"{name}_" if keyword.iskeyword(name) or name in _TAKEN else name
 
 
-def find_sources(settings: Settings) -> list[Source]:
+def sources_by_release(settings: Settings, say: Say) -> list[list[Source]]:
+    """For each --toolkit and --cuda, oldest first. Without either, for the toolkit that is installed."""
+    toolkits: dict[Path | None, str] = dict.fromkeys(settings.toolkits, "--toolkit")
+    if settings.cuda:
+        from ..toolchain.wheels import fetch
+
+        _refuse_same_major(sorted(set(settings.cuda)))
+        toolkits |= {
+            fetch(release, [Path(header).name for header in settings.headers], say): "--cuda"
+            for release in settings.cuda
+        }
+    releases = [find_sources(settings, *toolkit) for toolkit in toolkits.items()] or [find_sources(settings)]
+    if len(releases) > 1:
+        for toolkit, sources in zip(toolkits, releases, strict=True):
+            if not release_of(sources):
+                raise InputError(f"--toolkit {toolkit}: there is no cuda.h here that says which release it is")
+        _refuse_same_major([release_of(sources) for sources in releases])
+        releases.sort(key=lambda sources: release_order(release_of(sources)))
+    return releases
+
+
+def release_of(sources: Sequence[Source]) -> str:
+    return next(filter(None, (source.found.toolkit.version() for source in sources)), "")
+
+
+def _refuse_same_major(releases: Sequence[str]) -> None:
+    for first, second in itertools.combinations(releases, 2):
+        if release_order(first)[0] == release_order(second)[0]:
+            raise InputError(
+                f"CUDA {first} and {second} are of one major version",
+                remedy="Keep the newer one: its bindings work with the libraries of both.",
+            )
+
+
+def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = "--toolkit") -> list[Source]:
     """In an order that does not depend on the options' order: each after those that it requires."""
-    profiles, finder = load_profiles(settings.profiles), Finder(settings.includes, settings.toolkit)
+    profiles, finder = load_profiles(settings.profiles), Finder(settings.includes, toolkit, origin)
     command = find_compiler()
     sources: dict[str, Source] = {}
 

@@ -22,6 +22,7 @@ def subset(units: Sequence[Unit], settings: Settings, is_used: Callable[[str], b
         wanted = {name for name in names if is_used(name) or any(found.fullmatch(name) for found in patterns)}
         asked |= wanted
         extras = tuple(name for name in unit.extras if name in wanted)
+        unit = unit._replace(asked=frozenset(wanted))
         wanted.update(name for extra in extras for name in unit.profile.extras[extra].needs)
 
         def also_needs(item: ir.Item, profile: Profile = unit.profile) -> Iterable[str]:

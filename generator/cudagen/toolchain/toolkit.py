@@ -26,6 +26,10 @@ def release(number: int) -> str:
     return f"{number // 1000}.{number % 1000 // 10}"
 
 
+def release_order(release: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", release)]
+
+
 class Toolkit(NamedTuple):
     origin: str
     folders: tuple[Path, ...]
@@ -83,7 +87,7 @@ def _installed() -> Iterator[Toolkit]:
     if nvcc := shutil.which("nvcc"):
         yield from _at(Path(nvcc).resolve().parent.parent, "the nvcc on PATH")
     numbered = [*Path("/usr/local").glob("cuda-*"), *Path("C:/Program Files").glob("NVIDIA GPU*/CUDA/v*")]
-    numbered.sort(key=lambda path: [int(part) for part in re.findall(r"\d+", path.name)], reverse=True)
+    numbered.sort(key=lambda path: release_order(path.name), reverse=True)
     for usual in (Path("/usr/local/cuda"), *numbered, Path("/opt/cuda"), Path("/usr/local"), Path("/usr")):
         yield from _at(usual, "a usual install folder")
     yield Toolkit("a usual install folder", _SYSTEM_INCLUDES[:1])
@@ -100,19 +104,19 @@ class Found(NamedTuple):
 
 
 class Finder:
-    def __init__(self, includes: Sequence[Path], only: Path | None = None) -> None:
+    def __init__(self, includes: Sequence[Path], only: Path | None = None, origin: str = "--toolkit") -> None:
         for folder in (*includes, *filter(None, [only])):
             if not folder.is_dir():
                 raise InputError(f"{folder} is not a folder")
         self._includes = [Path(os.path.abspath(folder)) for folder in includes]
-        self._only = only and Path(os.path.abspath(only))
+        self._only, self._origin = only and Path(os.path.abspath(only)), origin
 
     def _toolkits(self, first: Sequence[Toolkit]) -> Iterator[Toolkit]:
         yield from first
         yield from (around(folder, "-I") for folder in self._includes)
         if self._only:
-            yield from _at(self._only, "--toolkit")
-            yield around(self._only, "--toolkit")
+            yield from _at(self._only, self._origin)
+            yield around(self._only, self._origin)
         else:
             yield from _installed()
 
@@ -146,5 +150,5 @@ class Finder:
         raise InputError(
             f"the header {name} was not found" + (f". Sought in:{places}" if places else ""),
             remedy="Give its path, add its folder with -I, set CUDA_HOME, or install the NVIDIA wheel that holds it. "
-            'The extra "cuda13" brings the driver, runtime and NVRTC.',
+            "--cuda RELEASE fetches NVIDIA's headers.",
         )

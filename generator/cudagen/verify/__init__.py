@@ -9,18 +9,18 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import ir
 from ..binding.spelling import Spelling
-from ..diagnostics import InputError
+from ..diagnostics import InputError, Say
 from ..ir import api_json, c_syntax
 from ..ir.targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
 from ..passes import selection
 from ..passes.reading import read_sources
-from ..passes.sources import Source, find_sources
+from ..passes.sources import Source, release_of, sources_by_release
 from ..phrases import counted
 from ..profiles import Profile
 from ..settings import Settings
@@ -91,6 +91,7 @@ def _measuring(request: dict[str, Any], api: ir.Api, python: str, scratch: Path)
     # Every module gets the stand-in, so that no call can reach a real library.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("CUDAGEN_")}
     environment |= {f"CUDAGEN_{module.name.upper()}_LIBRARY": request["library"] for module in api.modules}
+    environment["CUDAGEN_CUDA"] = api.cuda
     command = [python, "-I", "-B", "-W", "error", str(Path(__file__).with_name("measure.py")), str(asked)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=environment, text=True, errors="replace") as process:
@@ -183,7 +184,7 @@ class _Comparison:
                 yield _Outcome(fact, _difference(fact, ours, theirs, shapes))
 
 
-def _report(outcomes: list[_Outcome], missing: list[str], say: Callable[[str], None]) -> int:
+def _report(outcomes: list[_Outcome], missing: list[str], say: Say) -> int:
     """Gives the number of differences."""
     sorts = Counter(outcome.fact.sort for outcome in outcomes if not outcome.refusal)
     say(f"  compared {', '.join(f'{count} {sort}' for sort, count in sorted(sorts.items())) or 'nothing'}")
@@ -196,13 +197,11 @@ def _report(outcomes: list[_Outcome], missing: list[str], say: Callable[[str], N
     return len(differences)
 
 
-def run_verify(package: Path, options: dict[str, Any], triple: str, python: str, say: Callable[[str], None]) -> bool:
-    api = api_json.load(package)
+def _verify_release(
+    package: Path, api: ir.Api, sources: Sequence[Source], triple: str, python: str, say: Say
+) -> tuple[int, int]:
+    """The number of differences, and of checked functions that could not be called."""
     modules = {module.name: module for module in api.modules}
-    recorded = api.options.get("defines", [])
-    defines = (*(recorded if isinstance(recorded, list) else []), *options.get("defines", ()))
-    options = {"headers": tuple(module.header for module in api.modules), **options, "defines": defines}
-    sources = [source for source in find_sources(Settings(**options)) if source.requested]
     differences = not_called = 0
     with tempfile.TemporaryDirectory() as scratch, stand_in.building(api, sources, Path(scratch)) as library:
         comparison = _Comparison(package, api, triple, python, Path(scratch))
@@ -216,6 +215,40 @@ def run_verify(package: Path, options: dict[str, Any], triple: str, python: str,
             not_called += sum(1 for outcome in outcomes if outcome.refusal)
     if others := modules.keys() - {source.name for source in sources}:
         say(f"Not compared: {', '.join(sorted(others))}")
+    return differences, not_called
+
+
+def _release_for(sources: Sequence[Source], api: ir.Api, package: Path) -> ir.Api:
+    """A package of one release is held against any headers, since that shows how they differ."""
+    if not api.older:
+        return api
+    found = release_of(sources)
+    for release in api.releases:
+        if release.cuda.partition(".")[0] == found.partition(".")[0]:
+            return release
+    offered = " and ".join(release.cuda for release in api.releases)
+    raise InputError(f"the headers are of CUDA {found or 'of no known release'}, but {package} is for {offered}")
+
+
+def run_verify(package: Path, options: dict[str, Any], triple: str, python: str, say: Say) -> bool:
+    api = api_json.load(package)
+    recorded = api.options.get("defines", [])
+    defines = (*(recorded if isinstance(recorded, list) else []), *options.get("defines", ()))
+    options = {"headers": tuple(module.header for module in api.modules), **options, "defines": defines}
+    waiting = [release.cuda for release in api.releases]
+    if api.older and not (options.get("cuda") or options.get("toolkits")):
+        options["cuda"] = tuple(waiting)
+    differences = not_called = 0
+    for sources in sources_by_release(Settings(**options), say):
+        release = _release_for(sources, api, package)
+        if api.older:
+            say(f"CUDA {release.cuda}:")
+        requested = [source for source in sources if source.requested]
+        counts = _verify_release(package, release, requested, triple, python, say)
+        differences, not_called = differences + counts[0], not_called + counts[1]
+        waiting = [cuda for cuda in waiting if cuda != release.cuda]
+    if waiting:
+        say(f"Not compared: CUDA {' and '.join(waiting)}")
     verdict = counted(differences, "difference") if differences else "No difference"
     say(f"{verdict}; {counted(not_called, 'checked function')} could not be called" if not_called else verdict)
     return not differences

@@ -84,6 +84,8 @@ class Measure:
             self._package = importlib.import_module(folder.name)
             self._module = importlib.import_module(f"{folder.name}.{module}")
             self._checked = request["checked"] and importlib.import_module(f"{folder.name}.checked.{module}")
+            for lazy in filter(None, (self._module, self._checked)):
+                hasattr(lazy, "any_name")  # in a package of several releases, this imports the code
         self._symbols: list[str] = request["symbols"]
         self._library = ctypes.CDLL(request["library"])
         self._calls = ctypes.c_int.in_dll(self._library, "cudagen_calls")

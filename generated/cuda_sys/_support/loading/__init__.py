@@ -7,33 +7,35 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# The arguments of each module's loader.Library.
-LIBRARIES: dict[str, dict[str, Any]] = {
-    "driver": {
-        "variable": "CUDAGEN_DRIVER_LIBRARY",
-        "linux": ("libcuda.so.1",),
-        "windows": ("nvcuda.dll",),
-        "cuda": "13.5",
-        "system": True,
-        "stub_status": 34,
-        "version": ("cuDriverGetVersion", 1000),
-    },
-    "nvrtc": {
-        "variable": "CUDAGEN_NVRTC_LIBRARY",
-        "linux": ("libnvrtc.so.13",),
-        "windows": ("nvrtc64_130_0.dll",),
-        "companions": ("libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13*.dll"),
-        "cuda": "13.5",
-        "needs_folder_on_path": True,
-        "version": ("nvrtcVersion", 1),
-    },
-    "runtime": {
-        "variable": "CUDAGEN_RUNTIME_LIBRARY",
-        "linux": ("libcudart.so.13",),
-        "windows": ("cudart64_13.dll",),
-        "cuda": "13.5",
-        "needs_driver": True,
-        "version": ("cudaRuntimeGetVersion", 1000),
-        "same_major": True,
+# For each CUDA release, the arguments of each module's loader.Library.
+LIBRARIES: dict[str, dict[str, dict[str, Any]]] = {
+    "13.5": {
+        "driver": {
+            "variable": "CUDAGEN_DRIVER_LIBRARY",
+            "linux": ("libcuda.so.1",),
+            "windows": ("nvcuda.dll",),
+            "cuda": "13.5",
+            "system": True,
+            "stub_status": 34,
+            "version": ("cuDriverGetVersion", 1000),
+        },
+        "nvrtc": {
+            "variable": "CUDAGEN_NVRTC_LIBRARY",
+            "linux": ("libnvrtc.so.13",),
+            "windows": ("nvrtc64_130_0.dll",),
+            "companions": ("libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13*.dll"),
+            "cuda": "13.5",
+            "needs_folder_on_path": True,
+            "version": ("nvrtcVersion", 1),
+        },
+        "runtime": {
+            "variable": "CUDAGEN_RUNTIME_LIBRARY",
+            "linux": ("libcudart.so.13",),
+            "windows": ("cudart64_13.dll",),
+            "cuda": "13.5",
+            "needs_driver": True,
+            "version": ("cudaRuntimeGetVersion", 1000),
+            "same_major": True,
+        },
     },
 }

@@ -4,7 +4,8 @@
 from __future__ import annotations
 
 from ..errors import CudaError, UnavailableError
-from .loader import driver_library, library_of
+from . import LIBRARIES
+from .loader import driver_library, library_of, release_in_use, why_chosen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,14 @@ if TYPE_CHECKING:
 _VERSION_ATTRIBUTES = ("CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR")
 
 
-def report(modules: tuple[str, ...], checked_driver: ModuleType | None = None) -> None:
+def report(heading: str, modules: tuple[str, ...], checked_driver: ModuleType | None = None) -> None:
+    print(heading + (f" from CUDA {' and '.join(reversed(LIBRARIES))}" if any(LIBRARIES) else ""))
+    try:
+        release_in_use()
+    except UnavailableError as error:
+        raise SystemExit(str(error)) from None
+    if why_chosen():
+        print(why_chosen())
     for module in modules:
         library = library_of(module)
         try:

@@ -14,7 +14,7 @@ from . import LIBRARIES, search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Mapping
 
 _RTLD_DI_LINKMAP = 2
 
@@ -89,13 +89,38 @@ class Library:
         self.variable, self.names, self.cuda = variable, windows if search.WINDOWS else linux, cuda
         self.dependencies = [name for name in dependencies if name.endswith(".dll") == search.WINDOWS]
         self._major = int(cuda.partition(".")[0] or 0)
-        self._system, self._homes, self._companions = system, homes, companions
+        self.system, self._homes, self._companions = system, homes, companions
         self._needs_driver, self._needs_folder_on_path = needs_driver, needs_folder_on_path
         self._version, self._stub_status, self._version_starts_cuda = version, stub_status, version_starts_cuda
         self._ambiguous_name, self._same_major = ambiguous_name, same_major
         self._lock = RLock()
         self._loaded: ctypes.CDLL | None = None
-        self.path = ""
+        self.path = self.configured = ""
+
+    @property
+    def override(self) -> str:
+        """The file that the user has named."""
+        return self.configured or os.environ.get(self.variable, "")
+
+    def is_own_file(self, path: str) -> bool:
+        return any(os.path.basename(name).startswith(tuple(self.names)) for name in (path, os.path.realpath(path)))
+
+    def is_in_process(self) -> bool:
+        return any(_already_loaded(name) or any(search.renamed_copies(name)) for name in self.names)
+
+    def is_installed(self) -> bool:
+        """Judged by the files where there are any, so that a large library is not loaded in vain."""
+        if self.override:
+            return True
+        by_name_only = []
+        for location in self._candidates([]):
+            if not os.path.dirname(location):
+                by_name_only.append(location)
+            elif not self._fault_of_place(location):
+                return True
+        if found := self._first_of(by_name_only, []):
+            _close(found[0])
+        return bool(found)
 
     def load(self) -> ctypes.CDLL:
         """A CDLL, which releases the GIL around every call."""
@@ -135,8 +160,8 @@ class Library:
         return 0, f"{major}.{second.value if divisor == 1 else rest * 100 // divisor}"
 
     def _find(self) -> tuple[ctypes.CDLL, str]:
-        if override := os.environ.get(self.variable):
-            return self._open_override(override)
+        if self.override:
+            return self._open_override(self.override)
         if not self.names:
             raise UnavailableError(f"no library is named: set {self.variable}, or run cudagen with --library")
         sought: list[str] = []
@@ -145,6 +170,7 @@ class Library:
         places = "".join(f"\n  {place}" for place in dict.fromkeys(sought))
         raise UnavailableError(
             f"{' or '.join(self.names)} was not found. Set {self.variable} to it. Sought in:{places}"
+            + (f"\n{why}" if not self.system and (why := why_chosen()) else "")
         )
 
     def _open_override(self, override: str) -> tuple[ctypes.CDLL, str]:
@@ -154,7 +180,8 @@ class Library:
                 return self._open(location, chosen_by_user=True)
             except OSError as error:
                 problem = str(error)
-        raise UnavailableError(f"{self.variable} names a library that does not load: {problem}")
+        asker = "configure()" if self.configured else self.variable
+        raise UnavailableError(f"{asker} names a library that does not load: {problem}")
 
     def _candidates(self, sought: list[str], beside: Iterable[str] = ()) -> Iterator[str]:
         if os.path.dirname(self.names[0]):
@@ -164,7 +191,7 @@ class Library:
         sought.append("this process")
         yield from filter(_already_loaded, self.names)
         yield from search.files_in(beside, self.names, sought)
-        if not self._system:
+        if not self.system:
             for name in self.names:
                 yield from search.renamed_copies(name)
             yield from search.files_in(search.library_folders(search.environment_roots()), self.names, sought)
@@ -172,7 +199,7 @@ class Library:
             yield from search.files_in([search.WSL_DRIVER_FOLDER], self.names, sought)
         sought.append("the system's library path")
         yield from _on_system_path(self.names)
-        if not self._system:
+        if not self.system:
             toolkits = search.toolkit_roots(self._major, self._homes)
             yield from search.files_in(search.library_folders(toolkits), self.names, sought)
 
@@ -206,12 +233,17 @@ class Library:
         return library, path
 
     def _check_place(self, path: str) -> None:
+        if fault := self._fault_of_place(path):
+            raise UnavailableError(f"{path}: {fault}")
+
+    def _fault_of_place(self, path: str) -> str:
         if search.is_stub(path):
-            raise UnavailableError(f"{path}: a stub for linking")
+            return "a stub for linking"
         if self._ambiguous_name and search.is_of_another_major(
             search.root_of(search.folders_of(path)[-1]), self._major
         ):
-            raise UnavailableError(f"{path}: of another major version, but these bindings are for CUDA {self.cuda}")
+            return f"of another major version, but these bindings are for CUDA {self.cuda}"
+        return ""
 
     def _check_major(self, library: ctypes.CDLL, path: str) -> None:
         named = search.major_in_name(os.path.basename(os.path.realpath(path)))
@@ -256,12 +288,59 @@ class Library:
                 return
 
 
-_libraries: dict[str, Library] = {}
+_releases = {
+    release: {module: Library(**arguments) for module, arguments in libraries.items()}
+    for release, libraries in LIBRARIES.items()
+}
+_CHOOSING = RLock()
+_asked_for: str | None = None
+_chosen: tuple[str, str] | None = None  # the release, and why
+
+
+def configure(*, cuda: int | str | None = None, libraries: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
+    global _asked_for
+    from .choice import release_named
+
+    with _CHOOSING:
+        known = next(iter(_releases.values()))
+        if _chosen or any(library.path for library in known.values()):
+            raise RuntimeError("configure() must come before the first use of the package, which has already happened")
+        paths = {module: os.fsdecode(path) for module, path in (libraries or {}).items()}
+        if unknown := paths.keys() - known.keys():
+            raise ValueError(f"libraries: there is no module {min(unknown)!r}; the package has {', '.join(known)}")
+        if cuda is not None:
+            if not (release := release_named(cuda, _releases)):
+                raise ValueError(
+                    f"cuda is {cuda!r}, but this package is for CUDA {' or '.join(_releases) or 'of any release'}"
+                )
+            _asked_for = release
+        for by_module in _releases.values():
+            for module, path in paths.items():
+                by_module[module].configured = os.path.abspath(path) if os.path.dirname(path) else path
+
+
+def release_in_use() -> str:
+    """Where the package has several, the first call chooses."""
+    global _chosen
+    if len(_releases) == 1:
+        return next(iter(_releases))
+    if _chosen is None:
+        from .choice import choose
+
+        with _CHOOSING:
+            if _chosen is None:
+                _chosen = (_asked_for, "configure() asks for it") if _asked_for else choose(_releases)
+    return _chosen[0]
+
+
+def why_chosen() -> str:
+    """Empty where there was no choice."""
+    return "CUDA {} was chosen: {}.".format(*_chosen) if _chosen else ""
 
 
 def library_of(module: str) -> Library:
     """The package's one object for this module's library. Nothing is loaded yet."""
-    return _libraries.get(module) or _libraries.setdefault(module, Library(**LIBRARIES[module]))
+    return _releases[release_in_use()][module]
 
 
 def driver_library() -> Library:

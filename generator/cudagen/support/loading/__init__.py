@@ -6,4 +6,4 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LIBRARIES: dict[str, dict[str, Any]] = {}
+LIBRARIES: dict[str, dict[str, dict[str, Any]]] = {}

@@ -6,10 +6,7 @@ import os
 
 from ..errors import UnavailableError
 from . import search
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .loader import Library
+from .loader import Library
 
 _VERSION_FILE, _VERSION_MACRO = "cuda_runtime_api.h", b"CUDART_VERSION"
 # A file of each part that has a wheel of its own: the compiler's headers, and CCCL.

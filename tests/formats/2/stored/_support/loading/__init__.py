@@ -7,17 +7,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# The arguments of each module's loader.Library.
-LIBRARIES: dict[str, dict[str, Any]] = {
-    "dial": {
-        "variable": "CUDAGEN_DIAL_LIBRARY",
-        "linux": ("libdial.so.1",),
-    },
-    "driver": {
-        "variable": "CUDAGEN_DRIVER_LIBRARY",
-        "linux": ("libcuda.so.1",),
-        "windows": ("nvcuda.dll",),
-        "system": True,
-        "version": ("cuDriverGetVersion", 1000),
+# For each CUDA release, the arguments of each module's loader.Library.
+LIBRARIES: dict[str, dict[str, dict[str, Any]]] = {
+    "": {
+        "dial": {
+            "variable": "CUDAGEN_DIAL_LIBRARY",
+            "linux": ("libdial.so.1",),
+        },
+        "driver": {
+            "variable": "CUDAGEN_DRIVER_LIBRARY",
+            "linux": ("libcuda.so.1",),
+            "windows": ("nvcuda.dll",),
+            "system": True,
+            "stub_status": 34,
+            "version": ("cuDriverGetVersion", 1000),
+        },
     },
 }

@@ -4,11 +4,13 @@
 from __future__ import annotations
 
 import ctypes
+import struct
 from ctypes import addressof, sizeof
 from operator import index
 
 from ..memory.buffers import encode
 from .kinds import Kind, renamed
+from .numpy_layouts import DataType
 from .ownership import NATURAL_ALIGNMENT, allocate, copy_memory, subclass
 
 TYPE_CHECKING = False
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _Array: Any = ctypes.Array
+_from_bytes = type(_Array).from_buffer_copy
 
 
 class Copyable:
@@ -45,19 +48,26 @@ class Copyable:
     def __reduce__(self: Any) -> tuple[Any, ...]:
         if self._kind_.has_pointers:
             raise TypeError(f"cannot pickle {type(self).__name__}: its pointers mean nothing to another process")
-        element: Any = type(self)
-        lengths: list[Any] = []
-        while issubclass(element, ctypes.Array):
-            element, lengths = element._type_, [element._length_, *lengths]
-        return _unpickle, (element, lengths, bytes(self))
+        return _unpickle, (kind_of_class(type(self)), bytes(self))
+
+    def _reduce_without_targets_(self: Any) -> tuple[Any, ...]:
+        """For an error's outputs, which must travel. Handles keep their values, and pointers become null."""
+        data = bytearray(self)
+        for offset in self._kind_.followed_pointers():
+            data[offset : offset + sizeof(ctypes.c_void_p)] = bytes(sizeof(ctypes.c_void_p))
+        return _unpickle, (kind_of_class(type(self)), bytes(data))
 
 
-def _unpickle(cls: Any, lengths: list[int], data: bytes) -> Any:
-    for length in lengths:
-        cls = cls * length
-    if len(data) != sizeof(cls):
-        raise ValueError(f"{cls.__name__} has {sizeof(cls)} bytes here, but {len(data)} were pickled")
-    return cls.from_buffer_copy(data)
+def _unpickle(kind: Kind, data: bytes) -> Any:
+    if len(data) != sizeof(kind.ctype):
+        raise ValueError(f"{kind.name} has {sizeof(kind.ctype)} bytes here, but {len(data)} were pickled")
+    return kind.ctype.from_buffer_copy(data)
+
+
+def kind_of_class(cls: Any) -> Any:
+    if cls._kind_.ctype is not cls:  # a user's subclass
+        cls._kind_ = cls._kind_.for_subclass(cls)
+    return cls._kind_
 
 
 def aligned_new(cls: Any, /, *arguments: object, **keywords: object) -> Any:
@@ -65,17 +75,16 @@ def aligned_new(cls: Any, /, *arguments: object, **keywords: object) -> Any:
 
 
 def multiply(cls: Any, length: int) -> Any:
-    if cls._kind_.ctype is not cls:  # a user's subclass
-        cls._kind_ = cls._kind_.for_subclass(cls)
-    return array_kind(cls._kind_, index(length)).ctype
+    return array_kind(kind_of_class(cls), index(length)).ctype
 
 
-def multiplying(base: Any) -> Any:
-    """A metaclass like that of `base`, whose `T * n` gives one of our arrays."""
-    return subclass(type(base), f"{base.__name__}Type", {"__mul__": multiply, "__rmul__": multiply})
+def metaclass_for(base: Any, **attributes: Any) -> Any:
+    """One like that of `base`, whose `T * n` gives one of our arrays, and whose classes NumPy understands."""
+    attributes.update(__mul__=multiply, __rmul__=multiply, dtype=DataType(), __numpy_dtype__=DataType())
+    return subclass(type(base), f"{base.__name__}Type", attributes)
 
 
-_ArrayType = multiplying(ctypes.Array)
+_ArrayType = metaclass_for(ctypes.Array)
 
 
 class _Items(Copyable):
@@ -112,6 +121,14 @@ class ArrayKind(Kind):
         plain = _Array if hasattr(element.ctype, "_kind_") else element.ctype * length
         self.ctype = _ArrayType(f"{element.ctype.__name__}_Array_{length}", (_Items, plain), namespace)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self is _ARRAY_KINDS[self.element, self.length]:
+            return array_kind, (self.element, self.length)
+        return kind_of_class, (self.ctype,)
+
+    def followed_pointers(self) -> list[int]:
+        return [start + offset for offset in self.element.followed_pointers() for start in self._addresses(0)]
+
     def convert(self, value: Any) -> Any:
         if isinstance(value, self.ctype):
             return value
@@ -143,6 +160,9 @@ class BytesKind(Kind):
         self.ctype = ctypes.c_ubyte * length  # ctypes would cut a c_char array at a zero byte
         self.load = (lambda array: bytes(array).partition(b"\0")[0]) if text else bytes
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BytesKind, (self.length, self.text)
+
     def convert(self, value: Any) -> bytes:
         if isinstance(value, int):
             raise self.refuse(value, "bytes")
@@ -166,14 +186,33 @@ def array_kind(element: Kind, length: int) -> ArrayKind:
     return _ARRAY_KINDS.get((element, length)) or _ARRAY_KINDS.setdefault((element, length), ArrayKind(element, length))
 
 
+def _room_class(element: Kind, count: int) -> Any:
+    key = element, count if count <= 16 else 1 << (count - 1).bit_length()
+    return (_ARRAY_KINDS.get(key) or array_kind(*key)).ctype
+
+
 def room_for(element: Kind, count: int) -> Any:
     """A zeroed array of at least this length. Lengths are rounded up, because each one costs a class."""
-    key = element, count if count <= 16 else 1 << (count - 1).bit_length()
-    return (_ARRAY_KINDS.get(key) or array_kind(*key)).ctype()
+    return _room_class(element, count)()
 
 
 def array_of(element: Kind, values: Any) -> Any:
-    array = room_for(element, len(values))
+    """Records without targets and plain ints are written in one step, which is several times quicker."""
+    cls = _room_class(element, len(values))
+    if element.is_record and element.align <= NATURAL_ALIGNMENT:
+        ctype = element.ctype
+        for value in values:
+            if type(value) is not ctype or value._objects or value._b_base_ is not None:
+                break
+        else:
+            return _from_bytes(cls, b"".join(values).ljust(sizeof(cls), b"\0"))
+    array = cls()
+    if element.code and set(map(type, values)) == {int}:
+        try:
+            struct.pack_into(f"={len(values)}{element.code}", array, 0, *values)
+            return array
+        except (struct.error, OverflowError):
+            pass  # the long way says which item is wrong
     start, size = addressof(array), sizeof(element.ctype)
     for position, value in enumerate(values):
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import ctypes
 from ctypes import addressof, sizeof
+from operator import attrgetter
 
 from .kinds import Integer, Kind, renamed
 from .ownership import note_plain_address, subclass
@@ -24,6 +25,7 @@ class Field(property):
     bit_offset: int
     bit_size: int
     is_bitfield: bool
+    is_anonymous = False
 
     def __repr__(self) -> str:
         return f"<Field {self.name}: {self.kind.name} at {self.offset}>"
@@ -60,43 +62,45 @@ def accessor_at(ctype: Any, offset: int) -> Any:
     return subclass(ctypes.Structure, "Holder", {"_pack_": 1, "_layout_": "ms", "_fields_": fields}).value
 
 
-def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
-    read, load, low, high = accessor.__get__, kind.read, kind.low, kind.high
-
-    def get(self: Any) -> Any:
-        return load(read(self))  # type: ignore[misc]
+def _setter(where: str, kind: Kind, offset: int) -> Any:
+    """It assigns to `_unchecked_`, which stands for ctypes' own accessor."""
+    low, high = kind.low, kind.high
+    store = kind.store
 
     def set_checked(self: Any, value: Any) -> None:
+        try:
+            store(self, addressof(self) + offset, value)
+        except Exception as error:
+            raise renamed(error, where) from None
+
+    def set_number(self: Any, value: Any) -> None:
         if type(value) is int and low <= value <= high or type(value) is kind.cls:
             self._unchecked_ = value
-            return
-        try:
-            kind.store(self, addressof(self) + offset, value)
-        except Exception as error:
-            raise renamed(error, f"{record.__name__}.{name}") from None
+        else:
+            set_checked(self, value)
 
     def set_address(self: Any, value: Any) -> None:
-        """The quick way is only for a record that has no target to let go of."""
-        is_plain = type(value) is int and low <= value <= high or type(value) is kind.cls
-        if is_plain and self._objects is None and self._b_base_ is None:
+        if type(value) is int and low <= value <= high or type(value) is kind.cls:
             self._unchecked_ = value
-            return
-        try:
-            if type(value) is int and low <= value <= high:
-                self._unchecked_ = value
-                note_plain_address(self, addressof(self) + offset, value)
-            else:
-                kind.store(self, addressof(self) + offset, value)
-        except Exception as error:
-            raise renamed(error, f"{record.__name__}.{name}") from None
+            if self._objects or self._b_base_ is not None:  # it may have had a target
+                note_plain_address(self, addressof(self) + offset, int(value))
+        else:
+            set_checked(self, value)
 
-    setter = set_checked if type(kind).store is Kind.store else set_address
-    # Assigning to an attribute is much quicker than calling the accessor, so each field gets one.
-    unchecked, code = f"_unchecked_{name}_", setter.__code__
+    if low > high and kind.cls is None:  # nothing may be stored as it is
+        return set_checked
+    return set_number if type(kind).store is Kind.store else set_address
+
+
+def make_field(record: Any, name: str, kind: Kind, offset: int, accessor: Any) -> Field:
+    # Going through an attribute takes a quarter less time than calling the accessor, whether to read or to
+    # write. So the accessor gets one, whose name is put into the setter's code: `exec` would slow first use.
+    unchecked, setter = f"_unchecked_{name}_", _setter(f"{record.__name__}.{name}", kind, offset)
     setattr(record, unchecked, accessor)
-    names = tuple(unchecked if used == "_unchecked_" else used for used in code.co_names)
-    setter.__code__ = code.replace(co_names=names)
-    field = Field(get if load else read, setter, doc=kind.name)
+    names = [unchecked if used == "_unchecked_" else used for used in setter.__code__.co_names]
+    setter.__code__ = setter.__code__.replace(co_names=tuple(names))
+    stored, read = attrgetter(unchecked), kind.read
+    field = Field((lambda self: read(stored(self))) if read else stored, setter, doc=kind.name)
     field.name, field.kind, field.offset, field.size = name, kind, offset, sizeof(kind.ctype)
     field.is_bitfield = isinstance(kind, BitsKind)
     field.bit_offset, field.bit_size = (kind.bit, kind.width) if isinstance(kind, BitsKind) else (0, 8 * field.size)

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from ctypes import sizeof
 from operator import index
 
@@ -26,10 +27,27 @@ def renamed(error: BaseException, where: str) -> BaseException:
     return error
 
 
+def loaded(module: str) -> Any:
+    """For an attribute that only this module asks for. Importing it would cost more than all of this package."""
+    if sys.modules.get(module) is None:
+        raise AttributeError(f"this attribute is for {module}, which is not imported")
+    return sys.modules[module]
+
+
+def signature_of(parameters: list[tuple[Any, ...]]) -> Any:
+    """From each parameter's name, the name of its kind in `inspect`, and its default if it has one."""
+    inspect = loaded("inspect")
+    return inspect.Signature(
+        inspect.Parameter(name, getattr(inspect.Parameter, sort), default=(*default, inspect.Parameter.empty)[0])
+        for name, sort, *default in parameters
+    )
+
+
 class Kind:
     ctype: Any = None
     align = 1
     has_pointers = False
+    is_record = False
     # Plain ints in this range, and instances of exactly this class, may be stored without `convert`.
     low, high = 1, 0
     cls: Any = None
@@ -72,6 +90,10 @@ class Kind:
     def show(self, address: int) -> str:
         return repr(self.snapshot(address))
 
+    def followed_pointers(self) -> list[int]:
+        """The offsets of the pointers that Python can read through or call."""
+        return [0] if self.has_pointers and not issubclass(self.ctype, ctypes.c_void_p) else []
+
     def for_subclass(self, ctype: Any) -> Kind:
         kind = object.__new__(type(self))
         kind.__dict__ = {**self.__dict__, "ctype": ctype}
@@ -85,6 +107,17 @@ class Number(Kind):
     def __init__(self, name: str, ctype: Any) -> None:
         super().__init__(name)
         self.ctype, self.align = ctype, ctypes.alignment(ctype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return number_kind, (type(self), self.name, self.ctype)
+
+
+_numbers: dict[tuple[Any, ...], Kind] = {}
+
+
+def number_kind(cls: type[Number], name: str, ctype: Any) -> Kind:
+    key = cls, name, ctype
+    return _numbers.get(key) or _numbers.setdefault(key, cls(name, ctype))
 
 
 class Integer(Number):
@@ -116,17 +149,22 @@ class _IntegerType(type(Simple)):  # type: ignore[misc]
 
     def mro(cls) -> list[type]:
         plain = vars(cls).get("_plain_")
-        return [cls, *plain.__mro__] if plain else super().mro()
+        return [cls, _AsNumber, *plain.__mro__] if plain else super().mro()
 
 
-def _as_int(self: Any) -> int:
-    return self.value  # type: ignore[no-any-return]
+class _AsNumber:
+    __slots__ = ()
+
+    def __index__(self: Any) -> int:
+        return self.value  # type: ignore[no-any-return]
+
+    __int__ = __index__
 
 
 def integer_class(name: str, module: str, plain: Any, is_address: bool) -> Any:
     """The class for a typedef of an integer. Its instances work as numbers."""
-    namespace = {"__module__": module, "__int__": _as_int, "__index__": _as_int, "_is_address_": is_address}
-    return _IntegerType(name, (Simple,), namespace | {"_type_": plain._type_, "_plain_": plain})
+    namespace = {"__module__": module, "_is_address_": is_address, "_type_": plain._type_, "_plain_": plain}
+    return _IntegerType(name, (Simple,), namespace)
 
 
 class Float(Number):

@@ -21,6 +21,8 @@ NATURAL_ALIGNMENT = 8  # what ctypes' own allocations give on every platform
 _POINTER_SIZE = 8
 # Keys of `_objects`. Under the last, ctypes keeps what `pointer()` was given.
 _LEDGER, _TARGET, _POINTEE = "ledger", "target", "1"
+# By their addresses: the ctypes objects that are a module's constants. C must not be let write to them.
+CONSTANTS: dict[int, object] = {}
 
 
 class _Possible(list[object]):
@@ -47,7 +49,8 @@ def _owner(view: Any) -> Any:
 def _dictionary(owner: Any) -> dict[str, Any]:
     if owner._objects is None:
         ctypes.pointer(owner)  # makes ctypes create it
-    return owner._objects if type(owner._objects) is dict else {}
+    kept = owner._objects
+    return kept if type(kept) is dict else {}
 
 
 def _ledger(view: Any) -> dict[int, object] | None:
@@ -148,7 +151,7 @@ def copy_memory(view: Any, address: int, source: Any) -> None:
     """Copies `source` to an address inside `view`, which then keeps alive what `source` does."""
     start, size, kept = addressof(source), sizeof(source), _owner(source)._objects
     moved: dict[int, object] = {}
-    if type(kept) is dict:
+    if kept and type(kept) is dict:
         if possible := _kept_by_ctypes(kept):
             words = (c_uint64 * (size // _POINTER_SIZE)).from_address(start)
             moved = {address + at * _POINTER_SIZE: possible for at, word in enumerate(words) if word}

@@ -8,9 +8,10 @@ import operator
 from ctypes import addressof, c_ubyte, sizeof
 
 from ..errors import UnavailableError
-from .arrays import Copyable, aligned_new, multiplying
+from .arrays import Copyable, aligned_new, kind_of_class, metaclass_for
 from .fields import BitsKind, Field, accessor_at, make_field
-from .kinds import Integer, Kind
+from .kinds import Integer, Kind, signature_of
+from .numpy_layouts import describe_buffers
 from .ownership import NATURAL_ALIGNMENT, copy_memory, forget, subclass
 
 TYPE_CHECKING = False
@@ -20,12 +21,27 @@ if TYPE_CHECKING:
 
     _T = TypeVar("_T")
 
-_StructType, _UnionType = multiplying(ctypes.Structure), multiplying(ctypes.Union)
 _ALIGNED_LIKE = {ctypes.alignment(t): t for t in (ctypes.c_longdouble, ctypes.c_int64, ctypes.c_int32, ctypes.c_int16)}
 _PASSED_AS: dict[str, Any] = {
     "B": c_ubyte, "H": ctypes.c_uint16, "I": ctypes.c_uint32, "Q": ctypes.c_uint64,
     "f": ctypes.c_float, "d": ctypes.c_double,
 }  # fmt: skip
+
+
+class _Signature:
+    """A class's `__signature__`, for `inspect`, `help` and editors."""
+
+    def __get__(self, cls: Any, metaclass: object = None) -> Any:
+        if not hasattr(cls, "_kind_") or getattr(cls.__init__, "__module__", __name__) != __name__:
+            raise AttributeError("__signature__")  # a user's own `__init__` has its own
+        kind = cls._kind_
+        inner = [field.name for field in kind.reachable if field not in kind.fields]
+        parameters = [(name, "POSITIONAL_OR_KEYWORD", kind.defaults.get(name, 0)) for name in kind.names]
+        return signature_of([*parameters, *((name, "KEYWORD_ONLY", 0) for name in inner)])
+
+
+_StructType = metaclass_for(ctypes.Structure, __signature__=_Signature())
+_UnionType = metaclass_for(ctypes.Union, __signature__=_Signature())
 
 
 def _comparison(compare: Callable[[Any, Any], bool], ordering: bool = True) -> Callable[[Any, Any], Any]:
@@ -63,9 +79,11 @@ def _initialize(self: Any, /, *values: Any, **named: Any) -> None:
 class RecordKind(Kind):
     """The class exists at once, so that pointers can lead to it. `complete` gives it its fields."""
 
+    is_record = True
+
     def __init__(self, name: str, module: str, kind_of: Callable[..., Kind], entry: tuple[Any, ...]) -> None:
         super().__init__(name)
-        keyword, self.size, self.align, self._declared, *rest = entry
+        keyword, self.size, self.align, self._rows, *rest = entry
         options = rest[0] if rest else {}
         self.union = keyword == "union"
         self.defaults: dict[str, int] = options.get("defaults", {})
@@ -79,36 +97,52 @@ class RecordKind(Kind):
         metaclass, base = (_UnionType, ctypes.Union) if self.union else (_StructType, ctypes.Structure)
         self.ctype = metaclass(name, (_Record, base), namespace)
         self.stand_in = self._make_stand_in() if self._passed_as else None
+        self._accessors: dict[str, Any] | None = None
         self._completed = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return kind_of_class, (self.ctype,)
+
     def complete(self) -> None:
+        """Each step may be done again, so that a KeyboardInterrupt leaves nothing broken."""
         if self._completed:
             return
-        members = [self._member(*member) for member in self._declared]
+        members = [self._member(row) for row in self._rows.strip().splitlines()]
         native = self._native_fields(members)
-        self.ctype._fields_ = native
+        if "_fields_" not in vars(self.ctype):
+            self.ctype._fields_ = native
         if sizeof(self.ctype) != self.size:
             raise UnavailableError(f"{self.name} has {self.size} bytes, but ctypes gives it {sizeof(self.ctype)} here")
-        placed = {name: getattr(self.ctype, name) for name, _ in native}
+        if self._accessors is None:
+            self._accessors = {name: vars(self.ctype)[name] for name, _ in native}
+        fields, reachable = [], []
         for name, kind, offset, anonymous in members:
-            self.fields.append(self._add_field(name, kind, offset, placed.get(name)))
+            field = self._add_field(name, kind, offset, self._accessors.get(name))
+            field.is_anonymous = anonymous
+            fields.append(field)
+            reachable.append(field)
             for inner in kind.reachable if anonymous and isinstance(kind, RecordKind) else ():
-                if not inner.name.startswith("__bindgen_anon_"):
-                    self._add_field(inner.name, inner.kind, offset + inner.offset, None)
-        self.names = [field.name for field in self.fields]
-        self.has_pointers = any(field.kind.has_pointers for field in self.fields)
-        self.ordered = not self.union and all(_is_ordered(field.kind) for field in self.fields)
+                if not inner.is_anonymous:
+                    reachable.append(self._add_field(inner.name, inner.kind, offset + inner.offset, None))
+        self.fields[:], self.reachable[:] = fields, reachable
+        self.names = [field.name for field in fields]
+        self.has_pointers = any(field.kind.has_pointers for field in fields)
+        self.ordered = not self.union and all(_is_ordered(field.kind) for field in fields)
         if self.defaults or self.names != [name for name, _ in native]:
             self.ctype.__init__ = _initialize
+        describe_buffers(self)
         self._completed = True
 
-    def _member(self, name: str, spec: str, offset: int, *detail: Any) -> tuple[str, Kind, int, bool]:
-        """`detail` is a bit-field's position and width, or one word: "anonymous", or a use that the table knows."""
-        kind = self._kind_of(spec, *(word for word in detail if isinstance(word, str) and word != "anonymous"))
+    def _member(self, row: str) -> tuple[str, Kind, int, bool]:
+        """From `name: type @ offset`. Then may come `bits FIRST WIDTH`, `anonymous`, or a use that the table knows."""
+        name, _, rest = " ".join(row.split()).partition(": ")
+        spec, _, place = rest.partition(" @ ")
+        offset, word, *bits = place.split() if " " in place else (place, "")
+        kind = self._kind_of(spec, "" if word in ("anonymous", "bits") else word)
         kind.complete()
-        if len(detail) == 2 and isinstance(kind, Integer):
-            kind = BitsKind(kind, *detail)
-        return name, kind, offset, detail == ("anonymous",)
+        if bits and isinstance(kind, Integer):
+            kind = BitsKind(kind, *map(int, bits))
+        return name, kind, int(offset), word == "anonymous"
 
     def _native_fields(self, members: list[tuple[str, Kind, int, bool]]) -> list[tuple[str, Any]]:
         """The members that ctypes can put in the right place, with bytes for all else."""
@@ -139,7 +173,6 @@ class RecordKind(Kind):
             accessor = accessor_at(kind.ctype, offset)
         field = make_field(self.ctype, name, kind, offset, accessor)
         setattr(self.ctype, name, field)
-        self.reachable.append(field)
         return field
 
     def _make_stand_in(self) -> Any:
@@ -170,6 +203,9 @@ class RecordKind(Kind):
 
     def store(self, view: Any, address: int, value: Any) -> None:
         copy_memory(view, address, self.convert(value))
+
+    def followed_pointers(self) -> list[int]:
+        return [field.offset + offset for field in self.fields for offset in field.kind.followed_pointers()]
 
     def snapshot(self, address: int) -> Any:
         if self.union:

@@ -14,8 +14,10 @@ from .arrays import BytesKind, array_kind
 from .enums import EnumKind
 from .functions import SignatureKind, Unavailable, or_unavailable
 from .handles import OpaqueKind
-from .kinds import Float, Integer, Kind, integer_class
+from .kinds import Float, Integer, Kind, integer_class, number_kind
+from .ownership import CONSTANTS, CData
 from .pointers import ArgumentsKind, DevicePointer, PointerKind
+from .raw_calls import bind
 from .records import RecordKind, realigned
 from .specs import CTYPES_NAMES, split_signature
 
@@ -44,6 +46,8 @@ _BY_PLATFORM = {
 
 # Types lead into one another across modules, so one lock covers building them all.
 LOCK = RLock()
+if sys.platform != "win32":  # a child must not inherit half a type, or a lock that no thread of its own holds
+    os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 _incomplete: list[Kind] = []
 _scalars: dict[str, Kind] = {"void": Kind("void")}
 _scalars["va_list"] = PointerKind("va_list", _scalars["void"], const=False)
@@ -52,12 +56,23 @@ _scalars["va_list"] = PointerKind("va_list", _scalars["void"], const=False)
 def _scalar(name: str) -> Kind:
     if name not in _scalars:
         ctype = getattr(ctypes, _BY_PLATFORM[PLATFORM].get(name) or CTYPES_NAMES[name])
-        _scalars[name] = (Float if ctype._type_ in "fdg" else Integer)(name, ctype)
+        _scalars[name] = number_kind(Float if ctype._type_ in "fdg" else Integer, name, ctype)
     return _scalars[name]
 
 
 def _is_plain_integer(kind: Kind) -> bool:
     return isinstance(kind, Integer) and not isinstance(kind, EnumKind) and kind.ctype is not ctypes.c_bool
+
+
+def _complete(record: Kind) -> None:
+    """After a KeyboardInterrupt it stays on the list, and the next use finishes it."""
+    try:
+        record.complete()
+    except UnavailableError:
+        _incomplete.remove(record)
+        raise
+    if record in _incomplete:
+        _incomplete.remove(record)
 
 
 class Kinds(dict[str, Kind]):
@@ -71,18 +86,21 @@ class Kinds(dict[str, Kind]):
             kind = self._table.declare(spec)
             kind.complete()
             while _incomplete:
-                _incomplete.pop().complete()
+                _complete(_incomplete[-1])
             self[spec] = kind
             return kind
 
 
 class Table:
+    """templates/python/module.py.j2 describes the entries. `siblings` are the modules that own shared types."""
+
     def __init__(
         self,
         namespace: dict[str, Any],
         entries: dict[str, Entry],
         *,
         library: str,
+        siblings: dict[str, Any] | None = None,
         variants: dict[str, dict[str, Entry]] | None = None,
         docs: dict[str, str] | None = None,
         exported_enumerators: Collection[str] | None = None,
@@ -90,40 +108,62 @@ class Table:
     ) -> None:
         if ctypes.sizeof(ctypes.c_void_p) != 8:
             raise ImportError("these bindings are for 64-bit Python")
-        self.module, self._package = namespace["__name__"], namespace["__package__"]
-        self.entries = entries | (variants or {}).get(PLATFORM, {})
+        self.module, self.entries = namespace["__name__"], entries
+        entries.update((variants or {}).get(PLATFORM, {}))
         self.library = library_of(library)
         self.docs, self._subset, self._exported = docs or {}, subset, exported_enumerators
         self.kinds = Kinds(self)
-        self._namespace = namespace
+        self._namespace, self._siblings = namespace, siblings or {}
         self._declared: dict[str, Kind] = {}
-        self._enumerators: dict[str, str] = {}
-        namespace.update(__getattr__=self.attribute, __dir__=self.names, __table__=self)
+        self._enum_rows: dict[str, str] | None = None
+        self._install()
 
-    def enumerators(self) -> dict[str, str]:
-        """The enum that each enumerator belongs to."""
-        if not self._enumerators:
-            found = {}
-            for name, entry in self.entries.items():
-                if entry[0] in ("enum", "flags"):
-                    found.update(dict.fromkeys(dict(entry[2]), name))
-                elif entry[0] == "shared" and len(entry) > 2:
-                    found.update(dict.fromkeys(entry[2], name))
-            self._enumerators = found if self._exported is None else {name: found[name] for name in self._exported}
-        return self._enumerators
+    def _install(self) -> None:
+        """After `importlib.reload`, old and new classes must not mix. If nothing has changed, the old table stays."""
+        if old := self._namespace.get("__table__"):
+            if (old.entries, old.docs, old.library) == (self.entries, self.docs, self.library):
+                return
+            for name in old.names():
+                self._namespace.pop(name, None)
+        self._namespace.update(__getattr__=self.attribute, __dir__=self.names, __table__=self)
+
+    def _enums(self) -> dict[str, str]:
+        """Each enum's lines, `NAME = value`."""
+        if self._enum_rows is None:
+            self._enum_rows = {
+                name: entry[2]
+                for name, entry in self.entries.items()
+                if len(entry) == 3 and entry[0] in ("enum", "flags", "shared")
+            }
+        return self._enum_rows
+
+    def _enumerator(self, name: str) -> tuple[str, int] | None:
+        """Its enum and its value. Searching the text is quicker than indexing it first."""
+        if name.endswith("__") or self._exported is not None and name not in self._exported:
+            return None
+        sought = f" {name} = "
+        for enum, rows in self._enums().items() if name.isidentifier() else ():
+            if sought in rows:
+                return enum, int(rows.partition(sought)[2].partition("\n")[0])
+        return None
 
     def names(self) -> list[str]:
-        return sorted(self.entries.keys() | self.enumerators().keys())
+        enumerators = " ".join(self._enums().values()).split()[::3] if self._exported is None else self._exported
+        return sorted({*self.entries, *enumerators})
 
     def attribute(self, name: str) -> Any:
         if name in self._namespace:
             return self._namespace[name]
         if name == "__all__":
             return self.names()
-        if name not in self.entries and (name.endswith("__") or name not in self.enumerators()):
-            raise self.missing(self.module, name)
-        with LOCK:
-            return self._namespace.setdefault(name, self._build(name))
+        if name in self.entries:
+            with LOCK:
+                if name not in self._namespace:
+                    self._namespace[name] = self._build(name)
+                return self._namespace[name]
+        if found := self._enumerator(name):
+            return self._namespace.setdefault(name, self.kinds[found[0]].public(found[1]))
+        raise self.missing(self.module, name)
 
     def missing(self, module: str, name: str) -> AttributeError:
         message = f"module {module!r} has no attribute {name!r}"
@@ -134,14 +174,6 @@ class Table:
         return AttributeError(message, name=name, obj=sys.modules.get(module))
 
     def _build(self, name: str) -> Any:
-        if name not in self.entries:
-            enum = self.enumerators()[name]
-            sort, owner, members = self.entries[enum]
-            return (
-                self._sibling(owner).attribute(name)
-                if sort == "shared"
-                else self.kinds[enum].public(dict(members)[name])
-            )
         sort, *detail = self.entries[name]
         if sort == "alias":
             return self.attribute(detail[0])
@@ -170,9 +202,12 @@ class Table:
         if not spec:
             return value
         kind = self.kinds[spec]
-        if isinstance(kind, PointerKind):
-            return ctypes.cast(value, kind.ctype)
-        return float(value) if isinstance(kind, Float) else kind.public(value)
+        if isinstance(kind, Float):
+            return float(value)
+        constant = ctypes.cast(value, kind.ctype) if isinstance(kind, PointerKind) else kind.public(value)
+        if isinstance(constant, CData):
+            CONSTANTS[ctypes.addressof(constant)] = constant
+        return constant
 
     def _symbol(self, name: str, sort: str, spec: str) -> Any:
         if sort == "unavailable":
@@ -182,7 +217,7 @@ class Table:
         except UnavailableError:  # one of its types is not to be had on this platform
             return Unavailable(name, lambda: self.kinds[spec])
         if isinstance(kind, SignatureKind):
-            return or_unavailable(name, lambda: kind.bind(name, *self.locate(name)), kind)
+            return or_unavailable(name, lambda: bind(kind, name, *self.locate(name)), kind)
         return or_unavailable(name, lambda: kind.ctype.in_dll(*self.locate(name)[::-1]))
 
     def locate(self, name: str) -> tuple[str, Any]:
@@ -191,7 +226,7 @@ class Table:
         return symbol or name, self.library.with_symbol(symbol or name, since)
 
     def _sibling(self, module: str) -> Table:
-        table: Table = __import__(f"{self._package}.{module}", fromlist=["__table__"]).__table__
+        table: Table = self._siblings[module].__table__
         return table
 
     def declare(self, spec: str, use: str = "") -> Kind:
@@ -242,7 +277,7 @@ class Table:
         if sort == "shared":
             return self._sibling(detail[0]).declare(name)
         if sort == "device pointer":
-            return DevicePointer(name, self.declare(detail[0]).ctype)
+            return number_kind(DevicePointer, name, self.declare(detail[0]).ctype)
         if sort in ("enum", "flags"):
             return EnumKind(name, _scalar(detail[0]).ctype, detail[1], sort == "flags", self.module, LOCK)
         if sort in ("opaque", "stream"):
