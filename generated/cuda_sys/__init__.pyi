@@ -5,7 +5,7 @@ import ctypes
 from _ctypes import _CArgObject, _CData
 from collections import abc
 from os import PathLike
-from typing import Any, Final, Generic, ParamSpec, Protocol, TypeAlias, TypeVar, final, overload
+from typing import Any, Final, Generic, ParamSpec, Protocol, SupportsFloat, TypeAlias, TypeVar, final, overload
 
 import typing_extensions
 from typing_extensions import Self
@@ -47,6 +47,28 @@ def snapshot(record: _Hints.Record | ctypes.Array[Any]) -> abc.Hashable:
 def zero(record: _Hints.Record | ctypes.Array[Any]) -> None:
     """Sets every byte of a record to 0."""
 
+class owned(Generic[_Get]):
+    """`with owned(cu.cuMemAlloc, size) as pointer:` calls the function, and its counterpart when the block ends."""
+
+    def __init__(
+        self, create: abc.Callable[_Parameters, _Get], /, *arguments: _Parameters.args, **keywords: _Parameters.kwargs
+    ) -> None: ...
+    def __enter__(self) -> _Get: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+class _Half(_CData, metaclass=_CType):
+    bits: int
+    def __init__(self, value: SupportsFloat = 0.0) -> None: ...
+    def __float__(self) -> float: ...
+    @property
+    def value(self) -> float: ...
+
+class float16(_Half):
+    """CUDA's `__half`, as a type for `prepare_kernel` or as a value. It rounds to the nearest, as C does."""
+
+class bfloat16(_Half):
+    """CUDA's `__nv_bfloat16`, as a type for `prepare_kernel` or as a value. It rounds to the nearest, as C does."""
+
 # The rest is for the modules' stubs. It does not exist at run time.
 
 class _HostArray(Protocol):
@@ -56,6 +78,39 @@ class _HostArray(Protocol):
 class _DeviceArray(Protocol):
     @property
     def __cuda_array_interface__(self) -> Any: ...
+
+class _DLPackArray(Protocol):
+    def __dlpack_device__(self) -> Any: ...
+
+class _NumPyScalar(Protocol):
+    @property
+    def itemsize(self) -> int: ...
+    @property
+    def shape(self) -> tuple[()]: ...
+
+class _DataType(Protocol):
+    @property
+    def isnative(self) -> bool: ...
+
+class _FromCudaBindings(Protocol):
+    def __int__(self) -> int: ...
+    def getPtr(self) -> Any: ...
+
+class _HoldsHandle(Protocol):
+    """cuda.core's and Numba's objects."""
+
+    @property
+    def handle(self) -> Any: ...
+
+class _TorchEvent(Protocol):
+    @property
+    def cuda_event(self) -> int: ...
+
+class _CuPyEvent(Protocol):
+    @property
+    def ptr(self) -> int: ...
+    @property
+    def done(self) -> bool: ...
 
 class _StreamProtocol(Protocol):
     def __cuda_stream__(self) -> tuple[int, int]: ...
@@ -81,7 +136,7 @@ class _Launch(Protocol):
         grid: int | abc.Sequence[int] | _Hints.Struct,
         block: int | abc.Sequence[int] | _Hints.Struct,
         *arguments: Any,
-        stream: _Hints.Handle[_Hints.ForeignStream] | _Hints.ForeignStream | None = None,
+        stream: _Hints.ForeignStream | None = None,
         shared: int = 0,
     ) -> None: ...
     def bind(
@@ -89,7 +144,7 @@ class _Launch(Protocol):
         grid: int | abc.Sequence[int] | _Hints.Struct,
         block: int | abc.Sequence[int] | _Hints.Struct,
         *,
-        stream: _Hints.Handle[_Hints.ForeignStream] | _Hints.ForeignStream | None = None,
+        stream: _Hints.ForeignStream | None = None,
         shared: int = 0,
     ) -> abc.Callable[..., None]: ...
 
@@ -99,13 +154,17 @@ class _Hints:
     AnyRef: TypeAlias = int | bytes | _CData | _CArgObject | None
     CharRef: TypeAlias = bytes | ctypes.c_char_p | Ref[ctypes.c_char]
     WideRef: TypeAlias = str | ctypes.c_wchar_p | Ref[ctypes.c_wchar]
-    Buffer: TypeAlias = typing_extensions.Buffer | _HostArray
-    Bytes: TypeAlias = Buffer | str
+    Buffer: TypeAlias = typing_extensions.Buffer | _HostArray | _DLPackArray
+    Bytes: TypeAlias = typing_extensions.Buffer | _HostArray | str
     String: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
-    DevicePointer: TypeAlias = int | _DeviceArray
-    Memory: TypeAlias = int | Buffer | _DeviceArray | _CArgObject
-    ForeignStream: TypeAlias = int | _StreamProtocol | _TorchStream
-    KernelArguments: TypeAlias = abc.Sequence[_CData | _DeviceArray] | ctypes.Array[ctypes.c_void_p]
+    DevicePointer: TypeAlias = int | _DeviceArray | _DLPackArray | _FromCudaBindings
+    Memory: TypeAlias = DevicePointer | Buffer | _CArgObject
+    ForeignHandle: TypeAlias = int | _FromCudaBindings | _HoldsHandle
+    ForeignEvent: TypeAlias = ForeignHandle | _TorchEvent | _CuPyEvent
+    ForeignStream: TypeAlias = ForeignHandle | _StreamProtocol | _TorchStream
+    KernelArguments: TypeAlias = (
+        abc.Sequence[_CData | _NumPyScalar | _DeviceArray | _DLPackArray] | ctypes.Array[ctypes.c_void_p]
+    )
 
     # Not ctypes.Structure, whose stub accepts any attribute.
     class Record(_CData, metaclass=_CType):
@@ -154,8 +213,11 @@ class _Hints:
         def __setitem__(self, index: slice, value: abc.Sequence[_Set], /) -> None: ...
 
     class Handle(ctypes.c_void_p, Generic[_Set]):
-        def __init__(self, value: Self | _Set | None = None) -> None: ...
+        def __init__(self, value: Self | _Set | ctypes.c_void_p | None = None) -> None: ...
         def __int__(self) -> int: ...
+
+    class Stream(Handle[_Set]):
+        def __cuda_stream__(self) -> tuple[int, int]: ...
 
     @final
     class Callback(_CData, metaclass=_CType):
@@ -165,7 +227,9 @@ class _Hints:
         def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
     class PrepareKernel(Protocol):
-        def __call__(self, function: _Hints.Handle[int] | int, argtypes: abc.Sequence[type]) -> _Launch: ...
+        def __call__(
+            self, function: _Hints.Handle[Any] | _Hints.ForeignHandle, argtypes: abc.Sequence[type | _DataType]
+        ) -> _Launch: ...
 
     @staticmethod
     def foreign(function: abc.Callable[_Parameters, _Result], /) -> _Foreign[_Parameters, _Result]: ...

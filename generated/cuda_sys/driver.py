@@ -891,7 +891,7 @@ _Table(globals(), {
     """),
     "CUDA_KERNEL_NODE_PARAMS_v3": ("typedef", "CUDA_KERNEL_NODE_PARAMS_v3_st"),
     "CUDA_MEMSET_NODE_PARAMS_st": ("struct", 40, 8, """
-        dst: CUdeviceptr @ 0
+        dst: CUdeviceptr @ 0 pitched
         pitch: size_t @ 8
         value: unsigned int @ 16
         elementSize: unsigned int @ 20
@@ -901,7 +901,7 @@ _Table(globals(), {
     "CUDA_MEMSET_NODE_PARAMS_v1": ("typedef", "CUDA_MEMSET_NODE_PARAMS_st"),
     "CUDA_MEMSET_NODE_PARAMS": ("typedef", "CUDA_MEMSET_NODE_PARAMS_v1"),
     "CUDA_MEMSET_NODE_PARAMS_v2_st": ("struct", 48, 8, """
-        dst: CUdeviceptr @ 0
+        dst: CUdeviceptr @ 0 pitched
         pitch: size_t @ 8
         value: unsigned int @ 16
         elementSize: unsigned int @ 20
@@ -1327,15 +1327,15 @@ _Table(globals(), {
         srcXInBytes: size_t @ 0
         srcY: size_t @ 8
         srcMemoryType: CUmemorytype @ 16
-        srcHost: *const void @ 24
-        srcDevice: CUdeviceptr @ 32
+        srcHost: *const void @ 24 pitched
+        srcDevice: CUdeviceptr @ 32 pitched
         srcArray: CUarray @ 40
         srcPitch: size_t @ 48
         dstXInBytes: size_t @ 56
         dstY: size_t @ 64
         dstMemoryType: CUmemorytype @ 72
-        dstHost: *void @ 80
-        dstDevice: CUdeviceptr @ 88
+        dstHost: *void @ 80 pitched
+        dstDevice: CUdeviceptr @ 88 pitched
         dstArray: CUarray @ 96
         dstPitch: size_t @ 104
         WidthInBytes: size_t @ 112
@@ -1349,8 +1349,8 @@ _Table(globals(), {
         srcZ: size_t @ 16
         srcLOD: size_t @ 24
         srcMemoryType: CUmemorytype @ 32
-        srcHost: *const void @ 40
-        srcDevice: CUdeviceptr @ 48
+        srcHost: *const void @ 40 pitched
+        srcDevice: CUdeviceptr @ 48 pitched
         srcArray: CUarray @ 56
         reserved0: *void @ 64
         srcPitch: size_t @ 72
@@ -1360,8 +1360,8 @@ _Table(globals(), {
         dstZ: size_t @ 104
         dstLOD: size_t @ 112
         dstMemoryType: CUmemorytype @ 120
-        dstHost: *void @ 128
-        dstDevice: CUdeviceptr @ 136
+        dstHost: *void @ 128 pitched
+        dstDevice: CUdeviceptr @ 136 pitched
         dstArray: CUarray @ 144
         reserved1: *void @ 152
         dstPitch: size_t @ 160
@@ -1378,8 +1378,8 @@ _Table(globals(), {
         srcZ: size_t @ 16
         srcLOD: size_t @ 24
         srcMemoryType: CUmemorytype @ 32
-        srcHost: *const void @ 40
-        srcDevice: CUdeviceptr @ 48
+        srcHost: *const void @ 40 pitched
+        srcDevice: CUdeviceptr @ 48 pitched
         srcArray: CUarray @ 56
         srcContext: CUcontext @ 64
         srcPitch: size_t @ 72
@@ -1389,8 +1389,8 @@ _Table(globals(), {
         dstZ: size_t @ 104
         dstLOD: size_t @ 112
         dstMemoryType: CUmemorytype @ 120
-        dstHost: *void @ 128
-        dstDevice: CUdeviceptr @ 136
+        dstHost: *void @ 128 pitched
+        dstDevice: CUdeviceptr @ 136 pitched
         dstArray: CUarray @ 144
         dstContext: CUcontext @ 152
         dstPitch: size_t @ 160
@@ -1460,7 +1460,7 @@ _Table(globals(), {
         sizeInBytes: size_t @ 16
     """),
     "CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_4": ("struct", 40, 8, """
-        devPtr: CUdeviceptr @ 0
+        devPtr: CUdeviceptr @ 0 pitched
         format: CUarray_format @ 8
         numChannels: unsigned int @ 12
         width: size_t @ 16
@@ -2053,7 +2053,7 @@ _Table(globals(), {
     "CUextent3D_v1": ("typedef", "CUextent3D_st"),
     "CUextent3D": ("typedef", "CUextent3D_v1"),
     "CUmemcpy3DOperand_st__bindgen_ty_1__bindgen_ty_1": ("struct", 32, 8, """
-        ptr: CUdeviceptr @ 0
+        ptr: CUdeviceptr @ 0 pitched
         rowLength: size_t @ 8
         layerHeight: size_t @ 16
         locHint: CUmemLocation @ 24

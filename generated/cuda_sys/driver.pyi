@@ -20,54 +20,54 @@ CUdeviceptr = CUdeviceptr_v2
 CUdevice_v1 = _ctypes.c_int
 CUdevice = CUdevice_v1
 class CUctx_st(_h.Opaque): ...
-class CUcontext(_h.Handle[int]): ...
+class CUcontext(_h.Handle[_h.ForeignHandle]): ...
 class CUmod_st(_h.Opaque): ...
-class CUmodule(_h.Handle[int]): ...
+class CUmodule(_h.Handle[_h.ForeignHandle]): ...
 class CUfunc_st(_h.Opaque): ...
-class CUfunction(_h.Handle[int]): ...
+class CUfunction(_h.Handle[_h.ForeignHandle]): ...
 class CUlib_st(_h.Opaque): ...
-class CUlibrary(_h.Handle[int]): ...
+class CUlibrary(_h.Handle[_h.ForeignHandle]): ...
 class CUkern_st(_h.Opaque): ...
-class CUkernel(_h.Handle[int]): ...
+class CUkernel(_h.Handle[_h.ForeignHandle]): ...
 class CUarray_st(_h.Opaque): ...
-class CUarray(_h.Handle[int]): ...
+class CUarray(_h.Handle[_h.ForeignHandle]): ...
 class CUmipmappedArray_st(_h.Opaque): ...
-class CUmipmappedArray(_h.Handle[int]): ...
+class CUmipmappedArray(_h.Handle[_h.ForeignHandle]): ...
 class CUtexref_st(_h.Opaque): ...
-class CUtexref(_h.Handle[int]): ...
+class CUtexref(_h.Handle[_h.ForeignHandle]): ...
 class CUsurfref_st(_h.Opaque): ...
-class CUsurfref(_h.Handle[int]): ...
+class CUsurfref(_h.Handle[_h.ForeignHandle]): ...
 class CUevent_st(_h.Opaque): ...
-class CUevent(_h.Handle[int]): ...
+class CUevent(_h.Handle[_h.ForeignEvent]): ...
 class CUstream_st(_h.Opaque): ...
-class CUstream(_h.Handle[_h.ForeignStream]): ...
+class CUstream(_h.Stream[_h.ForeignStream]): ...
 class CUgraphicsResource_st(_h.Opaque): ...
-class CUgraphicsResource(_h.Handle[int]): ...
+class CUgraphicsResource(_h.Handle[_h.ForeignHandle]): ...
 CUtexObject_v1 = _ctypes.c_ulonglong
 CUtexObject = CUtexObject_v1
 CUsurfObject_v1 = _ctypes.c_ulonglong
 CUsurfObject = CUsurfObject_v1
 class CUextMemory_st(_h.Opaque): ...
-class CUexternalMemory(_h.Handle[int]): ...
+class CUexternalMemory(_h.Handle[_h.ForeignHandle]): ...
 class CUextSemaphore_st(_h.Opaque): ...
-class CUexternalSemaphore(_h.Handle[int]): ...
+class CUexternalSemaphore(_h.Handle[_h.ForeignHandle]): ...
 class CUgraph_st(_h.Opaque): ...
-class CUgraph(_h.Handle[int]): ...
+class CUgraph(_h.Handle[_h.ForeignHandle]): ...
 class CUgraphNode_st(_h.Opaque): ...
-class CUgraphNode(_h.Handle[int]): ...
+class CUgraphNode(_h.Handle[_h.ForeignHandle]): ...
 class CUgraphExec_st(_h.Opaque): ...
-class CUgraphExec(_h.Handle[int]): ...
+class CUgraphExec(_h.Handle[_h.ForeignHandle]): ...
 class CUmemPoolHandle_st(_h.Opaque): ...
-class CUmemoryPool(_h.Handle[int]): ...
+class CUmemoryPool(_h.Handle[_h.ForeignHandle]): ...
 class CUuserObject_st(_h.Opaque): ...
-class CUuserObject(_h.Handle[int]): ...
+class CUuserObject(_h.Handle[_h.ForeignHandle]): ...
 CUgraphConditionalHandle = cuuint64_t
 class CUgraphDeviceUpdatableNode_st(_h.Opaque): ...
-class CUgraphDeviceNode(_h.Handle[int]): ...
+class CUgraphDeviceNode(_h.Handle[_h.ForeignHandle]): ...
 class CUasyncCallbackEntry_st(_h.Opaque): ...
-class CUasyncCallbackHandle(_h.Handle[int]): ...
+class CUasyncCallbackHandle(_h.Handle[_h.ForeignHandle]): ...
 class CUgreenCtx_st(_h.Opaque): ...
-class CUgreenCtx(_h.Handle[int]): ...
+class CUgreenCtx(_h.Handle[_h.ForeignHandle]): ...
 
 class CUuuid_st(_h.Struct):
     bytes: _h.Field[_builtins.bytes, _h.Bytes]
@@ -480,7 +480,7 @@ CUstreamBatchMemOpParams_v1 = CUstreamBatchMemOpParams_union
 CUstreamBatchMemOpParams = CUstreamBatchMemOpParams_v1
 
 class CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(_h.Struct):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     count: _h.Field[int, int]
     paramArray: _h.Field[
         _ctypes._Pointer[CUstreamBatchMemOpParams],
@@ -490,7 +490,7 @@ class CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(_h.Struct):
     def __init__(
         self,
         /,
-        ctx: CUcontext | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
         count: int = ...,
         paramArray: _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int = ...,
         flags: int = ...,
@@ -500,7 +500,7 @@ CUDA_BATCH_MEM_OP_NODE_PARAMS_v1 = CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st
 CUDA_BATCH_MEM_OP_NODE_PARAMS = CUDA_BATCH_MEM_OP_NODE_PARAMS_v1
 
 class CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(_h.Struct):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     count: _h.Field[int, int]
     paramArray: _h.Field[
         _ctypes._Pointer[CUstreamBatchMemOpParams],
@@ -510,7 +510,7 @@ class CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(_h.Struct):
     def __init__(
         self,
         /,
-        ctx: CUcontext | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
         count: int = ...,
         paramArray: _h.Ref[CUstreamBatchMemOpParams] | _typing.Sequence[CUstreamBatchMemOpParams] | int = ...,
         flags: int = ...,
@@ -1785,7 +1785,7 @@ CU_JIT_INPUT_NVVM: _typing.Final = CUjitInputType_enum.CU_JIT_INPUT_NVVM
 CU_JIT_NUM_INPUT_TYPES: _typing.Final = CUjitInputType_enum.CU_JIT_NUM_INPUT_TYPES
 CUjitInputType = CUjitInputType_enum
 class CUlinkState_st(_h.Opaque): ...
-class CUlinkState(_h.Handle[int]): ...
+class CUlinkState(_h.Handle[_h.ForeignHandle]): ...
 
 class CUgraphicsRegisterFlags_enum(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -1914,7 +1914,7 @@ CUaccessPolicyWindow_v1 = CUaccessPolicyWindow_st
 CUaccessPolicyWindow = CUaccessPolicyWindow_v1
 
 class CUDA_KERNEL_NODE_PARAMS_st(_h.Struct):
-    func: _h.Field[CUfunction, CUfunction | int | None]
+    func: _h.Field[CUfunction, CUfunction | _h.ForeignHandle | None]
     gridDimX: _h.Field[int, int]
     gridDimY: _h.Field[int, int]
     gridDimZ: _h.Field[int, int]
@@ -1929,7 +1929,7 @@ class CUDA_KERNEL_NODE_PARAMS_st(_h.Struct):
     def __init__(
         self,
         /,
-        func: CUfunction | int | None = ...,
+        func: CUfunction | _h.ForeignHandle | None = ...,
         gridDimX: int = ...,
         gridDimY: int = ...,
         gridDimZ: int = ...,
@@ -1944,7 +1944,7 @@ class CUDA_KERNEL_NODE_PARAMS_st(_h.Struct):
 CUDA_KERNEL_NODE_PARAMS_v1 = CUDA_KERNEL_NODE_PARAMS_st
 
 class CUDA_KERNEL_NODE_PARAMS_v2_st(_h.Struct):
-    func: _h.Field[CUfunction, CUfunction | int | None]
+    func: _h.Field[CUfunction, CUfunction | _h.ForeignHandle | None]
     gridDimX: _h.Field[int, int]
     gridDimY: _h.Field[int, int]
     gridDimZ: _h.Field[int, int]
@@ -1956,12 +1956,12 @@ class CUDA_KERNEL_NODE_PARAMS_v2_st(_h.Struct):
     extra: _h.Field[
         _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
     ]
-    kern: _h.Field[CUkernel, CUkernel | int | None]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    kern: _h.Field[CUkernel, CUkernel | _h.ForeignHandle | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        func: CUfunction | int | None = ...,
+        func: CUfunction | _h.ForeignHandle | None = ...,
         gridDimX: int = ...,
         gridDimY: int = ...,
         gridDimZ: int = ...,
@@ -1971,15 +1971,15 @@ class CUDA_KERNEL_NODE_PARAMS_v2_st(_h.Struct):
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
         extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
-        kern: CUkernel | int | None = ...,
-        ctx: CUcontext | int | None = ...,
+        kern: CUkernel | _h.ForeignHandle | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_KERNEL_NODE_PARAMS_v2 = CUDA_KERNEL_NODE_PARAMS_v2_st
 CUDA_KERNEL_NODE_PARAMS = CUDA_KERNEL_NODE_PARAMS_v2
 
 class CUDA_KERNEL_NODE_PARAMS_v3_st(_h.Struct):
-    func: _h.Field[CUfunction, CUfunction | int | None]
+    func: _h.Field[CUfunction, CUfunction | _h.ForeignHandle | None]
     gridDimX: _h.Field[int, int]
     gridDimY: _h.Field[int, int]
     gridDimZ: _h.Field[int, int]
@@ -1991,12 +1991,12 @@ class CUDA_KERNEL_NODE_PARAMS_v3_st(_h.Struct):
     extra: _h.Field[
         _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
     ]
-    kern: _h.Field[CUkernel, CUkernel | int | None]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    kern: _h.Field[CUkernel, CUkernel | _h.ForeignHandle | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        func: CUfunction | int | None = ...,
+        func: CUfunction | _h.ForeignHandle | None = ...,
         gridDimX: int = ...,
         gridDimY: int = ...,
         gridDimZ: int = ...,
@@ -2006,8 +2006,8 @@ class CUDA_KERNEL_NODE_PARAMS_v3_st(_h.Struct):
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
         extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
-        kern: CUkernel | int | None = ...,
-        ctx: CUcontext | int | None = ...,
+        kern: CUkernel | _h.ForeignHandle | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_KERNEL_NODE_PARAMS_v3 = CUDA_KERNEL_NODE_PARAMS_v3_st
@@ -2040,7 +2040,7 @@ class CUDA_MEMSET_NODE_PARAMS_v2_st(_h.Struct):
     elementSize: _h.Field[int, int]
     width: _h.Field[int, int]
     height: _h.Field[int, int]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -2050,7 +2050,7 @@ class CUDA_MEMSET_NODE_PARAMS_v2_st(_h.Struct):
         elementSize: int = ...,
         width: int = ...,
         height: int = ...,
-        ctx: CUcontext | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_MEMSET_NODE_PARAMS_v2 = CUDA_MEMSET_NODE_PARAMS_v2_st
@@ -2069,9 +2069,14 @@ CUDA_HOST_NODE_PARAMS_v1 = CUDA_HOST_NODE_PARAMS_st
 CUDA_HOST_NODE_PARAMS = CUDA_HOST_NODE_PARAMS_v1
 
 class CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
@@ -2079,8 +2084,8 @@ class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
     userData: _h.Field[int | None, _h.Memory | None]
     syncMode: _h.Field[int, int]
     __bindgen_anon_1: _h.Field[CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_HOST_NODE_PARAMS_v2_st__bindgen_ty_1]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -2088,8 +2093,8 @@ class CUDA_HOST_NODE_PARAMS_v2_st(_h.Struct):
         userData: _h.Memory | None = ...,
         syncMode: int = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_HOST_NODE_PARAMS_v2 = CUDA_HOST_NODE_PARAMS_v2_st
@@ -2109,16 +2114,18 @@ class CUDA_CONDITIONAL_NODE_PARAMS(_h.Struct):
     handle: _h.Field[int, int]
     type: _h.Field[CUgraphConditionalNodeType, CUgraphConditionalNodeType]
     size: _h.Field[int, int]
-    phGraph_out: _h.Field[_ctypes._Pointer[CUgraph], _h.Ref[CUgraph] | _typing.Sequence[CUgraph | int | None] | int]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
+    phGraph_out: _h.Field[
+        _ctypes._Pointer[CUgraph], _h.Ref[CUgraph] | _typing.Sequence[CUgraph | _h.ForeignHandle | None] | int
+    ]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         handle: int = ...,
         type: CUgraphConditionalNodeType = ...,
         size: int = ...,
-        phGraph_out: _h.Ref[CUgraph] | _typing.Sequence[CUgraph | int | None] | int = ...,
-        ctx: CUcontext | int | None = ...,
+        phGraph_out: _h.Ref[CUgraph] | _typing.Sequence[CUgraph | _h.ForeignHandle | None] | int = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -2216,14 +2223,14 @@ CUgraphInstantiateResult = CUgraphInstantiateResult_enum
 class CUDA_GRAPH_INSTANTIATE_PARAMS_st(_h.Struct):
     flags: _h.Field[int, int]
     hUploadStream: _h.Field[CUstream, CUstream | _h.ForeignStream | None]
-    hErrNode_out: _h.Field[CUgraphNode, CUgraphNode | int | None]
+    hErrNode_out: _h.Field[CUgraphNode, CUgraphNode | _h.ForeignHandle | None]
     result_out: _h.Field[CUgraphInstantiateResult, CUgraphInstantiateResult]
     def __init__(
         self,
         /,
         flags: int = ...,
         hUploadStream: CUstream | _h.ForeignStream | None = ...,
-        hErrNode_out: CUgraphNode | int | None = ...,
+        hErrNode_out: CUgraphNode | _h.ForeignHandle | None = ...,
         result_out: CUgraphInstantiateResult = ...,
     ) -> None: ...
 
@@ -2386,22 +2393,22 @@ class CUlaunchAttributeValue_union__bindgen_ty_1(_h.Struct):
 
 
 class CUlaunchAttributeValue_union__bindgen_ty_2(_h.Struct):
-    event: _h.Field[CUevent, CUevent | int | None]
+    event: _h.Field[CUevent, CUevent | _h.ForeignEvent | None]
     flags: _h.Field[int, int]
     triggerAtBlockStart: _h.Field[int, int]
     def __init__(
         self,
         /,
-        event: CUevent | int | None = ...,
+        event: CUevent | _h.ForeignEvent | None = ...,
         flags: int = ...,
         triggerAtBlockStart: int = ...,
     ) -> None: ...
 
 
 class CUlaunchAttributeValue_union__bindgen_ty_3(_h.Struct):
-    event: _h.Field[CUevent, CUevent | int | None]
+    event: _h.Field[CUevent, CUevent | _h.ForeignEvent | None]
     flags: _h.Field[int, int]
-    def __init__(self, /, event: CUevent | int | None = ..., flags: int = ...) -> None: ...
+    def __init__(self, /, event: CUevent | _h.ForeignEvent | None = ..., flags: int = ...) -> None: ...
 
 
 class CUlaunchAttributeValue_union__bindgen_ty_4(_h.Struct):
@@ -2413,8 +2420,13 @@ class CUlaunchAttributeValue_union__bindgen_ty_4(_h.Struct):
 
 class CUlaunchAttributeValue_union__bindgen_ty_5(_h.Struct):
     deviceUpdatable: _h.Field[int, int]
-    devNode: _h.Field[CUgraphDeviceNode, CUgraphDeviceNode | int | None]
-    def __init__(self, /, deviceUpdatable: int = ..., devNode: CUgraphDeviceNode | int | None = ...) -> None: ...
+    devNode: _h.Field[CUgraphDeviceNode, CUgraphDeviceNode | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        deviceUpdatable: int = ...,
+        devNode: CUgraphDeviceNode | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUlaunchAttributeValue_union(_h.Union):
@@ -2953,14 +2965,14 @@ class CUDA_MEMCPY2D_st(_h.Struct):
     srcMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     srcHost: _h.Field[int | None, _h.Memory | None]
     srcDevice: _h.Field[int, _h.DevicePointer]
-    srcArray: _h.Field[CUarray, CUarray | int | None]
+    srcArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
     srcPitch: _h.Field[int, int]
     dstXInBytes: _h.Field[int, int]
     dstY: _h.Field[int, int]
     dstMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     dstHost: _h.Field[int | None, _h.Memory | None]
     dstDevice: _h.Field[int, _h.DevicePointer]
-    dstArray: _h.Field[CUarray, CUarray | int | None]
+    dstArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
     dstPitch: _h.Field[int, int]
     WidthInBytes: _h.Field[int, int]
     Height: _h.Field[int, int]
@@ -2972,14 +2984,14 @@ class CUDA_MEMCPY2D_st(_h.Struct):
         srcMemoryType: CUmemorytype = ...,
         srcHost: _h.Memory | None = ...,
         srcDevice: _h.DevicePointer = ...,
-        srcArray: CUarray | int | None = ...,
+        srcArray: CUarray | _h.ForeignHandle | None = ...,
         srcPitch: int = ...,
         dstXInBytes: int = ...,
         dstY: int = ...,
         dstMemoryType: CUmemorytype = ...,
         dstHost: _h.Memory | None = ...,
         dstDevice: _h.DevicePointer = ...,
-        dstArray: CUarray | int | None = ...,
+        dstArray: CUarray | _h.ForeignHandle | None = ...,
         dstPitch: int = ...,
         WidthInBytes: int = ...,
         Height: int = ...,
@@ -2996,7 +3008,7 @@ class CUDA_MEMCPY3D_st(_h.Struct):
     srcMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     srcHost: _h.Field[int | None, _h.Memory | None]
     srcDevice: _h.Field[int, _h.DevicePointer]
-    srcArray: _h.Field[CUarray, CUarray | int | None]
+    srcArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
     reserved0: _h.Field[int | None, _h.Memory | None]
     srcPitch: _h.Field[int, int]
     srcHeight: _h.Field[int, int]
@@ -3007,7 +3019,7 @@ class CUDA_MEMCPY3D_st(_h.Struct):
     dstMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     dstHost: _h.Field[int | None, _h.Memory | None]
     dstDevice: _h.Field[int, _h.DevicePointer]
-    dstArray: _h.Field[CUarray, CUarray | int | None]
+    dstArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
     reserved1: _h.Field[int | None, _h.Memory | None]
     dstPitch: _h.Field[int, int]
     dstHeight: _h.Field[int, int]
@@ -3024,7 +3036,7 @@ class CUDA_MEMCPY3D_st(_h.Struct):
         srcMemoryType: CUmemorytype = ...,
         srcHost: _h.Memory | None = ...,
         srcDevice: _h.DevicePointer = ...,
-        srcArray: CUarray | int | None = ...,
+        srcArray: CUarray | _h.ForeignHandle | None = ...,
         reserved0: _h.Memory | None = ...,
         srcPitch: int = ...,
         srcHeight: int = ...,
@@ -3035,7 +3047,7 @@ class CUDA_MEMCPY3D_st(_h.Struct):
         dstMemoryType: CUmemorytype = ...,
         dstHost: _h.Memory | None = ...,
         dstDevice: _h.DevicePointer = ...,
-        dstArray: CUarray | int | None = ...,
+        dstArray: CUarray | _h.ForeignHandle | None = ...,
         reserved1: _h.Memory | None = ...,
         dstPitch: int = ...,
         dstHeight: int = ...,
@@ -3055,8 +3067,8 @@ class CUDA_MEMCPY3D_PEER_st(_h.Struct):
     srcMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     srcHost: _h.Field[int | None, _h.Memory | None]
     srcDevice: _h.Field[int, _h.DevicePointer]
-    srcArray: _h.Field[CUarray, CUarray | int | None]
-    srcContext: _h.Field[CUcontext, CUcontext | int | None]
+    srcArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
+    srcContext: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     srcPitch: _h.Field[int, int]
     srcHeight: _h.Field[int, int]
     dstXInBytes: _h.Field[int, int]
@@ -3066,8 +3078,8 @@ class CUDA_MEMCPY3D_PEER_st(_h.Struct):
     dstMemoryType: _h.Field[CUmemorytype, CUmemorytype]
     dstHost: _h.Field[int | None, _h.Memory | None]
     dstDevice: _h.Field[int, _h.DevicePointer]
-    dstArray: _h.Field[CUarray, CUarray | int | None]
-    dstContext: _h.Field[CUcontext, CUcontext | int | None]
+    dstArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
+    dstContext: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     dstPitch: _h.Field[int, int]
     dstHeight: _h.Field[int, int]
     WidthInBytes: _h.Field[int, int]
@@ -3083,8 +3095,8 @@ class CUDA_MEMCPY3D_PEER_st(_h.Struct):
         srcMemoryType: CUmemorytype = ...,
         srcHost: _h.Memory | None = ...,
         srcDevice: _h.DevicePointer = ...,
-        srcArray: CUarray | int | None = ...,
-        srcContext: CUcontext | int | None = ...,
+        srcArray: CUarray | _h.ForeignHandle | None = ...,
+        srcContext: CUcontext | _h.ForeignHandle | None = ...,
         srcPitch: int = ...,
         srcHeight: int = ...,
         dstXInBytes: int = ...,
@@ -3094,8 +3106,8 @@ class CUDA_MEMCPY3D_PEER_st(_h.Struct):
         dstMemoryType: CUmemorytype = ...,
         dstHost: _h.Memory | None = ...,
         dstDevice: _h.DevicePointer = ...,
-        dstArray: CUarray | int | None = ...,
-        dstContext: CUcontext | int | None = ...,
+        dstArray: CUarray | _h.ForeignHandle | None = ...,
+        dstContext: CUcontext | _h.ForeignHandle | None = ...,
         dstPitch: int = ...,
         dstHeight: int = ...,
         WidthInBytes: int = ...,
@@ -3109,14 +3121,14 @@ CUDA_MEMCPY3D_PEER = CUDA_MEMCPY3D_PEER_v1
 class CUDA_MEMCPY_NODE_PARAMS_st(_h.Struct):
     flags: _h.Field[int, int]
     reserved: _h.Field[int, int]
-    copyCtx: _h.Field[CUcontext, CUcontext | int | None]
+    copyCtx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
     copyParams: _h.Field[CUDA_MEMCPY3D, CUDA_MEMCPY3D]
     def __init__(
         self,
         /,
         flags: int = ...,
         reserved: int = ...,
-        copyCtx: CUcontext | int | None = ...,
+        copyCtx: CUcontext | _h.ForeignHandle | None = ...,
         copyParams: CUDA_MEMCPY3D = ...,
     ) -> None: ...
 
@@ -3202,13 +3214,13 @@ CUDA_ARRAY_MEMORY_REQUIREMENTS_v1 = CUDA_ARRAY_MEMORY_REQUIREMENTS_st
 CUDA_ARRAY_MEMORY_REQUIREMENTS = CUDA_ARRAY_MEMORY_REQUIREMENTS_v1
 
 class CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_1(_h.Struct):
-    hArray: _h.Field[CUarray, CUarray | int | None]
-    def __init__(self, /, hArray: CUarray | int | None = ...) -> None: ...
+    hArray: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
+    def __init__(self, /, hArray: CUarray | _h.ForeignHandle | None = ...) -> None: ...
 
 
 class CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_2(_h.Struct):
-    hMipmappedArray: _h.Field[CUmipmappedArray, CUmipmappedArray | int | None]
-    def __init__(self, /, hMipmappedArray: CUmipmappedArray | int | None = ...) -> None: ...
+    hMipmappedArray: _h.Field[CUmipmappedArray, CUmipmappedArray | _h.ForeignHandle | None]
+    def __init__(self, /, hMipmappedArray: CUmipmappedArray | _h.ForeignHandle | None = ...) -> None: ...
 
 
 class CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_3(_h.Struct):
@@ -3583,7 +3595,7 @@ CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE: _typing.Final = (
 CUDA_POINTER_ATTRIBUTE_ACCESS_FLAGS = CUDA_POINTER_ATTRIBUTE_ACCESS_FLAGS_enum
 
 class CUDA_LAUNCH_PARAMS_st(_h.Struct):
-    function: _h.Field[CUfunction, CUfunction | int | None]
+    function: _h.Field[CUfunction, CUfunction | _h.ForeignHandle | None]
     gridDimX: _h.Field[int, int]
     gridDimY: _h.Field[int, int]
     gridDimZ: _h.Field[int, int]
@@ -3596,7 +3608,7 @@ class CUDA_LAUNCH_PARAMS_st(_h.Struct):
     def __init__(
         self,
         /,
-        function: CUfunction | int | None = ...,
+        function: CUfunction | _h.ForeignHandle | None = ...,
         gridDimX: int = ...,
         gridDimY: int = ...,
         gridDimZ: int = ...,
@@ -3933,7 +3945,7 @@ CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS = CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_v1
 class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[CUexternalSemaphore],
-        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int
+        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
@@ -3943,7 +3955,9 @@ class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(_h.Struct):
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore]
+        | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None]
+        | int = ...,
         paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS]
         | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS]
         | int = ...,
@@ -3954,15 +3968,20 @@ CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1 = CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st
 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS = CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v1
 
 class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[CUexternalSemaphore],
-        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int
+        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS],
@@ -3972,19 +3991,21 @@ class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(_h.Struct):
     __bindgen_anon_1: _h.Field[
         CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st__bindgen_ty_1
     ]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore]
+        | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None]
+        | int = ...,
         paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS]
         | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS]
         | int = ...,
         numExtSems: int = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 = CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st
@@ -3992,7 +4013,7 @@ CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2 = CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st
 class CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[CUexternalSemaphore],
-        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int
+        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
@@ -4002,7 +4023,9 @@ class CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(_h.Struct):
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore]
+        | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None]
+        | int = ...,
         paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS]
         | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS]
         | int = ...,
@@ -4013,15 +4036,20 @@ CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1 = CUDA_EXT_SEM_WAIT_NODE_PARAMS_st
 CUDA_EXT_SEM_WAIT_NODE_PARAMS = CUDA_EXT_SEM_WAIT_NODE_PARAMS_v1
 
 class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[CUexternalSemaphore],
-        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int
+        _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS],
@@ -4031,19 +4059,21 @@ class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(_h.Struct):
     __bindgen_anon_1: _h.Field[
         CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1, CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st__bindgen_ty_1
     ]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        extSemArray: _h.Ref[CUexternalSemaphore] | _typing.Sequence[CUexternalSemaphore | int | None] | int = ...,
+        extSemArray: _h.Ref[CUexternalSemaphore]
+        | _typing.Sequence[CUexternalSemaphore | _h.ForeignHandle | None]
+        | int = ...,
         paramsArray: _h.Ref[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS]
         | _typing.Sequence[CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS]
         | int = ...,
         numExtSems: int = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2 = CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st
@@ -4179,9 +4209,14 @@ CU_MEM_HANDLE_TYPE_GENERIC: _typing.Final = CUmemHandleType_enum.CU_MEM_HANDLE_T
 CUmemHandleType = CUmemHandleType_enum
 
 class CUarrayMapInfo_st__bindgen_ty_1(_h.Union):
-    mipmap: _h.Field[CUmipmappedArray, CUmipmappedArray | int | None]
-    array: _h.Field[CUarray, CUarray | int | None]
-    def __init__(self, /, mipmap: CUmipmappedArray | int | None = ..., array: CUarray | int | None = ...) -> None: ...
+    mipmap: _h.Field[CUmipmappedArray, CUmipmappedArray | _h.ForeignHandle | None]
+    array: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        mipmap: CUmipmappedArray | _h.ForeignHandle | None = ...,
+        array: CUarray | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUarrayMapInfo_st__bindgen_ty_2__bindgen_ty_1(_h.Struct):
@@ -4401,14 +4436,14 @@ CUgraphExecUpdateResult = CUgraphExecUpdateResult_enum
 
 class CUgraphExecUpdateResultInfo_st(_h.Struct):
     result: _h.Field[CUgraphExecUpdateResult, CUgraphExecUpdateResult]
-    errorNode: _h.Field[CUgraphNode, CUgraphNode | int | None]
-    errorFromNode: _h.Field[CUgraphNode, CUgraphNode | int | None]
+    errorNode: _h.Field[CUgraphNode, CUgraphNode | _h.ForeignHandle | None]
+    errorFromNode: _h.Field[CUgraphNode, CUgraphNode | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         result: CUgraphExecUpdateResult = ...,
-        errorNode: CUgraphNode | int | None = ...,
-        errorFromNode: CUgraphNode | int | None = ...,
+        errorNode: CUgraphNode | _h.ForeignHandle | None = ...,
+        errorFromNode: CUgraphNode | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUgraphExecUpdateResultInfo_v1 = CUgraphExecUpdateResultInfo_st
@@ -4581,9 +4616,9 @@ class CUmemcpy3DOperand_st__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 
 class CUmemcpy3DOperand_st__bindgen_ty_1__bindgen_ty_2(_h.Struct):
-    array: _h.Field[CUarray, CUarray | int | None]
+    array: _h.Field[CUarray, CUarray | _h.ForeignHandle | None]
     offset: _h.Field[CUoffset3D, CUoffset3D]
-    def __init__(self, /, array: CUarray | int | None = ..., offset: CUoffset3D = ...) -> None: ...
+    def __init__(self, /, array: CUarray | _h.ForeignHandle | None = ..., offset: CUoffset3D = ...) -> None: ...
 
 
 class CUmemcpy3DOperand_st__bindgen_ty_1(_h.Union):
@@ -4702,51 +4737,61 @@ CU_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID: _typing.Final = (
 CUgraphChildGraphNodeOwnership = CUgraphChildGraphNodeOwnership_enum
 
 class CUDA_CHILD_GRAPH_NODE_PARAMS_st(_h.Struct):
-    graph: _h.Field[CUgraph, CUgraph | int | None]
+    graph: _h.Field[CUgraph, CUgraph | _h.ForeignHandle | None]
     ownership: _h.Field[CUgraphChildGraphNodeOwnership, CUgraphChildGraphNodeOwnership]
     def __init__(
         self,
         /,
-        graph: CUgraph | int | None = ...,
+        graph: CUgraph | _h.ForeignHandle | None = ...,
         ownership: CUgraphChildGraphNodeOwnership = ...,
     ) -> None: ...
 
 CUDA_CHILD_GRAPH_NODE_PARAMS = CUDA_CHILD_GRAPH_NODE_PARAMS_st
 
 class CUDA_EVENT_RECORD_NODE_PARAMS_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
-
-
-class CUDA_EVENT_RECORD_NODE_PARAMS_st(_h.Struct):
-    event: _h.Field[CUevent, CUevent | int | None]
-    __bindgen_anon_1: _h.Field[
-        CUDA_EVENT_RECORD_NODE_PARAMS_st__bindgen_ty_1, CUDA_EVENT_RECORD_NODE_PARAMS_st__bindgen_ty_1
-    ]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        event: CUevent | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
+
+
+class CUDA_EVENT_RECORD_NODE_PARAMS_st(_h.Struct):
+    event: _h.Field[CUevent, CUevent | _h.ForeignEvent | None]
+    __bindgen_anon_1: _h.Field[
+        CUDA_EVENT_RECORD_NODE_PARAMS_st__bindgen_ty_1, CUDA_EVENT_RECORD_NODE_PARAMS_st__bindgen_ty_1
+    ]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        event: CUevent | _h.ForeignEvent | None = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_EVENT_RECORD_NODE_PARAMS = CUDA_EVENT_RECORD_NODE_PARAMS_st
 
 class CUDA_EVENT_WAIT_NODE_PARAMS_st(_h.Struct):
-    event: _h.Field[CUevent, CUevent | int | None]
-    def __init__(self, /, event: CUevent | int | None = ...) -> None: ...
+    event: _h.Field[CUevent, CUevent | _h.ForeignEvent | None]
+    def __init__(self, /, event: CUevent | _h.ForeignEvent | None = ...) -> None: ...
 
 CUDA_EVENT_WAIT_NODE_PARAMS = CUDA_EVENT_WAIT_NODE_PARAMS_st
 
 class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
@@ -4770,8 +4815,8 @@ class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
     __bindgen_anon_1: _h.Field[
         CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1, CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1
     ]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -4783,8 +4828,8 @@ class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
         attrsIdxs: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
         numAttrs: int = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_MEMCPY_BATCH_NODE_PARAMS_V1 = CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st
@@ -4793,9 +4838,14 @@ CUDA_FABRIC_COPY_BATCH_OP_v1 = CUDA_FABRIC_COPY_BATCH_OP_st
 CUDA_FABRIC_COPY_BATCH_OP = CUDA_FABRIC_COPY_BATCH_OP_v1
 
 class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1(_h.Union):
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
-    def __init__(self, /, ctx: CUcontext | int | None = ..., gCtx: CUgreenCtx | int | None = ...) -> None: ...
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
@@ -4808,8 +4858,8 @@ class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
     __bindgen_anon_1: _h.Field[
         CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1, CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st__bindgen_ty_1
     ]
-    ctx: _h.Field[CUcontext, CUcontext | int | None]
-    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | int | None]
+    ctx: _h.Field[CUcontext, CUcontext | _h.ForeignHandle | None]
+    gCtx: _h.Field[CUgreenCtx, CUgreenCtx | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -4817,8 +4867,8 @@ class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(_h.Struct):
         opList: _h.Ref[CUDA_FABRIC_COPY_BATCH_OP] | _typing.Sequence[CUDA_FABRIC_COPY_BATCH_OP] | int = ...,
         flags: int = ...,
         *,
-        ctx: CUcontext | int | None = ...,
-        gCtx: CUgreenCtx | int | None = ...,
+        ctx: CUcontext | _h.ForeignHandle | None = ...,
+        gCtx: CUgreenCtx | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1 = CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st
@@ -5117,10 +5167,10 @@ class CUcheckpointCustomStoragePerDeviceData_st(_h.Struct):
 
 CUcheckpointCustomStoragePerDeviceData = CUcheckpointCustomStoragePerDeviceData_st
 class CUIcheckpointOperation_st(_h.Opaque): ...
-class CUcheckpointOperationHandle(_h.Handle[int]): ...
+class CUcheckpointOperationHandle(_h.Handle[_h.ForeignHandle]): ...
 
 class CUcheckpointCustomStorageInfo_st(_h.Struct):
-    handle: _h.Field[CUcheckpointOperationHandle, CUcheckpointOperationHandle | int | None]
+    handle: _h.Field[CUcheckpointOperationHandle, CUcheckpointOperationHandle | _h.ForeignHandle | None]
     perDeviceData: _h.Field[
         _ctypes._Pointer[CUcheckpointCustomStoragePerDeviceData],
         _h.Ref[CUcheckpointCustomStoragePerDeviceData] | _typing.Sequence[CUcheckpointCustomStoragePerDeviceData] | int
@@ -5129,7 +5179,7 @@ class CUcheckpointCustomStorageInfo_st(_h.Struct):
     def __init__(
         self,
         /,
-        handle: CUcheckpointOperationHandle | int | None = ...,
+        handle: CUcheckpointOperationHandle | _h.ForeignHandle | None = ...,
         perDeviceData: _h.Ref[CUcheckpointCustomStoragePerDeviceData]
         | _typing.Sequence[CUcheckpointCustomStoragePerDeviceData]
         | int = ...,
@@ -5265,7 +5315,7 @@ def cuDeviceGetNvSciSyncAttributes(
     flags: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-def cuDeviceSetMemPool(dev: int | CUdevice, pool: CUmemoryPool | int | None) -> CUresult: ...
+def cuDeviceSetMemPool(dev: int | CUdevice, pool: CUmemoryPool | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuDeviceGetMemPool(pool: _h.Ref[CUmemoryPool], dev: int | CUdevice) -> CUresult: ...
 @_h.foreign
@@ -5313,29 +5363,29 @@ def cuCtxCreate_v4(
     dev: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
-def cuCtxDestroy_v2(ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxDestroy_v2(ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuCtxPushCurrent_v2(ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxPushCurrent_v2(ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuCtxPopCurrent_v2(pctx: _h.Ref[CUcontext]) -> CUresult: ...
 @_h.foreign
-def cuCtxSetCurrent(ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxSetCurrent(ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuCtxGetCurrent(pctx: _h.Ref[CUcontext]) -> CUresult: ...
 @_h.foreign
 def cuCtxGetDevice(device: _h.Ref[CUdevice]) -> CUresult: ...
 @_h.foreign
-def cuCtxGetDevice_v2(device: _h.Ref[CUdevice], ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxGetDevice_v2(device: _h.Ref[CUdevice], ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuCtxGetFlags(flags: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
 def cuCtxSetFlags(flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-def cuCtxGetId(ctx: CUcontext | int | None, ctxId: _h.Ref[_ctypes.c_ulonglong]) -> CUresult: ...
+def cuCtxGetId(ctx: CUcontext | _h.ForeignHandle | None, ctxId: _h.Ref[_ctypes.c_ulonglong]) -> CUresult: ...
 @_h.foreign
 def cuCtxSynchronize() -> CUresult: ...
 @_h.foreign
-def cuCtxSynchronize_v2(ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxSynchronize_v2(ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuCtxSetLimit(limit: CUlimit, value: int | _ctypes.c_size_t) -> CUresult: ...
 @_h.foreign
@@ -5345,7 +5395,7 @@ def cuCtxGetCacheConfig(pconfig: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
 def cuCtxSetCacheConfig(config: CUfunc_cache) -> CUresult: ...
 @_h.foreign
-def cuCtxGetApiVersion(ctx: CUcontext | int | None, version: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
+def cuCtxGetApiVersion(ctx: CUcontext | _h.ForeignHandle | None, version: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
 def cuCtxGetStreamPriorityRange(
     leastPriority: _h.Ref[_ctypes.c_int],
@@ -5356,15 +5406,18 @@ def cuCtxResetPersistingL2Cache() -> CUresult: ...
 @_h.foreign
 def cuCtxGetExecAffinity(pExecAffinity: _h.Ref[CUexecAffinityParam], type: CUexecAffinityType) -> CUresult: ...
 @_h.foreign
-def cuCtxRecordEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None) -> CUresult: ...
+def cuCtxRecordEvent(
+    hCtx: CUcontext | _h.ForeignHandle | None,
+    hEvent: CUevent | _h.ForeignEvent | None,
+) -> CUresult: ...
 @_h.foreign
-def cuCtxWaitEvent(hCtx: CUcontext | int | None, hEvent: CUevent | int | None) -> CUresult: ...
+def cuCtxWaitEvent(hCtx: CUcontext | _h.ForeignHandle | None, hEvent: CUevent | _h.ForeignEvent | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuCtxAttach is deprecated")
 def cuCtxAttach(pctx: _h.Ref[CUcontext], flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuCtxDetach is deprecated")
-def cuCtxDetach(ctx: CUcontext | int | None) -> CUresult: ...
+def cuCtxDetach(ctx: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuCtxGetSharedMemConfig is deprecated")
 def cuCtxGetSharedMemConfig(pConfig: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
@@ -5386,7 +5439,7 @@ def cuModuleLoadDataEx(
 @_h.foreign
 def cuModuleLoadFatBinary(module: _h.Ref[CUmodule], fatCubin: _h.AnyRef) -> CUresult: ...
 @_h.foreign
-def cuModuleUnload(hmod: CUmodule | int | None) -> CUresult: ...
+def cuModuleUnload(hmod: CUmodule | _h.ForeignHandle | None) -> CUresult: ...
 
 class CUmoduleLoadingMode_enum(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -5399,20 +5452,24 @@ CUmoduleLoadingMode = CUmoduleLoadingMode_enum
 @_h.foreign
 def cuModuleGetLoadingMode(mode: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
-def cuModuleGetFunction(hfunc: _h.Ref[CUfunction], hmod: CUmodule | int | None, name: _h.CharRef) -> CUresult: ...
+def cuModuleGetFunction(
+    hfunc: _h.Ref[CUfunction],
+    hmod: CUmodule | _h.ForeignHandle | None,
+    name: _h.CharRef,
+) -> CUresult: ...
 @_h.foreign
-def cuModuleGetFunctionCount(count: _h.Ref[_ctypes.c_uint], mod: CUmodule | int | None) -> CUresult: ...
+def cuModuleGetFunctionCount(count: _h.Ref[_ctypes.c_uint], mod: CUmodule | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuModuleEnumerateFunctions(
     functions: _h.Ref[CUfunction],
     numFunctions: int | _ctypes.c_uint,
-    mod: CUmodule | int | None,
+    mod: CUmodule | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuModuleGetGlobal_v2(
     dptr: _h.Ref[CUdeviceptr],
     bytes: _h.Ref[_ctypes.c_size_t],
-    hmod: CUmodule | int | None,
+    hmod: CUmodule | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> CUresult: ...
 @_h.foreign
@@ -5424,7 +5481,7 @@ def cuLinkCreate_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuLinkAddData_v2(
-    state: CUlinkState | int | None,
+    state: CUlinkState | _h.ForeignHandle | None,
     type: CUjitInputType,
     data: _h.AnyRef,
     size: int | _ctypes.c_size_t,
@@ -5435,7 +5492,7 @@ def cuLinkAddData_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuLinkAddFile_v2(
-    state: CUlinkState | int | None,
+    state: CUlinkState | _h.ForeignHandle | None,
     type: CUjitInputType,
     path: _h.CharRef,
     numOptions: int | _ctypes.c_uint,
@@ -5444,18 +5501,26 @@ def cuLinkAddFile_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuLinkComplete(
-    state: CUlinkState | int | None,
+    state: CUlinkState | _h.ForeignHandle | None,
     cubinOut: _h.Ref[_ctypes.c_void_p],
     sizeOut: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
-def cuLinkDestroy(state: CUlinkState | int | None) -> CUresult: ...
+def cuLinkDestroy(state: CUlinkState | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuModuleGetTexRef is deprecated")
-def cuModuleGetTexRef(pTexRef: _h.Ref[CUtexref], hmod: CUmodule | int | None, name: _h.CharRef) -> CUresult: ...
+def cuModuleGetTexRef(
+    pTexRef: _h.Ref[CUtexref],
+    hmod: CUmodule | _h.ForeignHandle | None,
+    name: _h.CharRef,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuModuleGetSurfRef is deprecated")
-def cuModuleGetSurfRef(pSurfRef: _h.Ref[CUsurfref], hmod: CUmodule | int | None, name: _h.CharRef) -> CUresult: ...
+def cuModuleGetSurfRef(
+    pSurfRef: _h.Ref[CUsurfref],
+    hmod: CUmodule | _h.ForeignHandle | None,
+    name: _h.CharRef,
+) -> CUresult: ...
 @_h.foreign
 def cuLibraryLoadData(
     library: _h.Ref[CUlibrary],
@@ -5479,70 +5544,81 @@ def cuLibraryLoadFromFile(
     numLibraryOptions: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuLibraryUnload(library: CUlibrary | int | None) -> CUresult: ...
+def cuLibraryUnload(library: CUlibrary | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuLibraryGetKernel(pKernel: _h.Ref[CUkernel], library: CUlibrary | int | None, name: _h.CharRef) -> CUresult: ...
+def cuLibraryGetKernel(
+    pKernel: _h.Ref[CUkernel],
+    library: CUlibrary | _h.ForeignHandle | None,
+    name: _h.CharRef,
+) -> CUresult: ...
 @_h.foreign
-def cuLibraryGetKernelCount(count: _h.Ref[_ctypes.c_uint], lib: CUlibrary | int | None) -> CUresult: ...
+def cuLibraryGetKernelCount(count: _h.Ref[_ctypes.c_uint], lib: CUlibrary | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuLibraryEnumerateKernels(
     kernels: _h.Ref[CUkernel],
     numKernels: int | _ctypes.c_uint,
-    lib: CUlibrary | int | None,
+    lib: CUlibrary | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuLibraryGetModule(pMod: _h.Ref[CUmodule], library: CUlibrary | int | None) -> CUresult: ...
+def cuLibraryGetModule(pMod: _h.Ref[CUmodule], library: CUlibrary | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuKernelGetFunction(pFunc: _h.Ref[CUfunction], kernel: CUkernel | int | None) -> CUresult: ...
+def cuKernelGetFunction(pFunc: _h.Ref[CUfunction], kernel: CUkernel | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuKernelGetLibrary(pLib: _h.Ref[CUlibrary], kernel: CUkernel | int | None) -> CUresult: ...
+def cuKernelGetLibrary(pLib: _h.Ref[CUlibrary], kernel: CUkernel | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuLibraryGetGlobal(
     dptr: _h.Ref[CUdeviceptr],
     bytes: _h.Ref[_ctypes.c_size_t],
-    library: CUlibrary | int | None,
+    library: CUlibrary | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> CUresult: ...
 @_h.foreign
 def cuLibraryGetManaged(
     dptr: _h.Ref[CUdeviceptr],
     bytes: _h.Ref[_ctypes.c_size_t],
-    library: CUlibrary | int | None,
+    library: CUlibrary | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> CUresult: ...
 @_h.foreign
 def cuLibraryGetUnifiedFunction(
     fptr: _h.Ref[_ctypes.c_void_p],
-    library: CUlibrary | int | None,
+    library: CUlibrary | _h.ForeignHandle | None,
     symbol: _h.CharRef,
 ) -> CUresult: ...
 @_h.foreign
 def cuKernelGetAttribute(
     pi: _h.Ref[_ctypes.c_int],
     attrib: CUfunction_attribute,
-    kernel: CUkernel | int | None,
+    kernel: CUkernel | _h.ForeignHandle | None,
     dev: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
 def cuKernelSetAttribute(
     attrib: CUfunction_attribute,
     val: int | _ctypes.c_int,
-    kernel: CUkernel | int | None,
+    kernel: CUkernel | _h.ForeignHandle | None,
     dev: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
-def cuKernelSetCacheConfig(kernel: CUkernel | int | None, config: CUfunc_cache, dev: int | CUdevice) -> CUresult: ...
+def cuKernelSetCacheConfig(
+    kernel: CUkernel | _h.ForeignHandle | None,
+    config: CUfunc_cache,
+    dev: int | CUdevice,
+) -> CUresult: ...
 @_h.foreign
-def cuKernelGetName(name: _h.Ref[_ctypes.c_char_p], hfunc: CUkernel | int | None) -> CUresult: ...
+def cuKernelGetName(name: _h.Ref[_ctypes.c_char_p], hfunc: CUkernel | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuKernelGetParamInfo(
-    kernel: CUkernel | int | None,
+    kernel: CUkernel | _h.ForeignHandle | None,
     paramIndex: int | _ctypes.c_size_t,
     paramOffset: _h.Ref[_ctypes.c_size_t],
     paramSize: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
-def cuKernelGetParamCount(kernel: CUkernel | int | None, paramCount: _h.Ref[_ctypes.c_size_t]) -> CUresult: ...
+def cuKernelGetParamCount(
+    kernel: CUkernel | _h.ForeignHandle | None,
+    paramCount: _h.Ref[_ctypes.c_size_t],
+) -> CUresult: ...
 @_h.foreign
 def cuMemGetInfo_v2(free: _h.Ref[_ctypes.c_size_t], total: _h.Ref[_ctypes.c_size_t]) -> CUresult: ...
 @_h.foreign
@@ -5593,14 +5669,14 @@ def cuDeviceRegisterAsyncNotification(
 @_h.foreign
 def cuDeviceUnregisterAsyncNotification(
     device: int | CUdevice,
-    callback: CUasyncCallbackHandle | int | None,
+    callback: CUasyncCallbackHandle | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuDeviceGetByPCIBusId(dev: _h.Ref[CUdevice], pciBusId: _h.CharRef) -> CUresult: ...
 @_h.foreign
 def cuDeviceGetPCIBusId(pciBusId: _h.CharRef, len: int | _ctypes.c_int, dev: int | CUdevice) -> CUresult: ...
 @_h.foreign
-def cuIpcGetEventHandle(pHandle: _h.Ref[CUipcEventHandle], event: CUevent | int | None) -> CUresult: ...
+def cuIpcGetEventHandle(pHandle: _h.Ref[CUipcEventHandle], event: CUevent | _h.ForeignEvent | None) -> CUresult: ...
 @_h.foreign
 def cuIpcOpenEventHandle(phEvent: _h.Ref[CUevent], handle: CUipcEventHandle) -> CUresult: ...
 @_h.foreign
@@ -5622,9 +5698,9 @@ def cuMemcpy(dst: int | CUdeviceptr, src: int | CUdeviceptr, ByteCount: int | _c
 @_h.foreign
 def cuMemcpyPeer(
     dstDevice: int | CUdeviceptr,
-    dstContext: CUcontext | int | None,
+    dstContext: CUcontext | _h.ForeignHandle | None,
     srcDevice: int | CUdeviceptr,
-    srcContext: CUcontext | int | None,
+    srcContext: CUcontext | _h.ForeignHandle | None,
     ByteCount: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
@@ -5647,7 +5723,7 @@ def cuMemcpyDtoD_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuMemcpyDtoA_v2(
-    dstArray: CUarray | int | None,
+    dstArray: CUarray | _h.ForeignHandle | None,
     dstOffset: int | _ctypes.c_size_t,
     srcDevice: int | CUdeviceptr,
     ByteCount: int | _ctypes.c_size_t,
@@ -5655,13 +5731,13 @@ def cuMemcpyDtoA_v2(
 @_h.foreign
 def cuMemcpyAtoD_v2(
     dstDevice: int | CUdeviceptr,
-    srcArray: CUarray | int | None,
+    srcArray: CUarray | _h.ForeignHandle | None,
     srcOffset: int | _ctypes.c_size_t,
     ByteCount: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 def cuMemcpyHtoA_v2(
-    dstArray: CUarray | int | None,
+    dstArray: CUarray | _h.ForeignHandle | None,
     dstOffset: int | _ctypes.c_size_t,
     srcHost: _h.AnyRef,
     ByteCount: int | _ctypes.c_size_t,
@@ -5669,15 +5745,15 @@ def cuMemcpyHtoA_v2(
 @_h.foreign
 def cuMemcpyAtoH_v2(
     dstHost: _h.AnyRef,
-    srcArray: CUarray | int | None,
+    srcArray: CUarray | _h.ForeignHandle | None,
     srcOffset: int | _ctypes.c_size_t,
     ByteCount: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 def cuMemcpyAtoA_v2(
-    dstArray: CUarray | int | None,
+    dstArray: CUarray | _h.ForeignHandle | None,
     dstOffset: int | _ctypes.c_size_t,
-    srcArray: CUarray | int | None,
+    srcArray: CUarray | _h.ForeignHandle | None,
     srcOffset: int | _ctypes.c_size_t,
     ByteCount: int | _ctypes.c_size_t,
 ) -> CUresult: ...
@@ -5699,9 +5775,9 @@ def cuMemcpyAsync(
 @_h.foreign
 def cuMemcpyPeerAsync(
     dstDevice: int | CUdeviceptr,
-    dstContext: CUcontext | int | None,
+    dstContext: CUcontext | _h.ForeignHandle | None,
     srcDevice: int | CUdeviceptr,
-    srcContext: CUcontext | int | None,
+    srcContext: CUcontext | _h.ForeignHandle | None,
     ByteCount: int | _ctypes.c_size_t,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> CUresult: ...
@@ -5728,7 +5804,7 @@ def cuMemcpyDtoDAsync_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuMemcpyHtoAAsync_v2(
-    dstArray: CUarray | int | None,
+    dstArray: CUarray | _h.ForeignHandle | None,
     dstOffset: int | _ctypes.c_size_t,
     srcHost: _h.AnyRef,
     ByteCount: int | _ctypes.c_size_t,
@@ -5737,7 +5813,7 @@ def cuMemcpyHtoAAsync_v2(
 @_h.foreign
 def cuMemcpyAtoHAsync_v2(
     dstHost: _h.AnyRef,
-    srcArray: CUarray | int | None,
+    srcArray: CUarray | _h.ForeignHandle | None,
     srcOffset: int | _ctypes.c_size_t,
     ByteCount: int | _ctypes.c_size_t,
     hStream: CUstream | _h.ForeignStream | None,
@@ -5863,44 +5939,44 @@ def cuArrayCreate_v2(pHandle: _h.Ref[CUarray], pAllocateArray: _h.Ref[CUDA_ARRAY
 @_h.foreign
 def cuArrayGetDescriptor_v2(
     pArrayDescriptor: _h.Ref[CUDA_ARRAY_DESCRIPTOR],
-    hArray: CUarray | int | None,
+    hArray: CUarray | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuArrayGetSparseProperties(
     sparseProperties: _h.Ref[CUDA_ARRAY_SPARSE_PROPERTIES],
-    array: CUarray | int | None,
+    array: CUarray | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuMipmappedArrayGetSparseProperties(
     sparseProperties: _h.Ref[CUDA_ARRAY_SPARSE_PROPERTIES],
-    mipmap: CUmipmappedArray | int | None,
+    mipmap: CUmipmappedArray | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuArrayGetMemoryRequirements(
     memoryRequirements: _h.Ref[CUDA_ARRAY_MEMORY_REQUIREMENTS],
-    array: CUarray | int | None,
+    array: CUarray | _h.ForeignHandle | None,
     device: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
 def cuMipmappedArrayGetMemoryRequirements(
     memoryRequirements: _h.Ref[CUDA_ARRAY_MEMORY_REQUIREMENTS],
-    mipmap: CUmipmappedArray | int | None,
+    mipmap: CUmipmappedArray | _h.ForeignHandle | None,
     device: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
 def cuArrayGetPlane(
     pPlaneArray: _h.Ref[CUarray],
-    hArray: CUarray | int | None,
+    hArray: CUarray | _h.ForeignHandle | None,
     planeIdx: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuArrayDestroy(hArray: CUarray | int | None) -> CUresult: ...
+def cuArrayDestroy(hArray: CUarray | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuArray3DCreate_v2(pHandle: _h.Ref[CUarray], pAllocateArray: _h.Ref[CUDA_ARRAY3D_DESCRIPTOR]) -> CUresult: ...
 @_h.foreign
 def cuArray3DGetDescriptor_v2(
     pArrayDescriptor: _h.Ref[CUDA_ARRAY3D_DESCRIPTOR],
-    hArray: CUarray | int | None,
+    hArray: CUarray | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuMipmappedArrayCreate(
@@ -5911,11 +5987,11 @@ def cuMipmappedArrayCreate(
 @_h.foreign
 def cuMipmappedArrayGetLevel(
     pLevelArray: _h.Ref[CUarray],
-    hMipmappedArray: CUmipmappedArray | int | None,
+    hMipmappedArray: CUmipmappedArray | _h.ForeignHandle | None,
     level: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuMipmappedArrayDestroy(hMipmappedArray: CUmipmappedArray | int | None) -> CUresult: ...
+def cuMipmappedArrayDestroy(hMipmappedArray: CUmipmappedArray | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuMemGetHandleForAddressRange(
     handle: _h.AnyRef,
@@ -6050,27 +6126,38 @@ def cuMemAllocAsync(
     hStream: CUstream | _h.ForeignStream | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuMemPoolTrimTo(pool: CUmemoryPool | int | None, minBytesToKeep: int | _ctypes.c_size_t) -> CUresult: ...
+def cuMemPoolTrimTo(
+    pool: CUmemoryPool | _h.ForeignHandle | None,
+    minBytesToKeep: int | _ctypes.c_size_t,
+) -> CUresult: ...
 @_h.foreign
-def cuMemPoolSetAttribute(pool: CUmemoryPool | int | None, attr: CUmemPool_attribute, value: _h.AnyRef) -> CUresult: ...
+def cuMemPoolSetAttribute(
+    pool: CUmemoryPool | _h.ForeignHandle | None,
+    attr: CUmemPool_attribute,
+    value: _h.AnyRef,
+) -> CUresult: ...
 @_h.foreign
-def cuMemPoolGetAttribute(pool: CUmemoryPool | int | None, attr: CUmemPool_attribute, value: _h.AnyRef) -> CUresult: ...
+def cuMemPoolGetAttribute(
+    pool: CUmemoryPool | _h.ForeignHandle | None,
+    attr: CUmemPool_attribute,
+    value: _h.AnyRef,
+) -> CUresult: ...
 @_h.foreign
 def cuMemPoolSetAccess(
-    pool: CUmemoryPool | int | None,
+    pool: CUmemoryPool | _h.ForeignHandle | None,
     map: _h.Ref[CUmemAccessDesc],
     count: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 def cuMemPoolGetAccess(
     flags: _h.Ref[_ctypes.c_uint],
-    memPool: CUmemoryPool | int | None,
+    memPool: CUmemoryPool | _h.ForeignHandle | None,
     location: _h.Ref[CUmemLocation],
 ) -> CUresult: ...
 @_h.foreign
 def cuMemPoolCreate(pool: _h.Ref[CUmemoryPool], poolProps: _h.Ref[CUmemPoolProps]) -> CUresult: ...
 @_h.foreign
-def cuMemPoolDestroy(pool: CUmemoryPool | int | None) -> CUresult: ...
+def cuMemPoolDestroy(pool: CUmemoryPool | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuMemGetDefaultMemPool(
     pool_out: _h.Ref[CUmemoryPool],
@@ -6087,19 +6174,19 @@ def cuMemGetMemPool(
 def cuMemSetMemPool(
     location: _h.Ref[CUmemLocation],
     type: CUmemAllocationType,
-    pool: CUmemoryPool | int | None,
+    pool: CUmemoryPool | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuMemAllocFromPoolAsync(
     dptr: _h.Ref[CUdeviceptr],
     bytesize: int | _ctypes.c_size_t,
-    pool: CUmemoryPool | int | None,
+    pool: CUmemoryPool | _h.ForeignHandle | None,
     hStream: CUstream | _h.ForeignStream | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuMemPoolExportToShareableHandle(
     handle_out: _h.AnyRef,
-    pool: CUmemoryPool | int | None,
+    pool: CUmemoryPool | _h.ForeignHandle | None,
     handleType: CUmemAllocationHandleType | int,
     flags: int | _ctypes.c_ulonglong,
 ) -> CUresult: ...
@@ -6115,7 +6202,7 @@ def cuMemPoolExportPointer(shareData_out: _h.Ref[CUmemPoolPtrExportData], ptr: i
 @_h.foreign
 def cuMemPoolImportPointer(
     ptr_out: _h.Ref[CUdeviceptr],
-    pool: CUmemoryPool | int | None,
+    pool: CUmemoryPool | _h.ForeignHandle | None,
     shareData: _h.Ref[CUmemPoolPtrExportData],
 ) -> CUresult: ...
 @_h.foreign
@@ -6548,7 +6635,7 @@ def cuStreamGetCtx_v2(
 @_h.foreign
 def cuStreamWaitEvent(
     hStream: CUstream | _h.ForeignStream | None,
-    hEvent: CUevent | int | None,
+    hEvent: CUevent | _h.ForeignEvent | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
@@ -6580,14 +6667,14 @@ CUgraphRecaptureCallback = _h.Callback
 def cuStreamBeginRecaptureToGraph(
     hStream: CUstream | _h.ForeignStream | None,
     mode: CUstreamCaptureMode,
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     callbackFunc: _h.Callback | None,
     userData: _h.AnyRef,
 ) -> CUresult: ...
 @_h.foreign
 def cuStreamBeginCaptureToGraph(
     hStream: CUstream | _h.ForeignStream | None,
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     dependencyData: _h.Ref[CUgraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
@@ -6653,24 +6740,27 @@ def cuStreamSetAttribute(
 @_h.foreign
 def cuEventCreate(phEvent: _h.Ref[CUevent], Flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-def cuEventRecord(hEvent: CUevent | int | None, hStream: CUstream | _h.ForeignStream | None) -> CUresult: ...
+def cuEventRecord(
+    hEvent: CUevent | _h.ForeignEvent | None,
+    hStream: CUstream | _h.ForeignStream | None,
+) -> CUresult: ...
 @_h.foreign
 def cuEventRecordWithFlags(
-    hEvent: CUevent | int | None,
+    hEvent: CUevent | _h.ForeignEvent | None,
     hStream: CUstream | _h.ForeignStream | None,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuEventQuery(hEvent: CUevent | int | None) -> CUresult: ...
+def cuEventQuery(hEvent: CUevent | _h.ForeignEvent | None) -> CUresult: ...
 @_h.foreign
-def cuEventSynchronize(hEvent: CUevent | int | None) -> CUresult: ...
+def cuEventSynchronize(hEvent: CUevent | _h.ForeignEvent | None) -> CUresult: ...
 @_h.foreign
-def cuEventDestroy_v2(hEvent: CUevent | int | None) -> CUresult: ...
+def cuEventDestroy_v2(hEvent: CUevent | _h.ForeignEvent | None) -> CUresult: ...
 @_h.foreign
 def cuEventElapsedTime_v2(
     pMilliseconds: _h.Ref[_ctypes.c_float],
-    hStart: CUevent | int | None,
-    hEnd: CUevent | int | None,
+    hStart: CUevent | _h.ForeignEvent | None,
+    hEnd: CUevent | _h.ForeignEvent | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuImportExternalMemory(
@@ -6680,17 +6770,17 @@ def cuImportExternalMemory(
 @_h.foreign
 def cuExternalMemoryGetMappedBuffer(
     devPtr: _h.Ref[CUdeviceptr],
-    extMem: CUexternalMemory | int | None,
+    extMem: CUexternalMemory | _h.ForeignHandle | None,
     bufferDesc: _h.Ref[CUDA_EXTERNAL_MEMORY_BUFFER_DESC],
 ) -> CUresult: ...
 @_h.foreign
 def cuExternalMemoryGetMappedMipmappedArray(
     mipmap: _h.Ref[CUmipmappedArray],
-    extMem: CUexternalMemory | int | None,
+    extMem: CUexternalMemory | _h.ForeignHandle | None,
     mipmapDesc: _h.Ref[CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC],
 ) -> CUresult: ...
 @_h.foreign
-def cuDestroyExternalMemory(extMem: CUexternalMemory | int | None) -> CUresult: ...
+def cuDestroyExternalMemory(extMem: CUexternalMemory | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuImportExternalSemaphore(
     extSem_out: _h.Ref[CUexternalSemaphore],
@@ -6711,7 +6801,7 @@ def cuWaitExternalSemaphoresAsync(
     stream: CUstream | _h.ForeignStream | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuDestroyExternalSemaphore(extSem: CUexternalSemaphore | int | None) -> CUresult: ...
+def cuDestroyExternalSemaphore(extSem: CUexternalSemaphore | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuStreamWaitValue32_v2(
     stream: CUstream | _h.ForeignStream | None,
@@ -6751,29 +6841,32 @@ def cuStreamBatchMemOp_v2(
 def cuFuncGetAttribute(
     pi: _h.Ref[_ctypes.c_int],
     attrib: CUfunction_attribute,
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuFuncSetAttribute(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     attrib: CUfunction_attribute,
     value: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-def cuFuncSetCacheConfig(hfunc: CUfunction | int | None, config: CUfunc_cache) -> CUresult: ...
+def cuFuncSetCacheConfig(hfunc: CUfunction | _h.ForeignHandle | None, config: CUfunc_cache) -> CUresult: ...
 @_h.foreign
-def cuFuncGetModule(hmod: _h.Ref[CUmodule], hfunc: CUfunction | int | None) -> CUresult: ...
+def cuFuncGetModule(hmod: _h.Ref[CUmodule], hfunc: CUfunction | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuFuncGetName(name: _h.Ref[_ctypes.c_char_p], hfunc: CUfunction | int | None) -> CUresult: ...
+def cuFuncGetName(name: _h.Ref[_ctypes.c_char_p], hfunc: CUfunction | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuFuncGetParamInfo(
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     paramIndex: int | _ctypes.c_size_t,
     paramOffset: _h.Ref[_ctypes.c_size_t],
     paramSize: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
-def cuFuncGetParamCount(func: CUfunction | int | None, paramCount: _h.Ref[_ctypes.c_size_t]) -> CUresult: ...
+def cuFuncGetParamCount(
+    func: CUfunction | _h.ForeignHandle | None,
+    paramCount: _h.Ref[_ctypes.c_size_t],
+) -> CUresult: ...
 
 class CUfunctionLoadingState_enum(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -6786,12 +6879,12 @@ CU_FUNCTION_LOADING_STATE_LOADED: _typing.Final = CUfunctionLoadingState_enum.CU
 CU_FUNCTION_LOADING_STATE_MAX: _typing.Final = CUfunctionLoadingState_enum.CU_FUNCTION_LOADING_STATE_MAX
 CUfunctionLoadingState = CUfunctionLoadingState_enum
 @_h.foreign
-def cuFuncIsLoaded(state: _h.Ref[_ctypes.c_uint], function: CUfunction | int | None) -> CUresult: ...
+def cuFuncIsLoaded(state: _h.Ref[_ctypes.c_uint], function: CUfunction | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuFuncLoad(function: CUfunction | int | None) -> CUresult: ...
+def cuFuncLoad(function: CUfunction | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuLaunchKernel(
-    f: CUfunction | int | None,
+    f: CUfunction | _h.ForeignHandle | None,
     gridDimX: int | _ctypes.c_uint,
     gridDimY: int | _ctypes.c_uint,
     gridDimZ: int | _ctypes.c_uint,
@@ -6806,13 +6899,13 @@ def cuLaunchKernel(
 @_h.foreign
 def cuLaunchKernelEx(
     config: _h.Ref[CUlaunchConfig],
-    f: CUfunction | int | None,
+    f: CUfunction | _h.ForeignHandle | None,
     kernelParams: _h.Ref[_ctypes.c_void_p],
     extra: _h.Ref[_ctypes.c_void_p],
 ) -> CUresult: ...
 @_h.foreign
 def cuLaunchCooperativeKernel(
-    f: CUfunction | int | None,
+    f: CUfunction | _h.ForeignHandle | None,
     gridDimX: int | _ctypes.c_uint,
     gridDimY: int | _ctypes.c_uint,
     gridDimZ: int | _ctypes.c_uint,
@@ -6839,53 +6932,53 @@ def cuLaunchHostFunc_v2(
 @_h.foreign
 @_deprecated("cuFuncSetBlockShape is deprecated")
 def cuFuncSetBlockShape(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     x: int | _ctypes.c_int,
     y: int | _ctypes.c_int,
     z: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuFuncSetSharedSize is deprecated")
-def cuFuncSetSharedSize(hfunc: CUfunction | int | None, bytes: int | _ctypes.c_uint) -> CUresult: ...
+def cuFuncSetSharedSize(hfunc: CUfunction | _h.ForeignHandle | None, bytes: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuParamSetSize is deprecated")
-def cuParamSetSize(hfunc: CUfunction | int | None, numbytes: int | _ctypes.c_uint) -> CUresult: ...
+def cuParamSetSize(hfunc: CUfunction | _h.ForeignHandle | None, numbytes: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuParamSeti is deprecated")
 def cuParamSeti(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     offset: int | _ctypes.c_int,
     value: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuParamSetf is deprecated")
 def cuParamSetf(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     offset: int | _ctypes.c_int,
     value: float | _ctypes.c_float,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuParamSetv is deprecated")
 def cuParamSetv(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     offset: int | _ctypes.c_int,
     ptr: _h.AnyRef,
     numbytes: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuLaunch is deprecated")
-def cuLaunch(f: CUfunction | int | None) -> CUresult: ...
+def cuLaunch(f: CUfunction | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuLaunchGrid is deprecated")
 def cuLaunchGrid(
-    f: CUfunction | int | None,
+    f: CUfunction | _h.ForeignHandle | None,
     grid_width: int | _ctypes.c_int,
     grid_height: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuLaunchGridAsync is deprecated")
 def cuLaunchGridAsync(
-    f: CUfunction | int | None,
+    f: CUfunction | _h.ForeignHandle | None,
     grid_width: int | _ctypes.c_int,
     grid_height: int | _ctypes.c_int,
     hStream: CUstream | _h.ForeignStream | None,
@@ -6900,207 +6993,231 @@ def cuLaunchCooperativeKernelMultiDevice(
 @_h.foreign
 @_deprecated("cuParamSetTexRef is deprecated")
 def cuParamSetTexRef(
-    hfunc: CUfunction | int | None,
+    hfunc: CUfunction | _h.ForeignHandle | None,
     texunit: int | _ctypes.c_int,
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuFuncSetSharedMemConfig is deprecated")
-def cuFuncSetSharedMemConfig(hfunc: CUfunction | int | None, config: CUsharedconfig) -> CUresult: ...
+def cuFuncSetSharedMemConfig(hfunc: CUfunction | _h.ForeignHandle | None, config: CUsharedconfig) -> CUresult: ...
 @_h.foreign
 def cuGraphCreate(phGraph: _h.Ref[CUgraph], flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 def cuGraphAddKernelNode_v2(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_KERNEL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphKernelNodeGetParams_v2(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_KERNEL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphKernelNodeSetParams_v2(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_KERNEL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddMemcpyNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     copyParams: _h.Ref[CUDA_MEMCPY3D],
-    ctx: CUcontext | int | None,
+    ctx: CUcontext | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphMemcpyNodeGetParams(hNode: CUgraphNode | int | None, nodeParams: _h.Ref[CUDA_MEMCPY3D]) -> CUresult: ...
+def cuGraphMemcpyNodeGetParams(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    nodeParams: _h.Ref[CUDA_MEMCPY3D],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphMemcpyNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: _h.Ref[CUDA_MEMCPY3D]) -> CUresult: ...
+def cuGraphMemcpyNodeSetParams(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    nodeParams: _h.Ref[CUDA_MEMCPY3D],
+) -> CUresult: ...
 @_h.foreign
 def cuGraphAddMemsetNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     memsetParams: _h.Ref[CUDA_MEMSET_NODE_PARAMS],
-    ctx: CUcontext | int | None,
+    ctx: CUcontext | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphMemsetNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_MEMSET_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphMemsetNodeSetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_MEMSET_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddHostNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_HOST_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphHostNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_HOST_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphHostNodeSetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_HOST_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddChildGraphNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
-    childGraph: CUgraph | int | None,
+    childGraph: CUgraph | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphChildGraphNodeGetGraph(hNode: CUgraphNode | int | None, phGraph: _h.Ref[CUgraph]) -> CUresult: ...
+def cuGraphChildGraphNodeGetGraph(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    phGraph: _h.Ref[CUgraph],
+) -> CUresult: ...
 @_h.foreign
 def cuGraphAddEmptyNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddEventRecordNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
-    event: CUevent | int | None,
+    event: CUevent | _h.ForeignEvent | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphEventRecordNodeGetEvent(hNode: CUgraphNode | int | None, event_out: _h.Ref[CUevent]) -> CUresult: ...
+def cuGraphEventRecordNodeGetEvent(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event_out: _h.Ref[CUevent],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphEventRecordNodeSetEvent(hNode: CUgraphNode | int | None, event: CUevent | int | None) -> CUresult: ...
+def cuGraphEventRecordNodeSetEvent(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event: CUevent | _h.ForeignEvent | None,
+) -> CUresult: ...
 @_h.foreign
 def cuGraphAddEventWaitNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
-    event: CUevent | int | None,
+    event: CUevent | _h.ForeignEvent | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphEventWaitNodeGetEvent(hNode: CUgraphNode | int | None, event_out: _h.Ref[CUevent]) -> CUresult: ...
+def cuGraphEventWaitNodeGetEvent(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event_out: _h.Ref[CUevent],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphEventWaitNodeSetEvent(hNode: CUgraphNode | int | None, event: CUevent | int | None) -> CUresult: ...
+def cuGraphEventWaitNodeSetEvent(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event: CUevent | _h.ForeignEvent | None,
+) -> CUresult: ...
 @_h.foreign
 def cuGraphAddExternalSemaphoresSignalNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_EXT_SEM_SIGNAL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExternalSemaphoresSignalNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     params_out: _h.Ref[CUDA_EXT_SEM_SIGNAL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExternalSemaphoresSignalNodeSetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_EXT_SEM_SIGNAL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddExternalSemaphoresWaitNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_EXT_SEM_WAIT_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExternalSemaphoresWaitNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     params_out: _h.Ref[CUDA_EXT_SEM_WAIT_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExternalSemaphoresWaitNodeSetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_EXT_SEM_WAIT_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddBatchMemOpNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_BATCH_MEM_OP_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphBatchMemOpNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams_out: _h.Ref[CUDA_BATCH_MEM_OP_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphBatchMemOpNodeSetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_BATCH_MEM_OP_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecBatchMemOpNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_BATCH_MEM_OP_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddMemAllocNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUDA_MEM_ALLOC_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphMemAllocNodeGetParams(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     params_out: _h.Ref[CUDA_MEM_ALLOC_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddMemFreeNode(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     numDependencies: int | _ctypes.c_size_t,
     dptr: int | CUdeviceptr,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphMemFreeNodeGetParams(hNode: CUgraphNode | int | None, dptr_out: _h.Ref[CUdeviceptr]) -> CUresult: ...
+def cuGraphMemFreeNodeGetParams(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    dptr_out: _h.Ref[CUdeviceptr],
+) -> CUresult: ...
 @_h.foreign
 def cuDeviceGraphMemTrim(device: int | CUdevice) -> CUresult: ...
 @_h.foreign
@@ -7108,40 +7225,49 @@ def cuDeviceGetGraphMemAttribute(device: int | CUdevice, attr: CUgraphMem_attrib
 @_h.foreign
 def cuDeviceSetGraphMemAttribute(device: int | CUdevice, attr: CUgraphMem_attribute, value: _h.AnyRef) -> CUresult: ...
 @_h.foreign
-def cuGraphClone(phGraphClone: _h.Ref[CUgraph], originalGraph: CUgraph | int | None) -> CUresult: ...
+def cuGraphClone(phGraphClone: _h.Ref[CUgraph], originalGraph: CUgraph | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuGraphNodeFindInClone(
     phNode: _h.Ref[CUgraphNode],
-    hOriginalNode: CUgraphNode | int | None,
-    hClonedGraph: CUgraph | int | None,
+    hOriginalNode: CUgraphNode | _h.ForeignHandle | None,
+    hClonedGraph: CUgraph | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeGetType(hNode: CUgraphNode | int | None, type: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
+def cuGraphNodeGetType(hNode: CUgraphNode | _h.ForeignHandle | None, type: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeGetContainingGraph(hNode: CUgraphNode | int | None, phGraph: _h.Ref[CUgraph]) -> CUresult: ...
+def cuGraphNodeGetContainingGraph(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    phGraph: _h.Ref[CUgraph],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeGetLocalId(hNode: CUgraphNode | int | None, nodeId: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
+def cuGraphNodeGetLocalId(hNode: CUgraphNode | _h.ForeignHandle | None, nodeId: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeGetToolsId(hNode: CUgraphNode | int | None, toolsNodeId: _h.Ref[_ctypes.c_ulonglong]) -> CUresult: ...
+def cuGraphNodeGetToolsId(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    toolsNodeId: _h.Ref[_ctypes.c_ulonglong],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphGetId(hGraph: CUgraph | int | None, graphId: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
+def cuGraphGetId(hGraph: CUgraph | _h.ForeignHandle | None, graphId: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
 @_h.foreign
-def cuGraphExecGetId(hGraphExec: CUgraphExec | int | None, graphId: _h.Ref[_ctypes.c_uint]) -> CUresult: ...
+def cuGraphExecGetId(
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    graphId: _h.Ref[_ctypes.c_uint],
+) -> CUresult: ...
 @_h.foreign
 def cuGraphGetNodes(
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     nodes: _h.Ref[CUgraphNode],
     numNodes: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphGetRootNodes(
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     rootNodes: _h.Ref[CUgraphNode],
     numRootNodes: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphGetEdges_v2(
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     from_: _h.Ref[CUgraphNode],
     to: _h.Ref[CUgraphNode],
     edgeData: _h.Ref[CUgraphEdgeData],
@@ -7149,21 +7275,21 @@ def cuGraphGetEdges_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphNodeGetDependencies_v2(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     edgeData: _h.Ref[CUgraphEdgeData],
     numDependencies: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphNodeGetDependentNodes_v2(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     dependentNodes: _h.Ref[CUgraphNode],
     edgeData: _h.Ref[CUgraphEdgeData],
     numDependentNodes: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddDependencies_v2(
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     from_: _h.Ref[CUgraphNode],
     to: _h.Ref[CUgraphNode],
     edgeData: _h.Ref[CUgraphEdgeData],
@@ -7171,126 +7297,139 @@ def cuGraphAddDependencies_v2(
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphRemoveDependencies_v2(
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     from_: _h.Ref[CUgraphNode],
     to: _h.Ref[CUgraphNode],
     edgeData: _h.Ref[CUgraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphDestroyNode(hNode: CUgraphNode | int | None) -> CUresult: ...
+def cuGraphDestroyNode(hNode: CUgraphNode | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuGraphInstantiateWithFlags(
     phGraphExec: _h.Ref[CUgraphExec],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     flags: int | _ctypes.c_ulonglong,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphInstantiateWithParams(
     phGraphExec: _h.Ref[CUgraphExec],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     instantiateParams: _h.Ref[CUDA_GRAPH_INSTANTIATE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphExecGetFlags(hGraphExec: CUgraphExec | int | None, flags: _h.Ref[cuuint64_t]) -> CUresult: ...
+def cuGraphExecGetFlags(hGraphExec: CUgraphExec | _h.ForeignHandle | None, flags: _h.Ref[cuuint64_t]) -> CUresult: ...
 @_h.foreign
 def cuGraphExecKernelNodeSetParams_v2(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_KERNEL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecMemcpyNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     copyParams: _h.Ref[CUDA_MEMCPY3D],
-    ctx: CUcontext | int | None,
+    ctx: CUcontext | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecMemsetNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     memsetParams: _h.Ref[CUDA_MEMSET_NODE_PARAMS],
-    ctx: CUcontext | int | None,
+    ctx: CUcontext | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecHostNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_HOST_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecChildGraphNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
-    childGraph: CUgraph | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    childGraph: CUgraph | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecEventRecordNodeSetEvent(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
-    event: CUevent | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event: CUevent | _h.ForeignEvent | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecEventWaitNodeSetEvent(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
-    event: CUevent | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    event: CUevent | _h.ForeignEvent | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecExternalSemaphoresSignalNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_EXT_SEM_SIGNAL_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphExecExternalSemaphoresWaitNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUDA_EXT_SEM_WAIT_NODE_PARAMS],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphNodeSetEnabled(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     isEnabled: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphNodeGetEnabled(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     isEnabled: _h.Ref[_ctypes.c_uint],
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphUpload(hGraphExec: CUgraphExec | int | None, hStream: CUstream | _h.ForeignStream | None) -> CUresult: ...
+def cuGraphUpload(
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hStream: CUstream | _h.ForeignStream | None,
+) -> CUresult: ...
 @_h.foreign
-def cuGraphLaunch(hGraphExec: CUgraphExec | int | None, hStream: CUstream | _h.ForeignStream | None) -> CUresult: ...
+def cuGraphLaunch(
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hStream: CUstream | _h.ForeignStream | None,
+) -> CUresult: ...
 @_h.foreign
-def cuGraphExecDestroy(hGraphExec: CUgraphExec | int | None) -> CUresult: ...
+def cuGraphExecDestroy(hGraphExec: CUgraphExec | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuGraphDestroy(hGraph: CUgraph | int | None) -> CUresult: ...
+def cuGraphDestroy(hGraph: CUgraph | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuGraphExecUpdate_v2(
-    hGraphExec: CUgraphExec | int | None,
-    hGraph: CUgraph | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     resultInfo: _h.Ref[CUgraphExecUpdateResultInfo],
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphKernelNodeCopyAttributes(dst: CUgraphNode | int | None, src: CUgraphNode | int | None) -> CUresult: ...
+def cuGraphKernelNodeCopyAttributes(
+    dst: CUgraphNode | _h.ForeignHandle | None,
+    src: CUgraphNode | _h.ForeignHandle | None,
+) -> CUresult: ...
 @_h.foreign
 def cuGraphKernelNodeGetAttribute(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     attr: CUkernelNodeAttrID,
     value_out: _h.Ref[CUkernelNodeAttrValue],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphKernelNodeSetAttribute(
-    hNode: CUgraphNode | int | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     attr: CUkernelNodeAttrID,
     value: _h.Ref[CUkernelNodeAttrValue],
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphDebugDotPrint(hGraph: CUgraph | int | None, path: _h.CharRef, flags: int | _ctypes.c_uint) -> CUresult: ...
+def cuGraphDebugDotPrint(
+    hGraph: CUgraph | _h.ForeignHandle | None,
+    path: _h.CharRef,
+    flags: int | _ctypes.c_uint,
+) -> CUresult: ...
 @_h.foreign
 def cuUserObjectCreate(
     object_out: _h.Ref[CUuserObject],
@@ -7300,26 +7439,26 @@ def cuUserObjectCreate(
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuUserObjectRetain(object: CUuserObject | int | None, count: int | _ctypes.c_uint) -> CUresult: ...
+def cuUserObjectRetain(object: CUuserObject | _h.ForeignHandle | None, count: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
-def cuUserObjectRelease(object: CUuserObject | int | None, count: int | _ctypes.c_uint) -> CUresult: ...
+def cuUserObjectRelease(object: CUuserObject | _h.ForeignHandle | None, count: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 def cuGraphRetainUserObject(
-    graph: CUgraph | int | None,
-    object: CUuserObject | int | None,
+    graph: CUgraph | _h.ForeignHandle | None,
+    object: CUuserObject | _h.ForeignHandle | None,
     count: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphReleaseUserObject(
-    graph: CUgraph | int | None,
-    object: CUuserObject | int | None,
+    graph: CUgraph | _h.ForeignHandle | None,
+    object: CUuserObject | _h.ForeignHandle | None,
     count: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphAddNode_v2(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     dependencyData: _h.Ref[CUgraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
@@ -7328,43 +7467,52 @@ def cuGraphAddNode_v2(
 @_h.foreign
 def cuGraphAddNode_v3(
     phGraphNode: _h.Ref[CUgraphNode],
-    hGraph: CUgraph | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
     dependencies: _h.Ref[CUgraphNode],
     dependencyData: _h.Ref[CUgraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[CUgraphNodeParams],
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeSetParams(hNode: CUgraphNode | int | None, nodeParams: _h.Ref[CUgraphNodeParams]) -> CUresult: ...
+def cuGraphNodeSetParams(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    nodeParams: _h.Ref[CUgraphNodeParams],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeSetParams_v2(hNode: CUgraphNode | int | None, nodeParams: _h.Ref[CUgraphNodeParams]) -> CUresult: ...
+def cuGraphNodeSetParams_v2(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    nodeParams: _h.Ref[CUgraphNodeParams],
+) -> CUresult: ...
 @_h.foreign
-def cuGraphNodeGetParams(hNode: CUgraphNode | int | None, nodeParams: _h.Ref[CUgraphNodeParams]) -> CUresult: ...
+def cuGraphNodeGetParams(
+    hNode: CUgraphNode | _h.ForeignHandle | None,
+    nodeParams: _h.Ref[CUgraphNodeParams],
+) -> CUresult: ...
 @_h.foreign
 def cuGraphExecNodeSetParams(
-    hGraphExec: CUgraphExec | int | None,
-    hNode: CUgraphNode | int | None,
+    hGraphExec: CUgraphExec | _h.ForeignHandle | None,
+    hNode: CUgraphNode | _h.ForeignHandle | None,
     nodeParams: _h.Ref[CUgraphNodeParams],
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphConditionalHandleCreate(
     pHandle_out: _h.Ref[CUgraphConditionalHandle],
-    hGraph: CUgraph | int | None,
-    ctx: CUcontext | int | None,
+    hGraph: CUgraph | _h.ForeignHandle | None,
+    ctx: CUcontext | _h.ForeignHandle | None,
     defaultLaunchValue: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 def cuOccupancyMaxActiveBlocksPerMultiprocessor(
     numBlocks: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     blockSize: int | _ctypes.c_int,
     dynamicSMemSize: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     numBlocks: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     blockSize: int | _ctypes.c_int,
     dynamicSMemSize: int | _ctypes.c_size_t,
     flags: int | _ctypes.c_uint,
@@ -7373,7 +7521,7 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 def cuOccupancyMaxPotentialBlockSize(
     minGridSize: _h.Ref[_ctypes.c_int],
     blockSize: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     blockSizeToDynamicSMemSize: _h.Callback | None,
     dynamicSMemSize: int | _ctypes.c_size_t,
     blockSizeLimit: int | _ctypes.c_int,
@@ -7382,7 +7530,7 @@ def cuOccupancyMaxPotentialBlockSize(
 def cuOccupancyMaxPotentialBlockSizeWithFlags(
     minGridSize: _h.Ref[_ctypes.c_int],
     blockSize: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     blockSizeToDynamicSMemSize: _h.Callback | None,
     dynamicSMemSize: int | _ctypes.c_size_t,
     blockSizeLimit: int | _ctypes.c_int,
@@ -7391,48 +7539,48 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(
 @_h.foreign
 def cuOccupancyAvailableDynamicSMemPerBlock(
     dynamicSmemSize: _h.Ref[_ctypes.c_size_t],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     numBlocks: int | _ctypes.c_int,
     blockSize: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
 def cuOccupancyMaxPotentialClusterSize(
     clusterSize: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     config: _h.Ref[CUlaunchConfig],
 ) -> CUresult: ...
 @_h.foreign
 def cuOccupancyMaxActiveClusters(
     numClusters: _h.Ref[_ctypes.c_int],
-    func: CUfunction | int | None,
+    func: CUfunction | _h.ForeignHandle | None,
     config: _h.Ref[CUlaunchConfig],
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetArray is deprecated")
 def cuTexRefSetArray(
-    hTexRef: CUtexref | int | None,
-    hArray: CUarray | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+    hArray: CUarray | _h.ForeignHandle | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetMipmappedArray is deprecated")
 def cuTexRefSetMipmappedArray(
-    hTexRef: CUtexref | int | None,
-    hMipmappedArray: CUmipmappedArray | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+    hMipmappedArray: CUmipmappedArray | _h.ForeignHandle | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetAddress_v2 is deprecated")
 def cuTexRefSetAddress_v2(
     ByteOffset: _h.Ref[_ctypes.c_size_t],
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     dptr: int | CUdeviceptr,
     bytes: int | _ctypes.c_size_t,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetAddress2D_v3 is deprecated")
 def cuTexRefSetAddress2D_v3(
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     desc: _h.Ref[CUDA_ARRAY_DESCRIPTOR],
     dptr: int | CUdeviceptr,
     Pitch: int | _ctypes.c_size_t,
@@ -7440,109 +7588,130 @@ def cuTexRefSetAddress2D_v3(
 @_h.foreign
 @_deprecated("cuTexRefSetFormat is deprecated")
 def cuTexRefSetFormat(
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     fmt: CUarray_format,
     NumPackedComponents: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetAddressMode is deprecated")
 def cuTexRefSetAddressMode(
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     dim: int | _ctypes.c_int,
     am: CUaddress_mode,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetFilterMode is deprecated")
-def cuTexRefSetFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> CUresult: ...
+def cuTexRefSetFilterMode(hTexRef: CUtexref | _h.ForeignHandle | None, fm: CUfilter_mode) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetMipmapFilterMode is deprecated")
-def cuTexRefSetMipmapFilterMode(hTexRef: CUtexref | int | None, fm: CUfilter_mode) -> CUresult: ...
+def cuTexRefSetMipmapFilterMode(hTexRef: CUtexref | _h.ForeignHandle | None, fm: CUfilter_mode) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetMipmapLevelBias is deprecated")
-def cuTexRefSetMipmapLevelBias(hTexRef: CUtexref | int | None, bias: float | _ctypes.c_float) -> CUresult: ...
+def cuTexRefSetMipmapLevelBias(
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+    bias: float | _ctypes.c_float,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetMipmapLevelClamp is deprecated")
 def cuTexRefSetMipmapLevelClamp(
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     minMipmapLevelClamp: float | _ctypes.c_float,
     maxMipmapLevelClamp: float | _ctypes.c_float,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetMaxAnisotropy is deprecated")
-def cuTexRefSetMaxAnisotropy(hTexRef: CUtexref | int | None, maxAniso: int | _ctypes.c_uint) -> CUresult: ...
+def cuTexRefSetMaxAnisotropy(
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+    maxAniso: int | _ctypes.c_uint,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetBorderColor is deprecated")
-def cuTexRefSetBorderColor(hTexRef: CUtexref | int | None, pBorderColor: _h.Ref[_ctypes.c_float]) -> CUresult: ...
+def cuTexRefSetBorderColor(
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+    pBorderColor: _h.Ref[_ctypes.c_float],
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefSetFlags is deprecated")
-def cuTexRefSetFlags(hTexRef: CUtexref | int | None, Flags: int | _ctypes.c_uint) -> CUresult: ...
+def cuTexRefSetFlags(hTexRef: CUtexref | _h.ForeignHandle | None, Flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetAddress_v2 is deprecated")
-def cuTexRefGetAddress_v2(pdptr: _h.Ref[CUdeviceptr], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetAddress_v2(pdptr: _h.Ref[CUdeviceptr], hTexRef: CUtexref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetArray is deprecated")
-def cuTexRefGetArray(phArray: _h.Ref[CUarray], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetArray(phArray: _h.Ref[CUarray], hTexRef: CUtexref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetMipmappedArray is deprecated")
 def cuTexRefGetMipmappedArray(
     phMipmappedArray: _h.Ref[CUmipmappedArray],
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetAddressMode is deprecated")
 def cuTexRefGetAddressMode(
     pam: _h.Ref[_ctypes.c_uint],
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
     dim: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetFilterMode is deprecated")
-def cuTexRefGetFilterMode(pfm: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetFilterMode(pfm: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetFormat is deprecated")
 def cuTexRefGetFormat(
     pFormat: _h.Ref[_ctypes.c_uint],
     pNumChannels: _h.Ref[_ctypes.c_int],
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetMipmapFilterMode is deprecated")
-def cuTexRefGetMipmapFilterMode(pfm: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetMipmapFilterMode(
+    pfm: _h.Ref[_ctypes.c_uint],
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetMipmapLevelBias is deprecated")
-def cuTexRefGetMipmapLevelBias(pbias: _h.Ref[_ctypes.c_float], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetMipmapLevelBias(
+    pbias: _h.Ref[_ctypes.c_float],
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetMipmapLevelClamp is deprecated")
 def cuTexRefGetMipmapLevelClamp(
     pminMipmapLevelClamp: _h.Ref[_ctypes.c_float],
     pmaxMipmapLevelClamp: _h.Ref[_ctypes.c_float],
-    hTexRef: CUtexref | int | None,
+    hTexRef: CUtexref | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetMaxAnisotropy is deprecated")
-def cuTexRefGetMaxAnisotropy(pmaxAniso: _h.Ref[_ctypes.c_int], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetMaxAnisotropy(
+    pmaxAniso: _h.Ref[_ctypes.c_int],
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetBorderColor is deprecated")
-def cuTexRefGetBorderColor(pBorderColor: _h.Ref[_ctypes.c_float], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetBorderColor(
+    pBorderColor: _h.Ref[_ctypes.c_float],
+    hTexRef: CUtexref | _h.ForeignHandle | None,
+) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefGetFlags is deprecated")
-def cuTexRefGetFlags(pFlags: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefGetFlags(pFlags: _h.Ref[_ctypes.c_uint], hTexRef: CUtexref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefCreate is deprecated")
 def cuTexRefCreate(pTexRef: _h.Ref[CUtexref]) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuTexRefDestroy is deprecated")
-def cuTexRefDestroy(hTexRef: CUtexref | int | None) -> CUresult: ...
+def cuTexRefDestroy(hTexRef: CUtexref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuSurfRefSetArray is deprecated")
 def cuSurfRefSetArray(
-    hSurfRef: CUsurfref | int | None,
-    hArray: CUarray | int | None,
+    hSurfRef: CUsurfref | _h.ForeignHandle | None,
+    hArray: CUarray | _h.ForeignHandle | None,
     Flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 @_deprecated("cuSurfRefGetArray is deprecated")
-def cuSurfRefGetArray(phArray: _h.Ref[CUarray], hSurfRef: CUsurfref | int | None) -> CUresult: ...
+def cuSurfRefGetArray(phArray: _h.Ref[CUarray], hSurfRef: CUsurfref | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuTexObjectCreate(
     pTexObject: _h.Ref[CUtexObject],
@@ -7634,9 +7803,12 @@ def cuDeviceCanAccessPeer(
     peerDev: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
-def cuCtxEnablePeerAccess(peerContext: CUcontext | int | None, Flags: int | _ctypes.c_uint) -> CUresult: ...
+def cuCtxEnablePeerAccess(
+    peerContext: CUcontext | _h.ForeignHandle | None,
+    Flags: int | _ctypes.c_uint,
+) -> CUresult: ...
 @_h.foreign
-def cuCtxDisablePeerAccess(peerContext: CUcontext | int | None) -> CUresult: ...
+def cuCtxDisablePeerAccess(peerContext: CUcontext | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuDeviceGetP2PAttribute(
     value: _h.Ref[_ctypes.c_int],
@@ -7653,28 +7825,28 @@ def cuDeviceGetP2PAtomicCapabilities(
     dstDevice: int | CUdevice,
 ) -> CUresult: ...
 @_h.foreign
-def cuGraphicsUnregisterResource(resource: CUgraphicsResource | int | None) -> CUresult: ...
+def cuGraphicsUnregisterResource(resource: CUgraphicsResource | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuGraphicsSubResourceGetMappedArray(
     pArray: _h.Ref[CUarray],
-    resource: CUgraphicsResource | int | None,
+    resource: CUgraphicsResource | _h.ForeignHandle | None,
     arrayIndex: int | _ctypes.c_uint,
     mipLevel: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphicsResourceGetMappedMipmappedArray(
     pMipmappedArray: _h.Ref[CUmipmappedArray],
-    resource: CUgraphicsResource | int | None,
+    resource: CUgraphicsResource | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphicsResourceGetMappedPointer_v2(
     pDevPtr: _h.Ref[CUdeviceptr],
     pSize: _h.Ref[_ctypes.c_size_t],
-    resource: CUgraphicsResource | int | None,
+    resource: CUgraphicsResource | _h.ForeignHandle | None,
 ) -> CUresult: ...
 @_h.foreign
 def cuGraphicsResourceSetMapFlags_v2(
-    resource: CUgraphicsResource | int | None,
+    resource: CUgraphicsResource | _h.ForeignHandle | None,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
@@ -7775,7 +7947,7 @@ def cuCoredumpSetAttributeGlobal(
     size: _h.Ref[_ctypes.c_size_t],
 ) -> CUresult: ...
 class CUcoredumpCallbackEntry_st(_h.Opaque): ...
-class CUcoredumpCallbackHandle(_h.Handle[int]): ...
+class CUcoredumpCallbackHandle(_h.Handle[_h.ForeignHandle]): ...
 CUcoredumpStatusCallback = _h.Callback
 @_h.foreign
 def cuCoredumpRegisterStartCallback(
@@ -7790,13 +7962,13 @@ def cuCoredumpRegisterCompleteCallback(
     callbackOut: _h.Ref[CUcoredumpCallbackHandle],
 ) -> CUresult: ...
 @_h.foreign
-def cuCoredumpDeregisterStartCallback(callback: CUcoredumpCallbackHandle | int | None) -> CUresult: ...
+def cuCoredumpDeregisterStartCallback(callback: CUcoredumpCallbackHandle | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuCoredumpDeregisterCompleteCallback(callback: CUcoredumpCallbackHandle | int | None) -> CUresult: ...
+def cuCoredumpDeregisterCompleteCallback(callback: CUcoredumpCallbackHandle | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuGetExportTable(ppExportTable: _h.Ref[_ctypes.c_void_p], pExportTableId: _h.Ref[CUuuid]) -> CUresult: ...
 class CUdevResourceDesc_st(_h.Opaque): ...
-class CUdevResourceDesc(_h.Handle[int]): ...
+class CUdevResourceDesc(_h.Handle[_h.ForeignHandle]): ...
 
 class CUgreenCtxCreate_flags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -7962,14 +8134,14 @@ CUdevResource = CUdevResource_v1
 @_h.foreign
 def cuGreenCtxCreate(
     phCtx: _h.Ref[CUgreenCtx],
-    desc: CUdevResourceDesc | int | None,
+    desc: CUdevResourceDesc | _h.ForeignHandle | None,
     dev: int | CUdevice,
     flags: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuGreenCtxDestroy(hCtx: CUgreenCtx | int | None) -> CUresult: ...
+def cuGreenCtxDestroy(hCtx: CUgreenCtx | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
-def cuCtxFromGreenCtx(pContext: _h.Ref[CUcontext], hCtx: CUgreenCtx | int | None) -> CUresult: ...
+def cuCtxFromGreenCtx(pContext: _h.Ref[CUcontext], hCtx: CUgreenCtx | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuDeviceGetDevResource(
     device: int | CUdevice,
@@ -7978,13 +8150,13 @@ def cuDeviceGetDevResource(
 ) -> CUresult: ...
 @_h.foreign
 def cuCtxGetDevResource(
-    hCtx: CUcontext | int | None,
+    hCtx: CUcontext | _h.ForeignHandle | None,
     resource: _h.Ref[CUdevResource],
     type: CUdevResourceType,
 ) -> CUresult: ...
 @_h.foreign
 def cuGreenCtxGetDevResource(
-    hCtx: CUgreenCtx | int | None,
+    hCtx: CUgreenCtx | _h.ForeignHandle | None,
     resource: _h.Ref[CUdevResource],
     type: CUdevResourceType,
 ) -> CUresult: ...
@@ -8013,20 +8185,29 @@ def cuDevResourceGenerateDesc(
     nbResources: int | _ctypes.c_uint,
 ) -> CUresult: ...
 @_h.foreign
-def cuGreenCtxRecordEvent(hCtx: CUgreenCtx | int | None, hEvent: CUevent | int | None) -> CUresult: ...
+def cuGreenCtxRecordEvent(
+    hCtx: CUgreenCtx | _h.ForeignHandle | None,
+    hEvent: CUevent | _h.ForeignEvent | None,
+) -> CUresult: ...
 @_h.foreign
-def cuGreenCtxWaitEvent(hCtx: CUgreenCtx | int | None, hEvent: CUevent | int | None) -> CUresult: ...
+def cuGreenCtxWaitEvent(
+    hCtx: CUgreenCtx | _h.ForeignHandle | None,
+    hEvent: CUevent | _h.ForeignEvent | None,
+) -> CUresult: ...
 @_h.foreign
 def cuStreamGetGreenCtx(hStream: CUstream | _h.ForeignStream | None, phCtx: _h.Ref[CUgreenCtx]) -> CUresult: ...
 @_h.foreign
 def cuGreenCtxStreamCreate(
     phStream: _h.Ref[CUstream],
-    greenCtx: CUgreenCtx | int | None,
+    greenCtx: CUgreenCtx | _h.ForeignHandle | None,
     flags: int | _ctypes.c_uint,
     priority: int | _ctypes.c_int,
 ) -> CUresult: ...
 @_h.foreign
-def cuGreenCtxGetId(greenCtx: CUgreenCtx | int | None, greenCtxId: _h.Ref[_ctypes.c_ulonglong]) -> CUresult: ...
+def cuGreenCtxGetId(
+    greenCtx: CUgreenCtx | _h.ForeignHandle | None,
+    greenCtxId: _h.Ref[_ctypes.c_ulonglong],
+) -> CUresult: ...
 @_h.foreign
 def cuStreamGetDevResource(
     hStream: CUstream | _h.ForeignStream | None,
@@ -8043,7 +8224,7 @@ CU_LOG_LEVEL_ERROR: _typing.Final = CUlogLevel_enum.CU_LOG_LEVEL_ERROR
 CU_LOG_LEVEL_WARNING: _typing.Final = CUlogLevel_enum.CU_LOG_LEVEL_WARNING
 CUlogLevel = CUlogLevel_enum
 class CUlogsCallbackEntry_st(_h.Opaque): ...
-class CUlogsCallbackHandle(_h.Handle[int]): ...
+class CUlogsCallbackHandle(_h.Handle[_h.ForeignHandle]): ...
 CUlogsCallback = _h.Callback
 CUlogIterator = _ctypes.c_uint
 @_h.foreign
@@ -8053,7 +8234,7 @@ def cuLogsRegisterCallback(
     callback_out: _h.Ref[CUlogsCallbackHandle],
 ) -> CUresult: ...
 @_h.foreign
-def cuLogsUnregisterCallback(callback: CUlogsCallbackHandle | int | None) -> CUresult: ...
+def cuLogsUnregisterCallback(callback: CUlogsCallbackHandle | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuLogsCurrent(iterator_out: _h.Ref[CUlogIterator], flags: int | _ctypes.c_uint) -> CUresult: ...
 @_h.foreign
@@ -8080,7 +8261,7 @@ def cuCheckpointProcessCheckpoint(pid: int | _ctypes.c_int, args: _h.Ref[CUcheck
 @_h.foreign
 def cuCheckpointProcessRestore(pid: int | _ctypes.c_int, args: _h.Ref[CUcheckpointRestoreArgs]) -> CUresult: ...
 @_h.foreign
-def cuCheckpointOperationComplete(handle: CUcheckpointOperationHandle | int | None) -> CUresult: ...
+def cuCheckpointOperationComplete(handle: CUcheckpointOperationHandle | _h.ForeignHandle | None) -> CUresult: ...
 @_h.foreign
 def cuCheckpointProcessUnlock(pid: int | _ctypes.c_int, args: _h.Ref[CUcheckpointUnlockArgs]) -> CUresult: ...
 cuDeviceTotalMem = cuDeviceTotalMem_v2

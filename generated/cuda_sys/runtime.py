@@ -533,7 +533,7 @@ _Table(globals(), {
         cudaMemcpyDefault = 4
     """),
     "cudaPitchedPtr": ("struct", 32, 8, """
-        ptr: *void @ 0
+        ptr: *void @ 0 pitched
         pitch: size_t @ 8
         xsize: size_t @ 16
         ysize: size_t @ 24
@@ -576,7 +576,7 @@ _Table(globals(), {
         extent: cudaExtent @ 144
     """),
     "cudaMemsetParams": ("struct", 40, 8, """
-        dst: *void @ 0
+        dst: *void @ 0 pitched
         pitch: size_t @ 8
         value: unsigned int @ 16
         elementSize: unsigned int @ 20
@@ -584,7 +584,7 @@ _Table(globals(), {
         height: size_t @ 32
     """),
     "cudaMemsetParamsV2": ("struct", 48, 8, """
-        dst: *void @ 0
+        dst: *void @ 0 pitched
         pitch: size_t @ 8
         value: unsigned int @ 16
         elementSize: unsigned int @ 20
@@ -732,7 +732,7 @@ _Table(globals(), {
         sizeInBytes: size_t @ 32
     """),
     "cudaResourceDesc__bindgen_ty_1__bindgen_ty_4": ("struct", 56, 8, """
-        devPtr: *void @ 0
+        devPtr: *void @ 0 pitched
         desc: cudaChannelFormatDesc @ 8
         width: size_t @ 32
         height: size_t @ 40
@@ -1155,7 +1155,7 @@ _Table(globals(), {
         z: size_t @ 16
     """),
     "cudaMemcpy3DOperand__bindgen_ty_1__bindgen_ty_1": ("struct", 32, 8, """
-        ptr: *void @ 0
+        ptr: *void @ 0 pitched
         rowLength: size_t @ 8
         layerHeight: size_t @ 16
         locHint: cudaMemLocation @ 24

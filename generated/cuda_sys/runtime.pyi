@@ -898,7 +898,7 @@ cudaChannelFormatKindUnsigned16Planar422: _typing.Final = cudaChannelFormatKind.
 cudaChannelFormatKindUnsigned8Planar444: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned8Planar444
 cudaChannelFormatKindUnsigned16Planar444: _typing.Final = cudaChannelFormatKind.cudaChannelFormatKindUnsigned16Planar444
 class cudaExecutionContext_st(_h.Opaque): ...
-class cudaExecutionContext_t(_h.Handle[int]): ...
+class cudaExecutionContext_t(_h.Handle[_h.ForeignHandle]): ...
 
 class cudaChannelFormatDesc(_h.Struct):
     x: _h.Field[int, int]
@@ -917,10 +917,10 @@ class cudaChannelFormatDesc(_h.Struct):
     ) -> None: ...
 
 class cudaArray(_h.Opaque): ...
-class cudaArray_t(_h.Handle[int]): ...
+class cudaArray_t(_h.Handle[_h.ForeignHandle]): ...
 cudaArray_const_t = cudaArray_t
 class cudaMipmappedArray(_h.Opaque): ...
-class cudaMipmappedArray_t(_h.Handle[int]): ...
+class cudaMipmappedArray_t(_h.Handle[_h.ForeignHandle]): ...
 cudaMipmappedArray_const_t = cudaMipmappedArray_t
 
 class cudaArraySparseProperties__bindgen_ty_1(_h.Struct):
@@ -1016,10 +1016,10 @@ class cudaPos(_h.Struct):
 
 
 class cudaMemcpy3DParms(_h.Struct):
-    srcArray: _h.Field[cudaArray_t, cudaArray_t | int | None]
+    srcArray: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
     srcPos: _h.Field[cudaPos, cudaPos]
     srcPtr: _h.Field[cudaPitchedPtr, cudaPitchedPtr]
-    dstArray: _h.Field[cudaArray_t, cudaArray_t | int | None]
+    dstArray: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
     dstPos: _h.Field[cudaPos, cudaPos]
     dstPtr: _h.Field[cudaPitchedPtr, cudaPitchedPtr]
     extent: _h.Field[cudaExtent, cudaExtent]
@@ -1027,10 +1027,10 @@ class cudaMemcpy3DParms(_h.Struct):
     def __init__(
         self,
         /,
-        srcArray: cudaArray_t | int | None = ...,
+        srcArray: cudaArray_t | _h.ForeignHandle | None = ...,
         srcPos: cudaPos = ...,
         srcPtr: cudaPitchedPtr = ...,
-        dstArray: cudaArray_t | int | None = ...,
+        dstArray: cudaArray_t | _h.ForeignHandle | None = ...,
         dstPos: cudaPos = ...,
         dstPtr: cudaPitchedPtr = ...,
         extent: cudaExtent = ...,
@@ -1041,24 +1041,24 @@ class cudaMemcpy3DParms(_h.Struct):
 class cudaMemcpyNodeParams(_h.Struct):
     flags: _h.Field[int, int]
     reserved: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     copyParams: _h.Field[cudaMemcpy3DParms, cudaMemcpy3DParms]
     def __init__(
         self,
         /,
         flags: int = ...,
         reserved: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
         copyParams: cudaMemcpy3DParms = ...,
     ) -> None: ...
 
 
 class cudaMemcpy3DPeerParms(_h.Struct):
-    srcArray: _h.Field[cudaArray_t, cudaArray_t | int | None]
+    srcArray: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
     srcPos: _h.Field[cudaPos, cudaPos]
     srcPtr: _h.Field[cudaPitchedPtr, cudaPitchedPtr]
     srcDevice: _h.Field[int, int]
-    dstArray: _h.Field[cudaArray_t, cudaArray_t | int | None]
+    dstArray: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
     dstPos: _h.Field[cudaPos, cudaPos]
     dstPtr: _h.Field[cudaPitchedPtr, cudaPitchedPtr]
     dstDevice: _h.Field[int, int]
@@ -1066,11 +1066,11 @@ class cudaMemcpy3DPeerParms(_h.Struct):
     def __init__(
         self,
         /,
-        srcArray: cudaArray_t | int | None = ...,
+        srcArray: cudaArray_t | _h.ForeignHandle | None = ...,
         srcPos: cudaPos = ...,
         srcPtr: cudaPitchedPtr = ...,
         srcDevice: int = ...,
-        dstArray: cudaArray_t | int | None = ...,
+        dstArray: cudaArray_t | _h.ForeignHandle | None = ...,
         dstPos: cudaPos = ...,
         dstPtr: cudaPitchedPtr = ...,
         dstDevice: int = ...,
@@ -1104,7 +1104,7 @@ class cudaMemsetParamsV2(_h.Struct):
     elementSize: _h.Field[int, int]
     width: _h.Field[int, int]
     height: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -1114,7 +1114,7 @@ class cudaMemsetParamsV2(_h.Struct):
         elementSize: int = ...,
         width: int = ...,
         height: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -1161,14 +1161,14 @@ class cudaHostNodeParamsV2(_h.Struct):
     fn: _h.Field[_h.Callback, _typing.Callable[[_typing.Any], object] | _h.Callback | None]
     userData: _h.Field[int | None, _h.Memory | None]
     syncMode: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         fn: _typing.Callable[[_typing.Any], object] | _h.Callback | None = ...,
         userData: _h.Memory | None = ...,
         syncMode: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -1262,7 +1262,7 @@ class cudaHostTaskSyncMode(_enum.IntEnum):
 cudaHostTaskBlocking: _typing.Final = cudaHostTaskSyncMode.cudaHostTaskBlocking
 cudaHostTaskSpinWait: _typing.Final = cudaHostTaskSyncMode.cudaHostTaskSpinWait
 class cudaGraphicsResource(_h.Opaque): ...
-class cudaGraphicsResource_t(_h.Handle[int]): ...
+class cudaGraphicsResource_t(_h.Handle[_h.ForeignHandle]): ...
 
 class cudaGraphicsRegisterFlags(_enum.IntFlag):
     ctype: type[_ctypes.c_uint]
@@ -1409,13 +1409,13 @@ cudaResViewFormatUnsignedBlockCompressed7: _typing.Final = (
 )
 
 class cudaResourceDesc__bindgen_ty_1__bindgen_ty_1(_h.Struct):
-    array: _h.Field[cudaArray_t, cudaArray_t | int | None]
-    def __init__(self, /, array: cudaArray_t | int | None = ...) -> None: ...
+    array: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
+    def __init__(self, /, array: cudaArray_t | _h.ForeignHandle | None = ...) -> None: ...
 
 
 class cudaResourceDesc__bindgen_ty_1__bindgen_ty_2(_h.Struct):
-    mipmap: _h.Field[cudaMipmappedArray_t, cudaMipmappedArray_t | int | None]
-    def __init__(self, /, mipmap: cudaMipmappedArray_t | int | None = ...) -> None: ...
+    mipmap: _h.Field[cudaMipmappedArray_t, cudaMipmappedArray_t | _h.ForeignHandle | None]
+    def __init__(self, /, mipmap: cudaMipmappedArray_t | _h.ForeignHandle | None = ...) -> None: ...
 
 
 class cudaResourceDesc__bindgen_ty_1__bindgen_ty_3(_h.Struct):
@@ -2374,9 +2374,9 @@ class cudaMemcpy3DOperand__bindgen_ty_1__bindgen_ty_1(_h.Struct):
 
 
 class cudaMemcpy3DOperand__bindgen_ty_1__bindgen_ty_2(_h.Struct):
-    array: _h.Field[cudaArray_t, cudaArray_t | int | None]
+    array: _h.Field[cudaArray_t, cudaArray_t | _h.ForeignHandle | None]
     offset: _h.Field[cudaOffset3D, cudaOffset3D]
-    def __init__(self, /, array: cudaArray_t | int | None = ..., offset: cudaOffset3D = ...) -> None: ...
+    def __init__(self, /, array: cudaArray_t | _h.ForeignHandle | None = ..., offset: cudaOffset3D = ...) -> None: ...
 
 
 class cudaMemcpy3DOperand__bindgen_ty_1(_h.Union):
@@ -3165,9 +3165,9 @@ class cudaDevResource_st(_h.Struct):
 cudaDevResource = cudaDevResource_st
 cudaError_t = cudaError
 class CUexternalMemory_st(_h.Opaque): ...
-class cudaExternalMemory_t(_h.Handle[int]): ...
+class cudaExternalMemory_t(_h.Handle[_h.ForeignHandle]): ...
 class CUexternalSemaphore_st(_h.Opaque): ...
-class cudaExternalSemaphore_t(_h.Handle[int]): ...
+class cudaExternalSemaphore_t(_h.Handle[_h.ForeignHandle]): ...
 cudaGraphConditionalHandle = _ctypes.c_ulonglong
 
 class cudaJitOption(_enum.IntEnum):
@@ -3296,22 +3296,22 @@ cudaKernelFunctionTypeFunction: _typing.Final = cudaKernelFunctionType.cudaKerne
 
 class cudaKernelNodeParamsV2__bindgen_ty_1(_h.Union):
     func: _h.Field[int | None, _h.Memory | None]
-    kern: _h.Field[cudaKernel_t, cudaKernel_t | int | None]
-    cuFunc: _h.Field[cudaFunction_t, cudaFunction_t | int | None]
+    kern: _h.Field[cudaKernel_t, cudaKernel_t | _h.ForeignHandle | None]
+    cuFunc: _h.Field[cudaFunction_t, cudaFunction_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         func: _h.Memory | None = ...,
-        kern: cudaKernel_t | int | None = ...,
-        cuFunc: cudaFunction_t | int | None = ...,
+        kern: cudaKernel_t | _h.ForeignHandle | None = ...,
+        cuFunc: cudaFunction_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
 class cudaKernelNodeParamsV2(_h.Struct):
     __bindgen_anon_1: _h.Field[cudaKernelNodeParamsV2__bindgen_ty_1, cudaKernelNodeParamsV2__bindgen_ty_1]
     func: _h.Field[int | None, _h.Memory | None]
-    kern: _h.Field[cudaKernel_t, cudaKernel_t | int | None]
-    cuFunc: _h.Field[cudaFunction_t, cudaFunction_t | int | None]
+    kern: _h.Field[cudaKernel_t, cudaKernel_t | _h.ForeignHandle | None]
+    cuFunc: _h.Field[cudaFunction_t, cudaFunction_t | _h.ForeignHandle | None]
     gridDim: _h.Field[dim3, dim3]
     blockDim: _h.Field[dim3, dim3]
     sharedMemBytes: _h.Field[int, int]
@@ -3319,7 +3319,7 @@ class cudaKernelNodeParamsV2(_h.Struct):
     extra: _h.Field[
         _ctypes._Pointer[_ctypes.c_void_p], _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int
     ]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     functionType: _h.Field[cudaKernelFunctionType, cudaKernelFunctionType]
     def __init__(
         self,
@@ -3327,14 +3327,14 @@ class cudaKernelNodeParamsV2(_h.Struct):
         /,
         *,
         func: _h.Memory | None = ...,
-        kern: cudaKernel_t | int | None = ...,
-        cuFunc: cudaFunction_t | int | None = ...,
+        kern: cudaKernel_t | _h.ForeignHandle | None = ...,
+        cuFunc: cudaFunction_t | _h.ForeignHandle | None = ...,
         gridDim: dim3 = ...,
         blockDim: dim3 = ...,
         sharedMemBytes: int = ...,
         kernelParams: _h.KernelArguments | int | None = ...,
         extra: _h.Ref[_ctypes.c_void_p] | _typing.Sequence[_h.Memory | None] | int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
         functionType: cudaKernelFunctionType = ...,
     ) -> None: ...
 
@@ -3342,7 +3342,7 @@ class cudaKernelNodeParamsV2(_h.Struct):
 class cudaExternalSemaphoreSignalNodeParams(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphore_t],
-        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphoreSignalParams],
@@ -3353,7 +3353,7 @@ class cudaExternalSemaphoreSignalNodeParams(_h.Struct):
         self,
         /,
         extSemArray: _h.Ref[cudaExternalSemaphore_t]
-        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None]
         | int = ...,
         paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams]
         | _typing.Sequence[cudaExternalSemaphoreSignalParams]
@@ -3365,32 +3365,32 @@ class cudaExternalSemaphoreSignalNodeParams(_h.Struct):
 class cudaExternalSemaphoreSignalNodeParamsV2(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphore_t],
-        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphoreSignalParams],
         _h.Ref[cudaExternalSemaphoreSignalParams] | _typing.Sequence[cudaExternalSemaphoreSignalParams] | int
     ]
     numExtSems: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         extSemArray: _h.Ref[cudaExternalSemaphore_t]
-        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None]
         | int = ...,
         paramsArray: _h.Ref[cudaExternalSemaphoreSignalParams]
         | _typing.Sequence[cudaExternalSemaphoreSignalParams]
         | int = ...,
         numExtSems: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
 class cudaExternalSemaphoreWaitNodeParams(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphore_t],
-        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphoreWaitParams],
@@ -3401,7 +3401,7 @@ class cudaExternalSemaphoreWaitNodeParams(_h.Struct):
         self,
         /,
         extSemArray: _h.Ref[cudaExternalSemaphore_t]
-        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None]
         | int = ...,
         paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams]
         | _typing.Sequence[cudaExternalSemaphoreWaitParams]
@@ -3413,25 +3413,25 @@ class cudaExternalSemaphoreWaitNodeParams(_h.Struct):
 class cudaExternalSemaphoreWaitNodeParamsV2(_h.Struct):
     extSemArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphore_t],
-        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | int | None] | int
+        _h.Ref[cudaExternalSemaphore_t] | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None] | int
     ]
     paramsArray: _h.Field[
         _ctypes._Pointer[cudaExternalSemaphoreWaitParams],
         _h.Ref[cudaExternalSemaphoreWaitParams] | _typing.Sequence[cudaExternalSemaphoreWaitParams] | int
     ]
     numExtSems: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         extSemArray: _h.Ref[cudaExternalSemaphore_t]
-        | _typing.Sequence[cudaExternalSemaphore_t | int | None]
+        | _typing.Sequence[cudaExternalSemaphore_t | _h.ForeignHandle | None]
         | int = ...,
         paramsArray: _h.Ref[cudaExternalSemaphoreWaitParams]
         | _typing.Sequence[cudaExternalSemaphoreWaitParams]
         | int = ...,
         numExtSems: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -3456,17 +3456,18 @@ class cudaConditionalNodeParams(_h.Struct):
     type: _h.Field[cudaGraphConditionalNodeType, cudaGraphConditionalNodeType]
     size: _h.Field[int, int]
     phGraph_out: _h.Field[
-        _ctypes._Pointer[cudaGraph_t], _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int
+        _ctypes._Pointer[cudaGraph_t],
+        _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | _h.ForeignHandle | None] | int
     ]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         handle: int = ...,
         type: cudaGraphConditionalNodeType = ...,
         size: int = ...,
-        phGraph_out: _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | int | None] | int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        phGraph_out: _h.Ref[cudaGraph_t] | _typing.Sequence[cudaGraph_t | _h.ForeignHandle | None] | int = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -3489,7 +3490,7 @@ class cudaMemcpyBatchNodeParams(_h.Struct):
         _ctypes._Pointer[_ctypes.c_size_t], _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory
     ]
     numAttrs: _h.Field[int, int]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
@@ -3500,7 +3501,7 @@ class cudaMemcpyBatchNodeParams(_h.Struct):
         attrs: _h.Ref[cudaMemcpyAttributes] | _typing.Sequence[cudaMemcpyAttributes] | int = ...,
         attrsIdxs: _h.Ref[_ctypes.c_size_t] | _typing.Sequence[int] | int | _h.Memory = ...,
         numAttrs: int = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
@@ -3555,30 +3556,30 @@ cudaGraphChildGraphOwnershipInvalid: _typing.Final = (
 )
 
 class cudaChildGraphNodeParams(_h.Struct):
-    graph: _h.Field[cudaGraph_t, cudaGraph_t | int | None]
+    graph: _h.Field[cudaGraph_t, cudaGraph_t | _h.ForeignHandle | None]
     ownership: _h.Field[cudaGraphChildGraphNodeOwnership, cudaGraphChildGraphNodeOwnership]
     def __init__(
         self,
         /,
-        graph: cudaGraph_t | int | None = ...,
+        graph: cudaGraph_t | _h.ForeignHandle | None = ...,
         ownership: cudaGraphChildGraphNodeOwnership = ...,
     ) -> None: ...
 
 
 class cudaEventRecordNodeParams(_h.Struct):
-    event: _h.Field[cudaEvent_t, cudaEvent_t | int | None]
-    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | int | None]
+    event: _h.Field[cudaEvent_t, cudaEvent_t | _h.ForeignEvent | None]
+    ctx: _h.Field[cudaExecutionContext_t, cudaExecutionContext_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
-        event: cudaEvent_t | int | None = ...,
-        ctx: cudaExecutionContext_t | int | None = ...,
+        event: cudaEvent_t | _h.ForeignEvent | None = ...,
+        ctx: cudaExecutionContext_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 
 class cudaEventWaitNodeParams(_h.Struct):
-    event: _h.Field[cudaEvent_t, cudaEvent_t | int | None]
-    def __init__(self, /, event: cudaEvent_t | int | None = ...) -> None: ...
+    event: _h.Field[cudaEvent_t, cudaEvent_t | _h.ForeignEvent | None]
+    def __init__(self, /, event: cudaEvent_t | _h.ForeignEvent | None = ...) -> None: ...
 
 
 class cudaGraphNodeParams__bindgen_ty_1(_h.Union):
@@ -3747,14 +3748,14 @@ cudaGraphInstantiateConditionalHandleUnused: _typing.Final = (
 class cudaGraphInstantiateParams_st(_h.Struct):
     flags: _h.Field[int, int]
     uploadStream: _h.Field[cudaStream_t, cudaStream_t | _h.ForeignStream | None]
-    errNode_out: _h.Field[cudaGraphNode_t, cudaGraphNode_t | int | None]
+    errNode_out: _h.Field[cudaGraphNode_t, cudaGraphNode_t | _h.ForeignHandle | None]
     result_out: _h.Field[cudaGraphInstantiateResult, cudaGraphInstantiateResult]
     def __init__(
         self,
         /,
         flags: int = ...,
         uploadStream: cudaStream_t | _h.ForeignStream | None = ...,
-        errNode_out: cudaGraphNode_t | int | None = ...,
+        errNode_out: cudaGraphNode_t | _h.ForeignHandle | None = ...,
         result_out: cudaGraphInstantiateResult = ...,
     ) -> None: ...
 
@@ -3762,14 +3763,14 @@ cudaGraphInstantiateParams = cudaGraphInstantiateParams_st
 
 class cudaGraphExecUpdateResultInfo_st(_h.Struct):
     result: _h.Field[cudaGraphExecUpdateResult, cudaGraphExecUpdateResult]
-    errorNode: _h.Field[cudaGraphNode_t, cudaGraphNode_t | int | None]
-    errorFromNode: _h.Field[cudaGraphNode_t, cudaGraphNode_t | int | None]
+    errorNode: _h.Field[cudaGraphNode_t, cudaGraphNode_t | _h.ForeignHandle | None]
+    errorFromNode: _h.Field[cudaGraphNode_t, cudaGraphNode_t | _h.ForeignHandle | None]
     def __init__(
         self,
         /,
         result: cudaGraphExecUpdateResult = ...,
-        errorNode: cudaGraphNode_t | int | None = ...,
-        errorFromNode: cudaGraphNode_t | int | None = ...,
+        errorNode: cudaGraphNode_t | _h.ForeignHandle | None = ...,
+        errorFromNode: cudaGraphNode_t | _h.ForeignHandle | None = ...,
     ) -> None: ...
 
 cudaGraphExecUpdateResultInfo = cudaGraphExecUpdateResultInfo_st
@@ -3809,13 +3810,13 @@ class cudaGraphKernelNodeUpdate__bindgen_ty_1(_h.Union):
 
 
 class cudaGraphKernelNodeUpdate(_h.Struct):
-    node: _h.Field[cudaGraphDeviceNode_t, cudaGraphDeviceNode_t | int | None]
+    node: _h.Field[cudaGraphDeviceNode_t, cudaGraphDeviceNode_t | _h.ForeignHandle | None]
     field: _h.Field[cudaGraphKernelNodeField, cudaGraphKernelNodeField]
     updateData: _h.Field[cudaGraphKernelNodeUpdate__bindgen_ty_1, cudaGraphKernelNodeUpdate__bindgen_ty_1]
     def __init__(
         self,
         /,
-        node: cudaGraphDeviceNode_t | int | None = ...,
+        node: cudaGraphDeviceNode_t | _h.ForeignHandle | None = ...,
         field: cudaGraphKernelNodeField = ...,
         updateData: cudaGraphKernelNodeUpdate__bindgen_ty_1 = ...,
     ) -> None: ...
@@ -3990,13 +3991,13 @@ class cudaLaunchAttributeValue__bindgen_ty_1(_h.Struct):
 
 
 class cudaLaunchAttributeValue__bindgen_ty_2(_h.Struct):
-    event: _h.Field[cudaEvent_t, cudaEvent_t | int | None]
+    event: _h.Field[cudaEvent_t, cudaEvent_t | _h.ForeignEvent | None]
     flags: _h.Field[int, int]
     triggerAtBlockStart: _h.Field[int, int]
     def __init__(
         self,
         /,
-        event: cudaEvent_t | int | None = ...,
+        event: cudaEvent_t | _h.ForeignEvent | None = ...,
         flags: int = ...,
         triggerAtBlockStart: int = ...,
     ) -> None: ...
@@ -4010,15 +4011,20 @@ class cudaLaunchAttributeValue__bindgen_ty_3(_h.Struct):
 
 
 class cudaLaunchAttributeValue__bindgen_ty_4(_h.Struct):
-    event: _h.Field[cudaEvent_t, cudaEvent_t | int | None]
+    event: _h.Field[cudaEvent_t, cudaEvent_t | _h.ForeignEvent | None]
     flags: _h.Field[int, int]
-    def __init__(self, /, event: cudaEvent_t | int | None = ..., flags: int = ...) -> None: ...
+    def __init__(self, /, event: cudaEvent_t | _h.ForeignEvent | None = ..., flags: int = ...) -> None: ...
 
 
 class cudaLaunchAttributeValue__bindgen_ty_5(_h.Struct):
     deviceUpdatable: _h.Field[int, int]
-    devNode: _h.Field[cudaGraphDeviceNode_t, cudaGraphDeviceNode_t | int | None]
-    def __init__(self, /, deviceUpdatable: int = ..., devNode: cudaGraphDeviceNode_t | int | None = ...) -> None: ...
+    devNode: _h.Field[cudaGraphDeviceNode_t, cudaGraphDeviceNode_t | _h.ForeignHandle | None]
+    def __init__(
+        self,
+        /,
+        deviceUpdatable: int = ...,
+        devNode: cudaGraphDeviceNode_t | _h.ForeignHandle | None = ...,
+    ) -> None: ...
 
 
 class cudaLaunchAttributeValue(_h.Union):
@@ -4108,7 +4114,7 @@ class cudaDeviceNumaConfig(_enum.IntEnum):
 cudaDeviceNumaConfigNone: _typing.Final = cudaDeviceNumaConfig.cudaDeviceNumaConfigNone
 cudaDeviceNumaConfigNumaNode: _typing.Final = cudaDeviceNumaConfig.cudaDeviceNumaConfigNumaNode
 class cudaAsyncCallbackEntry(_h.Opaque): ...
-class cudaAsyncCallbackHandle_t(_h.Handle[int]): ...
+class cudaAsyncCallbackHandle_t(_h.Handle[_h.ForeignHandle]): ...
 
 class cudaAsyncNotificationType_enum(_enum.IntEnum):
     ctype: type[_ctypes.c_uint]
@@ -4291,7 +4297,10 @@ def cudaDeviceGetPCIBusId(
     device: int | _ctypes.c_int,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaIpcGetEventHandle(handle: _h.Ref[cudaIpcEventHandle_t], event: cudaEvent_t | int | None) -> cudaError_t: ...
+def cudaIpcGetEventHandle(
+    handle: _h.Ref[cudaIpcEventHandle_t],
+    event: cudaEvent_t | _h.ForeignEvent | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaIpcOpenEventHandle(event: _h.Ref[cudaEvent_t], handle: cudaIpcEventHandle_t) -> cudaError_t: ...
 @_h.foreign
@@ -4319,7 +4328,7 @@ def cudaDeviceRegisterAsyncNotification(
 @_h.foreign
 def cudaDeviceUnregisterAsyncNotification(
     device: int | _ctypes.c_int,
-    callback: cudaAsyncCallbackHandle_t | int | None,
+    callback: cudaAsyncCallbackHandle_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 @_deprecated("cudaDeviceGetSharedMemConfig is deprecated")
@@ -4355,7 +4364,10 @@ def cudaDeviceGetHostAtomicCapabilities(
 @_h.foreign
 def cudaDeviceGetDefaultMemPool(memPool: _h.Ref[cudaMemPool_t], device: int | _ctypes.c_int) -> cudaError_t: ...
 @_h.foreign
-def cudaDeviceSetMemPool(device: int | _ctypes.c_int, memPool: cudaMemPool_t | int | None) -> cudaError_t: ...
+def cudaDeviceSetMemPool(
+    device: int | _ctypes.c_int,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaDeviceGetMemPool(memPool: _h.Ref[cudaMemPool_t], device: int | _ctypes.c_int) -> cudaError_t: ...
 @_h.foreign
@@ -4451,7 +4463,7 @@ def cudaStreamDestroy(stream: cudaStream_t | _h.ForeignStream | None) -> cudaErr
 @_h.foreign
 def cudaStreamWaitEvent(
     stream: cudaStream_t | _h.ForeignStream | None,
-    event: cudaEvent_t | int | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 cudaStreamCallback_t = _h.Callback
@@ -4519,13 +4531,13 @@ class cudaGraphRecaptureCallbackData(_h.Struct):
 def cudaStreamBeginRecaptureToGraph(
     stream: cudaStream_t | _h.ForeignStream | None,
     mode: cudaStreamCaptureMode,
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     callbackData: _h.Ref[cudaGraphRecaptureCallbackData],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaStreamBeginCaptureToGraph(
     stream: cudaStream_t | _h.ForeignStream | None,
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     dependencies: _h.Ref[cudaGraphNode_t],
     dependencyData: _h.Ref[cudaGraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
@@ -4566,24 +4578,27 @@ def cudaEventCreate(event: _h.Ref[cudaEvent_t]) -> cudaError_t: ...
 @_h.foreign
 def cudaEventCreateWithFlags(event: _h.Ref[cudaEvent_t], flags: int | _ctypes.c_uint) -> cudaError_t: ...
 @_h.foreign
-def cudaEventRecord(event: cudaEvent_t | int | None, stream: cudaStream_t | _h.ForeignStream | None) -> cudaError_t: ...
+def cudaEventRecord(
+    event: cudaEvent_t | _h.ForeignEvent | None,
+    stream: cudaStream_t | _h.ForeignStream | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaEventRecordWithFlags(
-    event: cudaEvent_t | int | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
     stream: cudaStream_t | _h.ForeignStream | None,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaEventQuery(event: cudaEvent_t | int | None) -> cudaError_t: ...
+def cudaEventQuery(event: cudaEvent_t | _h.ForeignEvent | None) -> cudaError_t: ...
 @_h.foreign
-def cudaEventSynchronize(event: cudaEvent_t | int | None) -> cudaError_t: ...
+def cudaEventSynchronize(event: cudaEvent_t | _h.ForeignEvent | None) -> cudaError_t: ...
 @_h.foreign
-def cudaEventDestroy(event: cudaEvent_t | int | None) -> cudaError_t: ...
+def cudaEventDestroy(event: cudaEvent_t | _h.ForeignEvent | None) -> cudaError_t: ...
 @_h.foreign
 def cudaEventElapsedTime(
     ms: _h.Ref[_ctypes.c_float],
-    start: cudaEvent_t | int | None,
-    end: cudaEvent_t | int | None,
+    start: cudaEvent_t | _h.ForeignEvent | None,
+    end: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaImportExternalMemory(
@@ -4593,17 +4608,17 @@ def cudaImportExternalMemory(
 @_h.foreign
 def cudaExternalMemoryGetMappedBuffer(
     devPtr: _h.Ref[_ctypes.c_void_p],
-    extMem: cudaExternalMemory_t | int | None,
+    extMem: cudaExternalMemory_t | _h.ForeignHandle | None,
     bufferDesc: _h.Ref[cudaExternalMemoryBufferDesc],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExternalMemoryGetMappedMipmappedArray(
     mipmap: _h.Ref[cudaMipmappedArray_t],
-    extMem: cudaExternalMemory_t | int | None,
+    extMem: cudaExternalMemory_t | _h.ForeignHandle | None,
     mipmapDesc: _h.Ref[cudaExternalMemoryMipmappedArrayDesc],
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaDestroyExternalMemory(extMem: cudaExternalMemory_t | int | None) -> cudaError_t: ...
+def cudaDestroyExternalMemory(extMem: cudaExternalMemory_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaImportExternalSemaphore(
     extSem_out: _h.Ref[cudaExternalSemaphore_t],
@@ -4624,7 +4639,7 @@ def cudaWaitExternalSemaphoresAsync(
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaDestroyExternalSemaphore(extSem: cudaExternalSemaphore_t | int | None) -> cudaError_t: ...
+def cudaDestroyExternalSemaphore(extSem: cudaExternalSemaphore_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaLaunchKernel(
     func: _h.AnyRef,
@@ -4746,9 +4761,9 @@ def cudaFree(devPtr: _h.AnyRef) -> cudaError_t: ...
 @_h.foreign
 def cudaFreeHost(ptr: _h.AnyRef) -> cudaError_t: ...
 @_h.foreign
-def cudaFreeArray(array: cudaArray_t | int | None) -> cudaError_t: ...
+def cudaFreeArray(array: cudaArray_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
-def cudaFreeMipmappedArray(mipmappedArray: cudaMipmappedArray_t | int | None) -> cudaError_t: ...
+def cudaFreeMipmappedArray(mipmappedArray: cudaMipmappedArray_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaHostAlloc(
     pHost: _h.Ref[_ctypes.c_void_p],
@@ -4787,7 +4802,7 @@ def cudaMallocMipmappedArray(
 @_h.foreign
 def cudaGetMipmappedArrayLevel(
     levelArray: _h.Ref[cudaArray_t],
-    mipmappedArray: cudaMipmappedArray_const_t | int | None,
+    mipmappedArray: cudaMipmappedArray_const_t | _h.ForeignHandle | None,
     level: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
@@ -4808,35 +4823,35 @@ def cudaArrayGetInfo(
     desc: _h.Ref[cudaChannelFormatDesc],
     extent: _h.Ref[cudaExtent],
     flags: _h.Ref[_ctypes.c_uint],
-    array: cudaArray_t | int | None,
+    array: cudaArray_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaArrayGetPlane(
     pPlaneArray: _h.Ref[cudaArray_t],
-    hArray: cudaArray_t | int | None,
+    hArray: cudaArray_t | _h.ForeignHandle | None,
     planeIdx: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaArrayGetMemoryRequirements(
     memoryRequirements: _h.Ref[cudaArrayMemoryRequirements],
-    array: cudaArray_t | int | None,
+    array: cudaArray_t | _h.ForeignHandle | None,
     device: int | _ctypes.c_int,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMipmappedArrayGetMemoryRequirements(
     memoryRequirements: _h.Ref[cudaArrayMemoryRequirements],
-    mipmap: cudaMipmappedArray_t | int | None,
+    mipmap: cudaMipmappedArray_t | _h.ForeignHandle | None,
     device: int | _ctypes.c_int,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaArrayGetSparseProperties(
     sparseProperties: _h.Ref[cudaArraySparseProperties],
-    array: cudaArray_t | int | None,
+    array: cudaArray_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMipmappedArrayGetSparseProperties(
     sparseProperties: _h.Ref[cudaArraySparseProperties],
-    mipmap: cudaMipmappedArray_t | int | None,
+    mipmap: cudaMipmappedArray_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemcpy(dst: _h.AnyRef, src: _h.AnyRef, count: int | _ctypes.c_size_t, kind: cudaMemcpyKind) -> cudaError_t: ...
@@ -4860,7 +4875,7 @@ def cudaMemcpy2D(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemcpy2DToArray(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     src: _h.AnyRef,
@@ -4873,7 +4888,7 @@ def cudaMemcpy2DToArray(
 def cudaMemcpy2DFromArray(
     dst: _h.AnyRef,
     dpitch: int | _ctypes.c_size_t,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     width: int | _ctypes.c_size_t,
@@ -4882,10 +4897,10 @@ def cudaMemcpy2DFromArray(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemcpy2DArrayToArray(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffsetDst: int | _ctypes.c_size_t,
     hOffsetDst: int | _ctypes.c_size_t,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffsetSrc: int | _ctypes.c_size_t,
     hOffsetSrc: int | _ctypes.c_size_t,
     width: int | _ctypes.c_size_t,
@@ -4970,7 +4985,7 @@ def cudaMemcpy2DAsync(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemcpy2DToArrayAsync(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     src: _h.AnyRef,
@@ -4984,7 +4999,7 @@ def cudaMemcpy2DToArrayAsync(
 def cudaMemcpy2DFromArrayAsync(
     dst: _h.AnyRef,
     dpitch: int | _ctypes.c_size_t,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     width: int | _ctypes.c_size_t,
@@ -5122,7 +5137,7 @@ def cudaMemRangeGetAttributes(
 @_h.foreign
 @_deprecated("cudaMemcpyToArray is deprecated")
 def cudaMemcpyToArray(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     src: _h.AnyRef,
@@ -5133,7 +5148,7 @@ def cudaMemcpyToArray(
 @_deprecated("cudaMemcpyFromArray is deprecated")
 def cudaMemcpyFromArray(
     dst: _h.AnyRef,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     count: int | _ctypes.c_size_t,
@@ -5142,10 +5157,10 @@ def cudaMemcpyFromArray(
 @_h.foreign
 @_deprecated("cudaMemcpyArrayToArray is deprecated")
 def cudaMemcpyArrayToArray(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffsetDst: int | _ctypes.c_size_t,
     hOffsetDst: int | _ctypes.c_size_t,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffsetSrc: int | _ctypes.c_size_t,
     hOffsetSrc: int | _ctypes.c_size_t,
     count: int | _ctypes.c_size_t,
@@ -5154,7 +5169,7 @@ def cudaMemcpyArrayToArray(
 @_h.foreign
 @_deprecated("cudaMemcpyToArrayAsync is deprecated")
 def cudaMemcpyToArrayAsync(
-    dst: cudaArray_t | int | None,
+    dst: cudaArray_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     src: _h.AnyRef,
@@ -5166,7 +5181,7 @@ def cudaMemcpyToArrayAsync(
 @_deprecated("cudaMemcpyFromArrayAsync is deprecated")
 def cudaMemcpyFromArrayAsync(
     dst: _h.AnyRef,
-    src: cudaArray_const_t | int | None,
+    src: cudaArray_const_t | _h.ForeignHandle | None,
     wOffset: int | _ctypes.c_size_t,
     hOffset: int | _ctypes.c_size_t,
     count: int | _ctypes.c_size_t,
@@ -5182,35 +5197,38 @@ def cudaMallocAsync(
 @_h.foreign
 def cudaFreeAsync(devPtr: _h.AnyRef, hStream: cudaStream_t | _h.ForeignStream | None) -> cudaError_t: ...
 @_h.foreign
-def cudaMemPoolTrimTo(memPool: cudaMemPool_t | int | None, minBytesToKeep: int | _ctypes.c_size_t) -> cudaError_t: ...
+def cudaMemPoolTrimTo(
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
+    minBytesToKeep: int | _ctypes.c_size_t,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolSetAttribute(
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     attr: cudaMemPoolAttr,
     value: _h.AnyRef,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolGetAttribute(
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     attr: cudaMemPoolAttr,
     value: _h.AnyRef,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolSetAccess(
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     descList: _h.Ref[cudaMemAccessDesc],
     count: int | _ctypes.c_size_t,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolGetAccess(
     flags: _h.Ref[_ctypes.c_uint],
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     location: _h.Ref[cudaMemLocation],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolCreate(memPool: _h.Ref[cudaMemPool_t], poolProps: _h.Ref[cudaMemPoolProps]) -> cudaError_t: ...
 @_h.foreign
-def cudaMemPoolDestroy(memPool: cudaMemPool_t | int | None) -> cudaError_t: ...
+def cudaMemPoolDestroy(memPool: cudaMemPool_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaMemGetDefaultMemPool(
     memPool: _h.Ref[cudaMemPool_t],
@@ -5227,19 +5245,19 @@ def cudaMemGetMemPool(
 def cudaMemSetMemPool(
     location: _h.Ref[cudaMemLocation],
     type: cudaMemAllocationType,
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMallocFromPoolAsync(
     ptr: _h.Ref[_ctypes.c_void_p],
     size: int | _ctypes.c_size_t,
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaMemPoolExportToShareableHandle(
     shareableHandle: _h.AnyRef,
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     handleType: cudaMemAllocationHandleType | int,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
@@ -5255,7 +5273,7 @@ def cudaMemPoolExportPointer(exportData: _h.Ref[cudaMemPoolPtrExportData], ptr: 
 @_h.foreign
 def cudaMemPoolImportPointer(
     ptr: _h.Ref[_ctypes.c_void_p],
-    memPool: cudaMemPool_t | int | None,
+    memPool: cudaMemPool_t | _h.ForeignHandle | None,
     exportData: _h.Ref[cudaMemPoolPtrExportData],
 ) -> cudaError_t: ...
 @_h.foreign
@@ -5271,10 +5289,10 @@ def cudaDeviceEnablePeerAccess(peerDevice: int | _ctypes.c_int, flags: int | _ct
 @_h.foreign
 def cudaDeviceDisablePeerAccess(peerDevice: int | _ctypes.c_int) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphicsUnregisterResource(resource: cudaGraphicsResource_t | int | None) -> cudaError_t: ...
+def cudaGraphicsUnregisterResource(resource: cudaGraphicsResource_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphicsResourceSetMapFlags(
-    resource: cudaGraphicsResource_t | int | None,
+    resource: cudaGraphicsResource_t | _h.ForeignHandle | None,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
@@ -5293,22 +5311,25 @@ def cudaGraphicsUnmapResources(
 def cudaGraphicsResourceGetMappedPointer(
     devPtr: _h.Ref[_ctypes.c_void_p],
     size: _h.Ref[_ctypes.c_size_t],
-    resource: cudaGraphicsResource_t | int | None,
+    resource: cudaGraphicsResource_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphicsSubResourceGetMappedArray(
     array: _h.Ref[cudaArray_t],
-    resource: cudaGraphicsResource_t | int | None,
+    resource: cudaGraphicsResource_t | _h.ForeignHandle | None,
     arrayIndex: int | _ctypes.c_uint,
     mipLevel: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphicsResourceGetMappedMipmappedArray(
     mipmappedArray: _h.Ref[cudaMipmappedArray_t],
-    resource: cudaGraphicsResource_t | int | None,
+    resource: cudaGraphicsResource_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGetChannelDesc(desc: _h.Ref[cudaChannelFormatDesc], array: cudaArray_const_t | int | None) -> cudaError_t: ...
+def cudaGetChannelDesc(
+    desc: _h.Ref[cudaChannelFormatDesc],
+    array: cudaArray_const_t | _h.ForeignHandle | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaCreateChannelDesc(
     x: int | _ctypes.c_int,
@@ -5365,7 +5386,7 @@ def cudaLogsRegisterCallback(
     callback_out: _h.Ref[cudaLogsCallbackHandle],
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaLogsUnregisterCallback(callback: cudaLogsCallbackHandle | int | None) -> cudaError_t: ...
+def cudaLogsUnregisterCallback(callback: cudaLogsCallbackHandle | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaLogsCurrent(iterator_out: _h.Ref[cudaLogIterator], flags: int | _ctypes.c_uint) -> cudaError_t: ...
 @_h.foreign
@@ -5386,42 +5407,42 @@ def cudaGraphCreate(pGraph: _h.Ref[cudaGraph_t], flags: int | _ctypes.c_uint) ->
 @_h.foreign
 def cudaGraphAddKernelNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     pNodeParams: _h.Ref[cudaKernelNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphKernelNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaKernelNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphKernelNodeSetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaKernelNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphKernelNodeCopyAttributes(
-    hDst: cudaGraphNode_t | int | None,
-    hSrc: cudaGraphNode_t | int | None,
+    hDst: cudaGraphNode_t | _h.ForeignHandle | None,
+    hSrc: cudaGraphNode_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphKernelNodeGetAttribute(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     attr: cudaLaunchAttributeID,
     value_out: _h.Ref[cudaLaunchAttributeValue],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphKernelNodeSetAttribute(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     attr: cudaLaunchAttributeID,
     value: _h.Ref[cudaLaunchAttributeValue],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddMemcpyNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     pCopyParams: _h.Ref[cudaMemcpy3DParms],
@@ -5429,7 +5450,7 @@ def cudaGraphAddMemcpyNode(
 @_h.foreign
 def cudaGraphAddMemcpyNodeToSymbol(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     symbol: _h.AnyRef,
@@ -5441,7 +5462,7 @@ def cudaGraphAddMemcpyNodeToSymbol(
 @_h.foreign
 def cudaGraphAddMemcpyNodeFromSymbol(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     dst: _h.AnyRef,
@@ -5453,7 +5474,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(
 @_h.foreign
 def cudaGraphAddMemcpyNode1D(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     dst: _h.AnyRef,
@@ -5463,17 +5484,17 @@ def cudaGraphAddMemcpyNode1D(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemcpyNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemcpy3DParms],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemcpyNodeSetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemcpy3DParms],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemcpyNodeSetParamsToSymbol(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     symbol: _h.AnyRef,
     src: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5482,7 +5503,7 @@ def cudaGraphMemcpyNodeSetParamsToSymbol(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemcpyNodeSetParamsFromSymbol(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     dst: _h.AnyRef,
     symbol: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5491,7 +5512,7 @@ def cudaGraphMemcpyNodeSetParamsFromSymbol(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemcpyNodeSetParams1D(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     dst: _h.AnyRef,
     src: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5500,151 +5521,157 @@ def cudaGraphMemcpyNodeSetParams1D(
 @_h.foreign
 def cudaGraphAddMemsetNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     pMemsetParams: _h.Ref[cudaMemsetParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemsetNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemsetParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemsetNodeSetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemsetParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddHostNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     pNodeParams: _h.Ref[cudaHostNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphHostNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaHostNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphHostNodeSetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaHostNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddChildGraphNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
-    childGraph: cudaGraph_t | int | None,
+    childGraph: cudaGraph_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphChildGraphNodeGetGraph(node: cudaGraphNode_t | int | None, pGraph: _h.Ref[cudaGraph_t]) -> cudaError_t: ...
+def cudaGraphChildGraphNodeGetGraph(
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    pGraph: _h.Ref[cudaGraph_t],
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddEmptyNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddEventRecordNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
-    event: cudaEvent_t | int | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphEventRecordNodeGetEvent(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     event_out: _h.Ref[cudaEvent_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphEventRecordNodeSetEvent(
-    node: cudaGraphNode_t | int | None,
-    event: cudaEvent_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddEventWaitNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
-    event: cudaEvent_t | int | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphEventWaitNodeGetEvent(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     event_out: _h.Ref[cudaEvent_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphEventWaitNodeSetEvent(
-    node: cudaGraphNode_t | int | None,
-    event: cudaEvent_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddExternalSemaphoresSignalNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[cudaExternalSemaphoreSignalNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExternalSemaphoresSignalNodeGetParams(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     params_out: _h.Ref[cudaExternalSemaphoreSignalNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExternalSemaphoresSignalNodeSetParams(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaExternalSemaphoreSignalNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddExternalSemaphoresWaitNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[cudaExternalSemaphoreWaitNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExternalSemaphoresWaitNodeGetParams(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     params_out: _h.Ref[cudaExternalSemaphoreWaitNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExternalSemaphoresWaitNodeSetParams(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaExternalSemaphoreWaitNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddMemAllocNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     nodeParams: _h.Ref[cudaMemAllocNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphMemAllocNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     params_out: _h.Ref[cudaMemAllocNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddMemFreeNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     numDependencies: int | _ctypes.c_size_t,
     dptr: _h.AnyRef,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphMemFreeNodeGetParams(node: cudaGraphNode_t | int | None, dptr_out: _h.AnyRef) -> cudaError_t: ...
+def cudaGraphMemFreeNodeGetParams(
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    dptr_out: _h.AnyRef,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaDeviceGraphMemTrim(device: int | _ctypes.c_int) -> cudaError_t: ...
 @_h.foreign
@@ -5660,46 +5687,58 @@ def cudaDeviceSetGraphMemAttribute(
     value: _h.AnyRef,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphClone(pGraphClone: _h.Ref[cudaGraph_t], originalGraph: cudaGraph_t | int | None) -> cudaError_t: ...
+def cudaGraphClone(
+    pGraphClone: _h.Ref[cudaGraph_t],
+    originalGraph: cudaGraph_t | _h.ForeignHandle | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeFindInClone(
     pNode: _h.Ref[cudaGraphNode_t],
-    originalNode: cudaGraphNode_t | int | None,
-    clonedGraph: cudaGraph_t | int | None,
+    originalNode: cudaGraphNode_t | _h.ForeignHandle | None,
+    clonedGraph: cudaGraph_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphNodeGetType(node: cudaGraphNode_t | int | None, pType: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
+def cudaGraphNodeGetType(
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    pType: _h.Ref[_ctypes.c_uint],
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetContainingGraph(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     phGraph: _h.Ref[cudaGraph_t],
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphNodeGetLocalId(hNode: cudaGraphNode_t | int | None, nodeId: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
+def cudaGraphNodeGetLocalId(
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
+    nodeId: _h.Ref[_ctypes.c_uint],
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetToolsId(
-    hNode: cudaGraphNode_t | int | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     toolsNodeId: _h.Ref[_ctypes.c_ulonglong],
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphGetId(hGraph: cudaGraph_t | int | None, graphID: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
+def cudaGraphGetId(hGraph: cudaGraph_t | _h.ForeignHandle | None, graphID: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphExecGetId(hGraphExec: cudaGraphExec_t | int | None, graphID: _h.Ref[_ctypes.c_uint]) -> cudaError_t: ...
+def cudaGraphExecGetId(
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    graphID: _h.Ref[_ctypes.c_uint],
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphGetNodes(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     nodes: _h.Ref[cudaGraphNode_t],
     numNodes: _h.Ref[_ctypes.c_size_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphGetRootNodes(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pRootNodes: _h.Ref[cudaGraphNode_t],
     pNumRootNodes: _h.Ref[_ctypes.c_size_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphGetEdges(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     from_: _h.Ref[cudaGraphNode_t],
     to: _h.Ref[cudaGraphNode_t],
     edgeData: _h.Ref[cudaGraphEdgeData],
@@ -5707,21 +5746,21 @@ def cudaGraphGetEdges(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetDependencies(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     edgeData: _h.Ref[cudaGraphEdgeData],
     pNumDependencies: _h.Ref[_ctypes.c_size_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetDependentNodes(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pDependentNodes: _h.Ref[cudaGraphNode_t],
     edgeData: _h.Ref[cudaGraphEdgeData],
     pNumDependentNodes: _h.Ref[_ctypes.c_size_t],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddDependencies(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     from_: _h.Ref[cudaGraphNode_t],
     to: _h.Ref[cudaGraphNode_t],
     edgeData: _h.Ref[cudaGraphEdgeData],
@@ -5729,53 +5768,53 @@ def cudaGraphAddDependencies(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphRemoveDependencies(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     from_: _h.Ref[cudaGraphNode_t],
     to: _h.Ref[cudaGraphNode_t],
     edgeData: _h.Ref[cudaGraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphDestroyNode(node: cudaGraphNode_t | int | None) -> cudaError_t: ...
+def cudaGraphDestroyNode(node: cudaGraphNode_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphInstantiate(
     pGraphExec: _h.Ref[cudaGraphExec_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     flags: int | _ctypes.c_ulonglong,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphInstantiateWithFlags(
     pGraphExec: _h.Ref[cudaGraphExec_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     flags: int | _ctypes.c_ulonglong,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphInstantiateWithParams(
     pGraphExec: _h.Ref[cudaGraphExec_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     instantiateParams: _h.Ref[cudaGraphInstantiateParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecGetFlags(
-    graphExec: cudaGraphExec_t | int | None,
+    graphExec: cudaGraphExec_t | _h.ForeignHandle | None,
     flags: _h.Ref[_ctypes.c_ulonglong],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecKernelNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaKernelNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecMemcpyNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemcpy3DParms],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecMemcpyNodeSetParamsToSymbol(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     symbol: _h.AnyRef,
     src: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5784,8 +5823,8 @@ def cudaGraphExecMemcpyNodeSetParamsToSymbol(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     dst: _h.AnyRef,
     symbol: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5794,8 +5833,8 @@ def cudaGraphExecMemcpyNodeSetParamsFromSymbol(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecMemcpyNodeSetParams1D(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     dst: _h.AnyRef,
     src: _h.AnyRef,
     count: int | _ctypes.c_size_t,
@@ -5803,81 +5842,81 @@ def cudaGraphExecMemcpyNodeSetParams1D(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecMemsetNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaMemsetParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecHostNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     pNodeParams: _h.Ref[cudaHostNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecChildGraphNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
-    childGraph: cudaGraph_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
+    childGraph: cudaGraph_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecEventRecordNodeSetEvent(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
-    event: cudaEvent_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecEventWaitNodeSetEvent(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
-    event: cudaEvent_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecExternalSemaphoresSignalNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaExternalSemaphoreSignalNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecExternalSemaphoresWaitNodeSetParams(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaExternalSemaphoreWaitNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeSetEnabled(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     isEnabled: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetEnabled(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hNode: cudaGraphNode_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hNode: cudaGraphNode_t | _h.ForeignHandle | None,
     isEnabled: _h.Ref[_ctypes.c_uint],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecUpdate(
-    hGraphExec: cudaGraphExec_t | int | None,
-    hGraph: cudaGraph_t | int | None,
+    hGraphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    hGraph: cudaGraph_t | _h.ForeignHandle | None,
     resultInfo: _h.Ref[cudaGraphExecUpdateResultInfo],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphUpload(
-    graphExec: cudaGraphExec_t | int | None,
+    graphExec: cudaGraphExec_t | _h.ForeignHandle | None,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphLaunch(
-    graphExec: cudaGraphExec_t | int | None,
+    graphExec: cudaGraphExec_t | _h.ForeignHandle | None,
     stream: cudaStream_t | _h.ForeignStream | None,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphExecDestroy(graphExec: cudaGraphExec_t | int | None) -> cudaError_t: ...
+def cudaGraphExecDestroy(graphExec: cudaGraphExec_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
-def cudaGraphDestroy(graph: cudaGraph_t | int | None) -> cudaError_t: ...
+def cudaGraphDestroy(graph: cudaGraph_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphDebugDotPrint(
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     path: _h.CharRef,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
@@ -5890,26 +5929,32 @@ def cudaUserObjectCreate(
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaUserObjectRetain(object: cudaUserObject_t | int | None, count: int | _ctypes.c_uint) -> cudaError_t: ...
+def cudaUserObjectRetain(
+    object: cudaUserObject_t | _h.ForeignHandle | None,
+    count: int | _ctypes.c_uint,
+) -> cudaError_t: ...
 @_h.foreign
-def cudaUserObjectRelease(object: cudaUserObject_t | int | None, count: int | _ctypes.c_uint) -> cudaError_t: ...
+def cudaUserObjectRelease(
+    object: cudaUserObject_t | _h.ForeignHandle | None,
+    count: int | _ctypes.c_uint,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphRetainUserObject(
-    graph: cudaGraph_t | int | None,
-    object: cudaUserObject_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
+    object: cudaUserObject_t | _h.ForeignHandle | None,
     count: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphReleaseUserObject(
-    graph: cudaGraph_t | int | None,
-    object: cudaUserObject_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
+    object: cudaUserObject_t | _h.ForeignHandle | None,
     count: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphAddNode(
     pGraphNode: _h.Ref[cudaGraphNode_t],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     pDependencies: _h.Ref[cudaGraphNode_t],
     dependencyData: _h.Ref[cudaGraphEdgeData],
     numDependencies: int | _ctypes.c_size_t,
@@ -5917,32 +5962,32 @@ def cudaGraphAddNode(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeSetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaGraphNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphNodeGetParams(
-    node: cudaGraphNode_t | int | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaGraphNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphExecNodeSetParams(
-    graphExec: cudaGraphExec_t | int | None,
-    node: cudaGraphNode_t | int | None,
+    graphExec: cudaGraphExec_t | _h.ForeignHandle | None,
+    node: cudaGraphNode_t | _h.ForeignHandle | None,
     nodeParams: _h.Ref[cudaGraphNodeParams],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphConditionalHandleCreate(
     pHandle_out: _h.Ref[cudaGraphConditionalHandle],
-    graph: cudaGraph_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
     defaultLaunchValue: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaGraphConditionalHandleCreate_v2(
     pHandle_out: _h.Ref[cudaGraphConditionalHandle],
-    graph: cudaGraph_t | int | None,
-    ctx: cudaExecutionContext_t | int | None,
+    graph: cudaGraph_t | _h.ForeignHandle | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
     defaultLaunchValue: int | _ctypes.c_uint,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
@@ -5985,44 +6030,47 @@ def cudaLibraryLoadFromFile(
     numLibraryOptions: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaLibraryUnload(library: cudaLibrary_t | int | None) -> cudaError_t: ...
+def cudaLibraryUnload(library: cudaLibrary_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaLibraryGetKernel(
     pKernel: _h.Ref[cudaKernel_t],
-    library: cudaLibrary_t | int | None,
+    library: cudaLibrary_t | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaLibraryGetGlobal(
     dptr: _h.Ref[_ctypes.c_void_p],
     bytes: _h.Ref[_ctypes.c_size_t],
-    library: cudaLibrary_t | int | None,
+    library: cudaLibrary_t | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaLibraryGetManaged(
     dptr: _h.Ref[_ctypes.c_void_p],
     bytes: _h.Ref[_ctypes.c_size_t],
-    library: cudaLibrary_t | int | None,
+    library: cudaLibrary_t | _h.ForeignHandle | None,
     name: _h.CharRef,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaLibraryGetUnifiedFunction(
     fptr: _h.Ref[_ctypes.c_void_p],
-    library: cudaLibrary_t | int | None,
+    library: cudaLibrary_t | _h.ForeignHandle | None,
     symbol: _h.CharRef,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaLibraryGetKernelCount(count: _h.Ref[_ctypes.c_uint], lib: cudaLibrary_t | int | None) -> cudaError_t: ...
+def cudaLibraryGetKernelCount(
+    count: _h.Ref[_ctypes.c_uint],
+    lib: cudaLibrary_t | _h.ForeignHandle | None,
+) -> cudaError_t: ...
 @_h.foreign
 def cudaLibraryEnumerateKernels(
     kernels: _h.Ref[cudaKernel_t],
     numKernels: int | _ctypes.c_uint,
-    lib: cudaLibrary_t | int | None,
+    lib: cudaLibrary_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaKernelSetAttributeForDevice(
-    kernel: cudaKernel_t | int | None,
+    kernel: cudaKernel_t | _h.ForeignHandle | None,
     attr: cudaFuncAttribute,
     value: int | _ctypes.c_int,
     device: int | _ctypes.c_int,
@@ -6060,37 +6108,37 @@ def cudaDevResourceGenerateDesc(
 @_h.foreign
 def cudaGreenCtxCreate(
     phCtx: _h.Ref[cudaExecutionContext_t],
-    desc: cudaDevResourceDesc_t | int | None,
+    desc: cudaDevResourceDesc_t | _h.ForeignHandle | None,
     device: int | _ctypes.c_int,
     flags: int | _ctypes.c_uint,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaExecutionCtxDestroy(ctx: cudaExecutionContext_t | int | None) -> cudaError_t: ...
+def cudaExecutionCtxDestroy(ctx: cudaExecutionContext_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxGetDevResource(
-    ctx: cudaExecutionContext_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
     resource: _h.Ref[cudaDevResource],
     type: cudaDevResourceType,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxGetDevice(
     device: _h.Ref[_ctypes.c_int],
-    ctx: cudaExecutionContext_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxGetId(
-    ctx: cudaExecutionContext_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
     ctxId: _h.Ref[_ctypes.c_ulonglong],
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxStreamCreate(
     phStream: _h.Ref[cudaStream_t],
-    ctx: cudaExecutionContext_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
     flags: int | _ctypes.c_uint,
     priority: int | _ctypes.c_int,
 ) -> cudaError_t: ...
 @_h.foreign
-def cudaExecutionCtxSynchronize(ctx: cudaExecutionContext_t | int | None) -> cudaError_t: ...
+def cudaExecutionCtxSynchronize(ctx: cudaExecutionContext_t | _h.ForeignHandle | None) -> cudaError_t: ...
 @_h.foreign
 def cudaStreamGetDevResource(
     hStream: cudaStream_t | _h.ForeignStream | None,
@@ -6099,13 +6147,13 @@ def cudaStreamGetDevResource(
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxRecordEvent(
-    ctx: cudaExecutionContext_t | int | None,
-    event: cudaEvent_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaExecutionCtxWaitEvent(
-    ctx: cudaExecutionContext_t | int | None,
-    event: cudaEvent_t | int | None,
+    ctx: cudaExecutionContext_t | _h.ForeignHandle | None,
+    event: cudaEvent_t | _h.ForeignEvent | None,
 ) -> cudaError_t: ...
 @_h.foreign
 def cudaDeviceGetExecutionCtx(ctx: _h.Ref[cudaExecutionContext_t], device: int | _ctypes.c_int) -> cudaError_t: ...

@@ -33,6 +33,9 @@ def mocked_package(folder, name, toolkit, flags=(), **options):
             patch.setenv(variable, path)
         for module in package.MODULES:
             import_module(f"{name}.{module}").__table__.library.load()
+    # This mock makes its answers up, so the package must not ask it about streams and kernels for itself.
+    own_calls = import_module(f"{name}._support.calls.driver_calls")
+    own_calls._Driver.__getattr__ = lambda _, symbol: own_calls._missing
     return Mocked(package, dict(zip(package.MODULES, map(Mock, variables.values()), strict=True)))
 
 
@@ -111,11 +114,11 @@ def test_no_checked_function_is_left_out(mocked, module):
 
 
 def test_the_quiet_mock_takes_repeated_calls_and_logs_nothing(tmp_path):
-    quiet = mocked_package(tmp_path, "mocked_quiet", pinned_toolkit(), logging=False, omit=["cuFuncGetParamInfo"])
+    quiet = mocked_package(tmp_path, "mocked_quiet", pinned_toolkit(), logging=False)
     for module in quiet.package.MODULES:
         checked, library = quiet.parts(module)
         for name, given in arguments(quiet.package, module).items():
-            for _ in range(2 * (name != "cuFuncGetParamInfo")):
+            for _ in range(2):
                 getattr(checked, name)(*given)
         assert library.take_log() == []
     quiet.parts("driver")[0].prepare_kernel(1, [ctypes.c_int])(1, 1, 1)

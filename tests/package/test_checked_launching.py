@@ -64,7 +64,7 @@ def test_a_temporary_device_array_or_stream_outlives_the_call(cu, driver):
 
 
 def test_launch_kernel_does_not_guess_a_size(cu):
-    with pytest.raises(TypeError, match="item 1 needs a C type"):
+    with pytest.raises(TypeError, match="item 1: it needs a C type"):
         cu.cuLaunchKernel(1, 1, 1, 1, 1, 1, 1, 0, None, [c_int(1), 2])
 
 
@@ -131,7 +131,7 @@ def test_a_bad_launch_is_refused(cu, driver, changed, error, words):
     [
         ([c_int], "the kernel has more"),
         ([c_int, c_void_p, c_int], "the kernel has 2"),
-        ([c_int, c_int], "argument 1 is declared with 4 bytes, but the kernel takes 8"),
+        ([c_int, c_int], "argument 1 has 4 bytes, but the kernel takes 8"),
         ([int, c_void_p], "expected a ctypes type"),
     ],
 )
@@ -147,7 +147,7 @@ def test_a_library_kernel_is_asked_about_in_its_own_way(cu):
 
 
 def test_failures_of_the_driver_raise(cu, driver):
-    with pytest.raises(cu.Error, match="CUDA_ERROR_INVALID_HANDLE"):
+    with pytest.raises(ValueError, match="null"):
         cu.prepare_kernel(None, [])
     driver.status.value = 701
     with pytest.raises(cu.Error, match="cuLaunchKernelEx failed with CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"):

@@ -59,9 +59,7 @@ def test_a_refused_callback_is_dropped(cu, driver):
 
 
 def test_a_c_function_pointer_gets_a_plain_address(cu, driver):
-    seen, alive = handed_to(lambda callback: cu.cuLaunchHostFunc(None, cu.CUhostFn(callback), 2**40))
-    assert alive()
-    driver.library.fire()
+    seen, _ = handed_to(lambda callback: cu.cuLaunchHostFunc(1, cu.CUhostFn(callback), 2**40))
     assert seen == [(2**40,)]
 
 

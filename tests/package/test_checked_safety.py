@@ -47,7 +47,7 @@ REFUSED = [
     (lambda cu: cu.cuMemcpyBatchAsync([1, 2], [1], [4, 4], [], [], None), ValueError, "srcs: expected 2 items"),
     (lambda cu: cu.cuMemcpyBatchAsync([1], [1], [-4], [], [], None), OverflowError, "sizes: item 0"),
     (lambda cu: cu.cuTensorMapReplaceAddress(misaligned_map(cu), 1), ValueError, "multiple of 128"),
-    (lambda cu: cu.cuTensorMapReplaceAddress(cu.CUtensorMap(), bytearray(4)), TypeError, "not a host bytearray"),
+    (lambda cu: cu.cuTensorMapReplaceAddress(cu.CUtensorMap(), bytearray(4)), TypeError, "not host memory"),
     (lambda cu: cu.cuTensorMapReplaceAddress(None, 1), TypeError, "tensorMap"),
     (lambda cu: cu.cuMemGetLocationInfo(1, 4096, 0, 1), ValueError, "summaryGranularity"),
     (lambda cu: cu.cuModuleGetFunction(1, "a\0b"), ValueError, "zero byte"),

@@ -121,7 +121,7 @@ def test_a_field_refuses_another_type():
     with pytest.raises(TypeError, match="attrs"):
         cu.CUlaunchConfig(attrs=(c_int * 4)())
     with pytest.raises(TypeError, match="byref"):
-        cu.CUDA_MEMCPY3D(dstHost=cu.CUdeviceptr(1))
+        cu.CUDA_MEMCPY3D(dstHost=c_int(1))
 
 
 def test_equality_ignores_padding():

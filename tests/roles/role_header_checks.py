@@ -63,6 +63,8 @@ def side(use):
         name in ("dstDevice", "srcDevice") or re.search("Memset|cudaMemcpyPeer", use.name)
     ):
         yield "it is device memory"
+    if use.kind.startswith("host") and not (on_host or "HostRegister" in use.name):
+        yield "it may be device memory"
 
 
 def _bytes_touched(use, values):

@@ -9,6 +9,7 @@ from cudagen import ir
 _OTHER_DIRECTION = {
     **{"in": "out", "out": "in", "inout": "out", "report": "in", "address": "read"},
     **{"read": "write", "write": "read", "device": "device_write", "device_write": "device"},
+    **{"host": "host_write", "host_write": "host"},
     **{"array": "list", "list": "array", "query": "array", "borrowed": "array"},
     **{"setting": "attribute", "attribute": "setting", "data": "write", "image": "write", "string": "write"},
     **{"text": "string", "bytes": "read", "sized_text": "string", "sized_bytes": "read", "query_text": "string"},
@@ -17,6 +18,7 @@ _OTHER_TYPE = {
     **{"text": "bytes", "sized_text": "sized_bytes", "query_text": "query_bytes"},
     **{"bytes": "text", "sized_bytes": "sized_text", "query_bytes": "query_text"},
     **{"read": "device", "write": "device_write", "device": "read", "device_write": "write"},
+    **{"host": "device", "host_write": "device_write"},
     **{"array": "in", "list": "out", "query": "out", "borrowed": "out"},
 }
 _WITHOUT_ARGUMENTS = ("in", "out", "string")

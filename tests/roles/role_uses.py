@@ -16,7 +16,7 @@ from helpers import ROOT, pinned_toolkit
 CORE = ("cuda.h", "cuda_runtime_api.h", "nvrtc.h")
 
 # What each kind of role claims.
-READ_MEMORY, WRITTEN_MEMORY = {"read", "device"}, {"write", "device_write"}
+READ_MEMORY, WRITTEN_MEMORY = {"read", "host", "device"}, {"write", "host_write", "device_write"}
 MEMORY, ON_DEVICE = READ_MEMORY | WRITTEN_MEMORY, {"device", "device_write"}
 TEXT = {"text", "query_text", "sized_text"}
 BINARY = {"bytes", "query_bytes", "sized_bytes", "borrowed_bytes"}
@@ -109,6 +109,12 @@ def _parameters(function, roles, items):
         yield Parameter(entry.name, role.parameter, ir.resolve(entry.type, items), *described.get(entry.name, ("", "")))
 
 
+def _in_bytes(role):
+    if role.kind in MEMORY and len(role.arguments) == 3:
+        return role._replace(arguments=("{2} * ({1} - 1) + {0}".format(*role.arguments),))
+    return role
+
+
 @cache
 def uses_in(group):
     """Those on pointers, and those that speak of memory on an address that C takes as an integer."""
@@ -117,5 +123,7 @@ def uses_in(group):
         for function in (item for item in module.items.values() if isinstance(item, ir.Function)):
             if roles := roles_of(function, profile):
                 parameters = tuple(_parameters(function, roles, module.items))
-                uses += (Use(module, function, parameters, at, role) for at, role in enumerate(roles) if role.kind)
+                uses += (
+                    Use(module, function, parameters, at, _in_bytes(role)) for at, role in enumerate(roles) if role.kind
+                )
     return [use for use in uses if use.target or use.kind in MEMORY]

@@ -14,7 +14,8 @@ GROUPS = ["core", pytest.param("libraries", marks=pytest.mark.libraries)]
 # Why a check does not hold: its name, then the parameters or rows.
 EXCEPTIONS = {
     "core": {
-        "our mistake: the destinations lack `write`": "destination cudaMemcpyBatchAsync.dsts",
+        "it is described as the address to write to": """destination
+            cuStreamWriteValue32_v2.addr cuStreamWriteValue64_v2.addr""",
         "the header marks a setter's value [out] and a getter's [in]": """direction
             cuGraphKernelNodeSetAttribute.value cudaGraphKernelNodeSetAttribute.value cudaMemPoolGetAttribute.value""",
         "there is one item for each stretch of `summaryGranularity` bytes": """item_count

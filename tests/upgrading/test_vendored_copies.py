@@ -102,8 +102,8 @@ def test_a_project_that_uses_forty_functions_gets_under_a_tenth_of_the_declarati
     calls = [f"cu.cu{name}()" for name in FORTY.split()]
     user = write(tmp_path / "user.py", "\n".join([*calls, "cu.CU_DEVICE_ATTRIBUTE_WARP_SIZE", "cu.CUDA_SUCCESS"]))
     subset = from_cuda(tmp_path / "out", "--header", "cuda.h", "--toolkit", pinned_toolkit(), "--used-in", user)
-    assert subset["cuda_sys/api.json"].count(b'"is": "function"') == 40
     small, full = (sum(len(files[name]) for name in files if "/_support/" not in name) for files in (subset, reference))
+    assert subset["cuda_sys/api.json"].count(b'"is": "function"') == 42  # two more destroy what others make
     assert small < full / 10
     assert "cuda_sys/_support/calls/launch.py" in reference.keys() - subset.keys()
     cudagen("verify", tmp_path / "out/cuda_sys", "--toolkit", pinned_toolkit())

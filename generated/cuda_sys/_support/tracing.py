@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache, wraps
 from time import perf_counter
-from types import FunctionType
+from types import FunctionType, MethodType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def _safely_shown(value: Any) -> str:
 
 def _logged(name: str, function: Callable[..., Any], arguments: Any, keywords: dict[str, Any]) -> Any:
     """The arguments are shown after the call, with what it wrote into them."""
-    start, outcome = perf_counter(), ""
+    start, elapsed, outcome = perf_counter(), 0.0, ""
     try:
         result = function(*arguments, **keywords)
         elapsed = perf_counter() - start
@@ -91,7 +91,7 @@ def traced(function: Any) -> Any:
         result = _logged(function.__name__, function, arguments, keywords)
         return traced(result) if type(result) is FunctionType else result
 
-    vars(tracing).update({name: traced(each) for name, each in vars(function).items() if type(each) is FunctionType})
+    vars(tracing).update({name: traced(each) for name, each in vars(function).items() if type(each) is MethodType})
     return tracing
 
 
@@ -102,7 +102,6 @@ def trace_module(namespace: dict[str, Any]) -> None:
     namespace.update({name: traced_once(value) for name, value in public.items() if type(value) is FunctionType})
 
 
-@cache
 def traced_class(base: Any) -> Any:
     """For raw functions, which must stay ctypes function pointers."""
 

@@ -13,11 +13,16 @@ from .. import driver as _raw
 from .._support.calls import arguments as _in
 from .._support.calls import callbacks as _callbacks
 from .._support.calls import failures as _failures
+from .._support.calls import graphs as _graphs
+from .._support.calls import kernel_arguments as _kernels
 from .._support.calls import launch as _launch
 from .._support.calls import lifetimes as _keep
 from .._support.calls import linking as _linking
+from .._support.calls import memory_checks as _memory
+from .._support.calls import pending as _pending
 from .._support.calls import results as _out
 from .._support.calls import typed_values as _typed
+from .._support.calls import work as _work
 from .._support.errors import CudaError
 
 
@@ -299,6 +304,7 @@ def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
         flags: an integer that fits int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 31 and ~flags >> 31:
@@ -306,7 +312,7 @@ def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
     if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
         nvSciSyncAttrList = _word(nvSciSyncAttrList)
     else:
-        nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
+        nvSciSyncAttrList, _uses = _memory.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
     if _status := _c.cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
         raise _error(_status, "cuDeviceGetNvSciSyncAttributes")
 
@@ -462,6 +468,8 @@ def cuDevicePrimaryCtxRelease(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cuDevicePrimaryCtxRelease_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxRelease")
 
@@ -510,6 +518,8 @@ def cuDevicePrimaryCtxReset(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cuDevicePrimaryCtxReset_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxReset")
 
@@ -531,12 +541,11 @@ def cuCtxCreate(ctxCreateParams, flags, dev):
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(ctxCreateParams) is not _CUctxCreateParams.usual and ctxCreateParams is not None:
         ctxCreateParams = _CUctxCreateParams.convert(_in.behind(ctxCreateParams), "ctxCreateParams")
+    if ctxCreateParams is not None and (ctxCreateParams._objects or ctxCreateParams._b_base_ is not None):
+        _check_CUctxCreateParams_st(ctxCreateParams, "ctxCreateParams")
     pctx = _CUcontext.null()
     if _status := _c.cuCtxCreate_v4(
-        _byref(pctx),
-        None if ctxCreateParams is None else _byref(ctxCreateParams),
-        flags,
-        dev,
+        _byref(pctx), None if ctxCreateParams is None else _byref(ctxCreateParams), flags, dev
     ):
         raise _error(_status, "cuCtxCreate")
     return pctx
@@ -551,6 +560,8 @@ def cuCtxDestroy(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cuCtxDestroy_v2(ctx):
         raise _error(_status, "cuCtxDestroy")
 
@@ -687,6 +698,8 @@ def cuCtxSynchronize():
     """
     if _status := _c.cuCtxSynchronize():
         raise _error(_status, "cuCtxSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cuCtxSynchronize_v2(ctx):
@@ -700,6 +713,8 @@ def cuCtxSynchronize_v2(ctx):
         ctx = _CUcontext.convert(ctx, "ctx")
     if _status := _c.cuCtxSynchronize_v2(ctx):
         raise _error(_status, "cuCtxSynchronize_v2")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cuCtxSetLimit(limit, value):
@@ -877,6 +892,8 @@ def cuCtxDetach(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cuCtxDetach(ctx):
         raise _error(_status, "cuCtxDetach")
 
@@ -1100,7 +1117,7 @@ def cuLinkCreate(options=None):
     Returns:
         stateOut: a CUlinkState.
     Keeps alive:
-        options, until stateOut is released.
+        options: until stateOut is released.
     Raises Error, if the call fails.
     """
     options = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
@@ -1112,7 +1129,7 @@ def cuLinkCreate(options=None):
     options.write_back()
     if _status:
         raise _error(_status, "cuLinkCreate")
-    _keep.hold("CUlinkState", stateOut, options)
+    _keep.hold("CUlinkState_st", stateOut, options)
     return stateOut
 
 
@@ -1212,7 +1229,7 @@ def cuLinkDestroy(state):
     """
     if _type(state) is not _CUlinkState.usual and state is not None:
         state = _CUlinkState.convert(state, "state")
-    state_held = _keep.held_for("CUlinkState", state)
+    state_held = _keep.held_for("CUlinkState_st", state)
     if _status := _c.cuLinkDestroy(state):
         raise _error(_status, "cuLinkDestroy")
     _keep.release(state_held)
@@ -1275,9 +1292,9 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     Returns:
         library: a CUlibrary.
     Keeps alive:
-        code, until library is released.
-        jitOptions, until library is released.
-        libraryOptions, until library is released.
+        code: until library is released.
+        jitOptions: until library is released.
+        libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
     code = _in.image(code, "code")
@@ -1286,11 +1303,7 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     if numJitOptions >> 31:
         numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
     libraryOptions = _typed.Options(
-        _kinds,
-        _kinds["CUlibraryOption"],
-        _LIBRARY_OPTIONS,
-        libraryOptions,
-        "libraryOptions",
+        _kinds, _kinds["CUlibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
@@ -1310,9 +1323,9 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cuLibraryLoadData")
-    _keep.hold("CUlibrary", library, code)
-    _keep.hold("CUlibrary", library, jitOptions)
-    _keep.hold("CUlibrary", library, libraryOptions)
+    _keep.hold("CUlib_st", library, code)
+    _keep.hold("CUlib_st", library, jitOptions)
+    _keep.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -1335,8 +1348,8 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     Returns:
         library: a CUlibrary.
     Keeps alive:
-        jitOptions, until library is released.
-        libraryOptions, until library is released.
+        jitOptions: until library is released.
+        libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
     fileName = _in.string(fileName, "fileName")
@@ -1345,11 +1358,7 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     if numJitOptions >> 31:
         numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
     libraryOptions = _typed.Options(
-        _kinds,
-        _kinds["CUlibraryOption"],
-        _LIBRARY_OPTIONS,
-        libraryOptions,
-        "libraryOptions",
+        _kinds, _kinds["CUlibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
@@ -1369,8 +1378,8 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cuLibraryLoadFromFile")
-    _keep.hold("CUlibrary", library, jitOptions)
-    _keep.hold("CUlibrary", library, libraryOptions)
+    _keep.hold("CUlib_st", library, jitOptions)
+    _keep.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -1383,7 +1392,7 @@ def cuLibraryUnload(library):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    library_held = _keep.held_for("CUlibrary", library)
+    library_held = _keep.held_for("CUlib_st", library)
     if _status := _c.cuLibraryUnload(library):
         raise _error(_status, "cuLibraryUnload")
     _keep.release(library_held)
@@ -1744,12 +1753,15 @@ def cuMemFree(dptr):
     """CUresult cuMemFree_v2(CUdeviceptr dptr)
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
-    if _status := _c.cuMemFree_v2(_word(dptr)):
+    _uses = ()
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
+    if _status := _c.cuMemFree_v2(dptr):
         raise _error(_status, "cuMemFree")
 
 
@@ -1757,17 +1769,20 @@ def cuMemGetAddressRange(dptr):
     """CUresult cuMemGetAddressRange_v2(CUdeviceptr *pbase, size_t *psize, CUdeviceptr dptr)
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a buffer or device array, or an address.
     Returns:
         pbase: a CUdeviceptr.
         psize: a size_t.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
+    _uses = ()
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses)
     pbase = _one_c_ulonglong()
     psize = _one_c_size_t()
-    if _status := _c.cuMemGetAddressRange_v2(pbase, psize, _word(dptr)):
+    if _status := _c.cuMemGetAddressRange_v2(pbase, psize, dptr):
         raise _error(_status, "cuMemGetAddressRange")
     return (pbase[0], psize[0])
 
@@ -1796,10 +1811,11 @@ def cuMemFreeHost(p=None):
         p: a buffer or device array, or an address, or None.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(p) is int and not p >> 64:
         p = _word(p)
     elif p is not None:
-        p = _in.memory(p, 0, False, "p")
+        p, _uses = _memory.take(p, 0, "p", _uses)
     if _status := _c.cuMemFreeHost(p):
         raise _error(_status, "cuMemFreeHost")
 
@@ -1834,12 +1850,13 @@ def cuMemHostGetDevicePointer(p, Flags):
         pdptr: a CUdeviceptr.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(Flags) is not int or Flags >> 32:
         Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p = _in.memory(p, 0, False, "p")
+        p, _uses = _memory.take(p, 0, "p", _uses)
     pdptr = _one_c_ulonglong()
     if _status := _c.cuMemHostGetDevicePointer_v2(pdptr, p, Flags):
         raise _error(_status, "cuMemHostGetDevicePointer")
@@ -1855,10 +1872,11 @@ def cuMemHostGetFlags(p):
         pFlags: a unsigned int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p = _in.memory(p, 0, False, "p")
+        p, _uses = _memory.take(p, 0, "p", _uses)
     pFlags = _one_c_uint()
     if _status := _c.cuMemHostGetFlags(pFlags, p):
         raise _error(_status, "cuMemHostGetFlags")
@@ -1900,7 +1918,7 @@ def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     Returns:
         callback: a CUasyncCallbackHandle.
     Keeps alive:
-        callbackFunc, until callback is released.
+        callbackFunc: until callback is released.
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
@@ -1908,13 +1926,10 @@ def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     callbackFunc = _callbacks.Registration(_kinds["CUasyncCallback"], callbackFunc, userData, 1, False, "callbackFunc")
     callback = _CUasyncCallbackHandle.null()
     if _status := _c.cuDeviceRegisterAsyncNotification(
-        device,
-        callbackFunc.function,
-        callbackFunc.user,
-        _byref(callback),
+        device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
         raise _error(_status, "cuDeviceRegisterAsyncNotification")
-    _keep.hold("CUasyncCallbackHandle", callback, callbackFunc)
+    _keep.hold("CUasyncCallbackEntry_st", callback, callbackFunc)
     return callback
 
 
@@ -1930,7 +1945,7 @@ def cuDeviceUnregisterAsyncNotification(device, callback):
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(callback) is not _CUasyncCallbackHandle.usual and callback is not None:
         callback = _CUasyncCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUasyncCallbackHandle", callback)
+    callback_held = _keep.held_for("CUasyncCallbackEntry_st", callback)
     if _status := _c.cuDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cuDeviceUnregisterAsyncNotification")
     _keep.release(callback_held)
@@ -2008,15 +2023,18 @@ def cuIpcGetMemHandle(dptr):
     """CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
     Returns:
         pHandle: a CUipcMemHandle.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
+    _uses = ()
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
     pHandle = _kinds["CUipcMemHandle"].ctype()
-    if _status := _c.cuIpcGetMemHandle(_byref(pHandle), _word(dptr)):
+    if _status := _c.cuIpcGetMemHandle(_byref(pHandle), dptr):
         raise _error(_status, "cuIpcGetMemHandle")
     return pHandle
 
@@ -2045,12 +2063,15 @@ def cuIpcCloseMemHandle(dptr):
     """CUresult cuIpcCloseMemHandle(CUdeviceptr dptr)
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
-    if _status := _c.cuIpcCloseMemHandle(_word(dptr)):
+    _uses = ()
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
+    if _status := _c.cuIpcCloseMemHandle(dptr):
         raise _error(_status, "cuIpcCloseMemHandle")
 
 
@@ -2058,11 +2079,11 @@ def cuMemHostRegister(p, bytesize, Flags):
     """CUresult cuMemHostRegister_v2(void *p, size_t bytesize, unsigned int Flags)
 
     Takes:
-        p: a buffer or device array of at least bytesize bytes, or an address.
+        p: a host buffer of at least bytesize bytes, or an address.
         bytesize: an integer that fits size_t.
         Flags: an integer that fits unsigned int.
     Keeps alive:
-        p, until p is released.
+        p: until p is released.
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
@@ -2072,7 +2093,7 @@ def cuMemHostRegister(p, bytesize, Flags):
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p = _in.memory(p, bytesize, False, "p")
+        p = _memory.region(p, "p", bytesize, place="host")
     if _status := _c.cuMemHostRegister_v2(p, _word(bytesize), Flags):
         raise _error(_status, "cuMemHostRegister")
     _keep.hold("", p, p)
@@ -2085,10 +2106,11 @@ def cuMemHostUnregister(p):
         p: a buffer or device array, or an address.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p = _in.memory(p, 0, False, "p")
+        p, _uses = _memory.take(p, 0, "p", _uses)
     p_held = _keep.held_for("", p)
     if _status := _c.cuMemHostUnregister(p):
         raise _error(_status, "cuMemHostUnregister")
@@ -2099,18 +2121,26 @@ def cuMemcpy(dst, src, ByteCount):
     """CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount)
 
     Takes:
-        dst: a writable device array of at least ByteCount bytes, or an address.
-        src: a device array of at least ByteCount bytes, or an address.
+        dst: a writable buffer or device array of at least ByteCount bytes, or an address.
+        src: a buffer or device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.device_number(_kinds["CUdeviceptr"], dst, ByteCount, True, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.device_number(_kinds["CUdeviceptr"], src, ByteCount, False, "src")
-    if _status := _c.cuMemcpy(_word(dst), _word(src), _word(ByteCount)):
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst, _uses = _memory.take(dst, ByteCount, "dst", _uses, writable=True)
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src, _uses = _memory.take(src, ByteCount, "src", _uses)
+    _call = _c.cuMemcpy
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, src, _word(ByteCount)):
         raise _error(_status, "cuMemcpy")
 
 
@@ -2131,17 +2161,25 @@ def cuMemcpyPeer(dstDevice, dstContext, srcDevice, srcContext, ByteCount):
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstContext) is not _CUcontext.usual and dstContext is not None:
         dstContext = _CUcontext.convert(dstContext, "dstContext")
     if _type(srcContext) is not _CUcontext.usual and srcContext is not None:
         srcContext = _CUcontext.convert(srcContext, "srcContext")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyPeer(_word(dstDevice), dstContext, _word(srcDevice), srcContext, _word(ByteCount)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c.cuMemcpyPeer
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, dstContext, srcDevice, srcContext, _word(ByteCount)):
         raise _error(_status, "cuMemcpyPeer")
 
 
@@ -2150,19 +2188,25 @@ def cuMemcpyHtoD(dstDevice, srcHost, ByteCount):
 
     Takes:
         dstDevice: a writable device array of at least ByteCount bytes, or an address.
-        srcHost: a buffer or device array of at least ByteCount bytes, or an address.
+        srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
-    if _status := _c.cuMemcpyHtoD_v2(_word(dstDevice), srcHost, _word(ByteCount)):
+        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host")
+    _call = _c.cuMemcpyHtoD_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoD")
 
 
@@ -2170,20 +2214,26 @@ def cuMemcpyDtoH(dstHost, srcDevice, ByteCount):
     """CUresult cuMemcpyDtoH_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
 
     Takes:
-        dstHost: a writable buffer or device array of at least ByteCount bytes, or an address.
+        dstHost: a writable host buffer of at least ByteCount bytes, or an address.
         srcDevice: a device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyDtoH_v2(dstHost, _word(srcDevice), _word(ByteCount)):
+        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c.cuMemcpyDtoH_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstHost, srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoH")
 
 
@@ -2196,13 +2246,21 @@ def cuMemcpyDtoD(dstDevice, srcDevice, ByteCount):
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyDtoD_v2(_word(dstDevice), _word(srcDevice), _word(ByteCount)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c.cuMemcpyDtoD_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoD")
 
 
@@ -2216,15 +2274,21 @@ def cuMemcpyDtoA(dstArray, dstOffset, srcDevice, ByteCount):
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
         dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyDtoA_v2(dstArray, _word(dstOffset), _word(srcDevice), _word(ByteCount)):
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c.cuMemcpyDtoA_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstArray, _word(dstOffset), srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoA")
 
 
@@ -2238,15 +2302,21 @@ def cuMemcpyAtoD(dstDevice, srcArray, srcOffset, ByteCount):
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
         srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
-    if _status := _c.cuMemcpyAtoD_v2(_word(dstDevice), srcArray, _word(srcOffset), _word(ByteCount)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+    _call = _c.cuMemcpyAtoD_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoD")
 
 
@@ -2256,10 +2326,11 @@ def cuMemcpyHtoA(dstArray, dstOffset, srcHost, ByteCount):
     Takes:
         dstArray: a CUarray, its address, or None.
         dstOffset: an integer that fits size_t.
-        srcHost: a buffer or device array of at least ByteCount bytes, or an address.
+        srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
@@ -2269,8 +2340,11 @@ def cuMemcpyHtoA(dstArray, dstOffset, srcHost, ByteCount):
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
-    if _status := _c.cuMemcpyHtoA_v2(dstArray, _word(dstOffset), srcHost, _word(ByteCount)):
+        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host")
+    _call = _c.cuMemcpyHtoA_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstArray, _word(dstOffset), srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoA")
 
 
@@ -2278,12 +2352,13 @@ def cuMemcpyAtoH(dstHost, srcArray, srcOffset, ByteCount):
     """CUresult cuMemcpyAtoH_v2(void *dstHost, CUarray srcArray, size_t srcOffset, size_t ByteCount)
 
     Takes:
-        dstHost: a writable buffer or device array of at least ByteCount bytes, or an address.
+        dstHost: a writable host buffer of at least ByteCount bytes, or an address.
         srcArray: a CUarray, its address, or None.
         srcOffset: an integer that fits size_t.
         ByteCount: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
@@ -2293,8 +2368,11 @@ def cuMemcpyAtoH(dstHost, srcArray, srcOffset, ByteCount):
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
-    if _status := _c.cuMemcpyAtoH_v2(dstHost, srcArray, _word(srcOffset), _word(ByteCount)):
+        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
+    _call = _c.cuMemcpyAtoH_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstHost, srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoH")
 
 
@@ -2336,9 +2414,16 @@ def cuMemcpy2D(pCopy):
         pCopy: a CUDA_MEMCPY2D.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
         pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy2D_v2(_byref(pCopy)):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy, later=False)
+    _call = _c.cuMemcpy2D_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy2D")
 
 
@@ -2349,9 +2434,16 @@ def cuMemcpy2DUnaligned(pCopy):
         pCopy: a CUDA_MEMCPY2D.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
         pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy2DUnaligned_v2(_byref(pCopy)):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy, later=False)
+    _call = _c.cuMemcpy2DUnaligned_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy2DUnaligned")
 
 
@@ -2362,9 +2454,16 @@ def cuMemcpy3D(pCopy):
         pCopy: a CUDA_MEMCPY3D.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY3D.usual:
         pCopy = _CUDA_MEMCPY3D.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy3D_v2(_byref(pCopy)):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy, later=False)
+    _call = _c.cuMemcpy3D_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy3D")
 
 
@@ -2375,9 +2474,16 @@ def cuMemcpy3DPeer(pCopy):
         pCopy: a CUDA_MEMCPY3D_PEER.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY3D_PEER.usual:
         pCopy = _CUDA_MEMCPY3D_PEER.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy3DPeer(_byref(pCopy)):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_PEER_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy, later=False)
+    _call = _c.cuMemcpy3DPeer
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy3DPeer")
 
 
@@ -2385,21 +2491,32 @@ def cuMemcpyAsync(dst, src, ByteCount, hStream):
     """CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
 
     Takes:
-        dst: a writable device array of at least ByteCount bytes, or an address.
-        src: a device array of at least ByteCount bytes, or an address.
+        dst: a writable buffer or device array of at least ByteCount bytes, or an address.
+        src: a buffer or device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.device_number(_kinds["CUdeviceptr"], dst, ByteCount, True, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.device_number(_kinds["CUdeviceptr"], src, ByteCount, False, "src")
-    if _status := _c.cuMemcpyAsync(_word(dst), _word(src), _word(ByteCount), hStream):
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst, _uses = _memory.take(dst, ByteCount, "dst", _uses, writable=True, later=True)
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src, _uses = _memory.take(src, ByteCount, "src", _uses, later=True)
+    _call = _c.cuMemcpyAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dst, src, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAsync")
 
 
@@ -2420,8 +2537,12 @@ def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, h
         srcContext: a CUcontext, its address, or None.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
+        srcDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstContext) is not _CUcontext.usual and dstContext is not None:
         dstContext = _CUcontext.convert(dstContext, "dstContext")
     if _type(srcContext) is not _CUcontext.usual and srcContext is not None:
@@ -2430,18 +2551,20 @@ def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, h
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyPeerAsync(
-        _word(dstDevice),
-        dstContext,
-        _word(srcDevice),
-        srcContext,
-        _word(ByteCount),
-        hStream,
-    ):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(
+            dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
+        )
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c.cuMemcpyPeerAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=5)
+    if _status := _call(dstDevice, dstContext, srcDevice, srcContext, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyPeerAsync")
 
 
@@ -2450,22 +2573,33 @@ def cuMemcpyHtoDAsync(dstDevice, srcHost, ByteCount, hStream):
 
     Takes:
         dstDevice: a writable device array of at least ByteCount bytes, or an address.
-        srcHost: a buffer or device array of at least ByteCount bytes, or an address.
+        srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
+        srcHost: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(
+            dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
+        )
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
-    if _status := _c.cuMemcpyHtoDAsync_v2(_word(dstDevice), srcHost, _word(ByteCount), hStream):
+        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
+    _call = _c.cuMemcpyHtoDAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstDevice, srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoDAsync")
 
 
@@ -2473,12 +2607,16 @@ def cuMemcpyDtoHAsync(dstHost, srcDevice, ByteCount, hStream):
     """CUresult cuMemcpyDtoHAsync_v2(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount, CUstream hStream)
 
     Takes:
-        dstHost: a writable buffer or device array of at least ByteCount bytes, or an address.
+        dstHost: a writable host buffer of at least ByteCount bytes, or an address.
         srcDevice: a device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstHost: until the work is done.
+        srcDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -2486,10 +2624,15 @@ def cuMemcpyDtoHAsync(dstHost, srcDevice, ByteCount, hStream):
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyDtoHAsync_v2(dstHost, _word(srcDevice), _word(ByteCount), hStream):
+        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c.cuMemcpyDtoHAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstHost, srcDevice, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoHAsync")
 
 
@@ -2506,17 +2649,30 @@ def cuMemcpyDtoDAsync(dstDevice, srcDevice, ByteCount, hStream):
         srcDevice: a device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
+        srcDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
         ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, ByteCount, True, "dstDevice")
-    if _type(srcDevice) is not int or srcDevice >> 64:
-        srcDevice = _in.device_number(_kinds["CUdeviceptr"], srcDevice, ByteCount, False, "srcDevice")
-    if _status := _c.cuMemcpyDtoDAsync_v2(_word(dstDevice), _word(srcDevice), _word(ByteCount), hStream):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(
+            dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
+        )
+    if _type(srcDevice) is int and not srcDevice >> 64:
+        srcDevice = _word(srcDevice)
+    else:
+        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c.cuMemcpyDtoDAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstDevice, srcDevice, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoDAsync")
 
 
@@ -2532,11 +2688,14 @@ def cuMemcpyHtoAAsync(dstArray, dstOffset, srcHost, ByteCount, hStream):
     Takes:
         dstArray: a CUarray, its address, or None.
         dstOffset: an integer that fits size_t.
-        srcHost: a buffer or device array of at least ByteCount bytes, or an address.
+        srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        srcHost: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
@@ -2548,8 +2707,11 @@ def cuMemcpyHtoAAsync(dstArray, dstOffset, srcHost, ByteCount, hStream):
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost = _in.memory(srcHost, ByteCount, False, "srcHost")
-    if _status := _c.cuMemcpyHtoAAsync_v2(dstArray, _word(dstOffset), srcHost, _word(ByteCount), hStream):
+        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
+    _call = _c.cuMemcpyHtoAAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=4)
+    if _status := _call(dstArray, _word(dstOffset), srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoAAsync")
 
 
@@ -2563,13 +2725,16 @@ def cuMemcpyAtoHAsync(dstHost, srcArray, srcOffset, ByteCount, hStream):
     )
 
     Takes:
-        dstHost: a writable buffer or device array of at least ByteCount bytes, or an address.
+        dstHost: a writable host buffer of at least ByteCount bytes, or an address.
         srcArray: a CUarray, its address, or None.
         srcOffset: an integer that fits size_t.
         ByteCount: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstHost: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
@@ -2581,8 +2746,11 @@ def cuMemcpyAtoHAsync(dstHost, srcArray, srcOffset, ByteCount, hStream):
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost = _in.memory(dstHost, ByteCount, True, "dstHost")
-    if _status := _c.cuMemcpyAtoHAsync_v2(dstHost, srcArray, _word(srcOffset), _word(ByteCount), hStream):
+        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
+    _call = _c.cuMemcpyAtoHAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=4)
+    if _status := _call(dstHost, srcArray, _word(srcOffset), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAtoHAsync")
 
 
@@ -2592,13 +2760,22 @@ def cuMemcpy2DAsync(pCopy, hStream):
     Takes:
         pCopy: a CUDA_MEMCPY2D.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
         pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy2DAsync_v2(_byref(pCopy), hStream):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy)
+    _call = _c.cuMemcpy2DAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy2DAsync")
 
 
@@ -2608,13 +2785,22 @@ def cuMemcpy3DAsync(pCopy, hStream):
     Takes:
         pCopy: a CUDA_MEMCPY3D.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY3D.usual:
         pCopy = _CUDA_MEMCPY3D.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy3DAsync_v2(_byref(pCopy), hStream):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy)
+    _call = _c.cuMemcpy3DAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy3DAsync")
 
 
@@ -2624,13 +2810,22 @@ def cuMemcpy3DPeerAsync(pCopy, hStream):
     Takes:
         pCopy: a CUDA_MEMCPY3D_PEER.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY3D_PEER.usual:
         pCopy = _CUDA_MEMCPY3D_PEER.convert(_in.behind(pCopy), "pCopy")
-    if _status := _c.cuMemcpy3DPeerAsync(_byref(pCopy), hStream):
+    if pCopy._objects or pCopy._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_PEER_st(pCopy, "pCopy")
+        _uses += _memory.used_by(pCopy)
+    _call = _c.cuMemcpy3DPeerAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy3DPeerAsync")
 
 
@@ -2653,26 +2848,28 @@ def cuMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, hStream):
         attrs: a sequence of CUmemcpyAttributes.
         attrsIdxs: a sequence of size_t, numAttrs of them.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dsts: until the work is done.
+        srcs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dsts, "dsts")
     numAttrs = _in.length(attrs, "attrs")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts", mutable=True, written=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dsts_array)
     srcs_array = _in.array(_kinds["CUdeviceptr"], srcs, count, "srcs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(srcs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     attrs_array = _in.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
     attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
-    _status = _c.cuMemcpyBatchAsync_v2(
-        dsts_array,
-        srcs_array,
-        sizes_array,
-        _word(count),
-        attrs_array,
-        attrsIdxs_array,
-        _word(numAttrs),
-        hStream,
+    _call = _c.cuMemcpyBatchAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=7)
+    _status = _call(
+        dsts_array, srcs_array, sizes_array, _word(count), attrs_array, attrsIdxs_array, _word(numAttrs), hStream
     )
     _in.copy_back(_kinds["CUmemcpyAttributes"], attrs, attrs_array)
     if _status:
@@ -2691,15 +2888,22 @@ def cuMemcpy3DBatchAsync(opList, flags, hStream):
         opList: a sequence of CUDA_MEMCPY3D_BATCH_OP.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        opList: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numOps = _in.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     opList_array = _in.array(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True)
-    _status = _c.cuMemcpy3DBatchAsync_v2(_word(numOps), opList_array, _word(flags), hStream)
+    _uses += _memory.used_by_items(opList, opList_array, "opList", _check_CUDA_MEMCPY3D_BATCH_OP_st)
+    _call = _c.cuMemcpy3DBatchAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    _status = _call(_word(numOps), opList_array, _word(flags), hStream)
     _in.copy_back(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, opList_array)
     if _status:
         raise _error(_status, "cuMemcpy3DBatchAsync")
@@ -2715,24 +2919,35 @@ def cuMemcpyWithAttributesAsync(dst, src, size, attr, hStream):
     )
 
     Takes:
-        dst: a writable device array of at least size bytes, or an address.
-        src: a device array of at least size bytes, or an address.
+        dst: a writable buffer or device array of at least size bytes, or an address.
+        src: a buffer or device array of at least size bytes, or an address.
         size: an integer that fits size_t.
         attr: a CUmemcpyAttributes, which the call may change.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dst) is not int or dst >> 64:
-        dst = _in.device_number(_kinds["CUdeviceptr"], dst, size, True, "dst")
-    if _type(src) is not int or src >> 64:
-        src = _in.device_number(_kinds["CUdeviceptr"], src, size, False, "src")
+    if _type(dst) is int and not dst >> 64:
+        dst = _word(dst)
+    else:
+        dst, _uses = _memory.take(dst, size, "dst", _uses, writable=True, later=True)
+    if _type(src) is int and not src >> 64:
+        src = _word(src)
+    else:
+        src, _uses = _memory.take(src, size, "src", _uses, later=True)
     if _type(attr) is not _CUmemcpyAttributes.usual:
         attr = _CUmemcpyAttributes.convert(_in.behind(attr), "attr")
-    if _status := _c.cuMemcpyWithAttributesAsync(_word(dst), _word(src), _word(size), _byref(attr), hStream):
+    _call = _c.cuMemcpyWithAttributesAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=4)
+    if _status := _call(dst, src, _word(size), _byref(attr), hStream):
         raise _error(_status, "cuMemcpyWithAttributesAsync")
 
 
@@ -2743,15 +2958,24 @@ def cuMemcpy3DWithAttributesAsync(op, flags, hStream):
         op: a CUDA_MEMCPY3D_BATCH_OP, which the call may change.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        op: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(op) is not _CUDA_MEMCPY3D_BATCH_OP.usual:
         op = _CUDA_MEMCPY3D_BATCH_OP.convert(_in.behind(op), "op")
-    if _status := _c.cuMemcpy3DWithAttributesAsync(_byref(op), _word(flags), hStream):
+    if op._objects or op._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_BATCH_OP_st(op, "op")
+        _uses += _memory.used_by(op)
+    _call = _c.cuMemcpy3DWithAttributesAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=2)
+    if _status := _call(_byref(op), _word(flags), hStream):
         raise _error(_status, "cuMemcpy3DWithAttributesAsync")
 
 
@@ -2764,13 +2988,19 @@ def cuMemsetD8(dstDevice, uc, N):
         N: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(uc) is not int or uc >> 8:
         uc = _in.value(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, N, True, "dstDevice")
-    if _status := _c.cuMemsetD8_v2(_word(dstDevice), uc, _word(N)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c.cuMemsetD8_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, uc, _word(N)):
         raise _error(_status, "cuMemsetD8")
 
 
@@ -2783,13 +3013,19 @@ def cuMemsetD16(dstDevice, us, N):
         N: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(us) is not int or us >> 16:
         us = _in.value(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 2 * N, True, "dstDevice")
-    if _status := _c.cuMemsetD16_v2(_word(dstDevice), us, _word(N)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c.cuMemsetD16_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, us, _word(N)):
         raise _error(_status, "cuMemsetD16")
 
 
@@ -2802,13 +3038,19 @@ def cuMemsetD32(dstDevice, ui, N):
         N: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ui) is not int or ui >> 32:
         ui = _in.value(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 4 * N, True, "dstDevice")
-    if _status := _c.cuMemsetD32_v2(_word(dstDevice), ui, _word(N)):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c.cuMemsetD32_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, ui, _word(N)):
         raise _error(_status, "cuMemsetD32")
 
 
@@ -2822,13 +3064,14 @@ def cuMemsetD2D8(dstDevice, dstPitch, uc, Width, Height):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         uc: an integer that fits unsigned char.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
@@ -2837,15 +3080,16 @@ def cuMemsetD2D8(dstDevice, dstPitch, uc, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    if _status := _c.cuMemsetD2D8_v2(_word(dstDevice), _word(dstPitch), uc, _word(Width), _word(Height)):
+    _call = _c.cuMemsetD2D8_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, _word(dstPitch), uc, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D8")
 
 
@@ -2859,13 +3103,14 @@ def cuMemsetD2D16(dstDevice, dstPitch, us, Width, Height):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + 2 * Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of 2 * Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         us: an integer that fits unsigned short.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
@@ -2874,15 +3119,16 @@ def cuMemsetD2D16(dstDevice, dstPitch, us, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + 2 * Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (2 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    if _status := _c.cuMemsetD2D16_v2(_word(dstDevice), _word(dstPitch), us, _word(Width), _word(Height)):
+    _call = _c.cuMemsetD2D16_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, _word(dstPitch), us, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D16")
 
 
@@ -2896,13 +3142,14 @@ def cuMemsetD2D32(dstDevice, dstPitch, ui, Width, Height):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + 4 * Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of 4 * Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         ui: an integer that fits unsigned int.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
@@ -2911,15 +3158,16 @@ def cuMemsetD2D32(dstDevice, dstPitch, ui, Width, Height):
         Width = _in.value(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
         Height = _in.value(_kinds["size_t"], Height, "Height")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + 4 * Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (4 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    if _status := _c.cuMemsetD2D32_v2(_word(dstDevice), _word(dstPitch), ui, _word(Width), _word(Height)):
+    _call = _c.cuMemsetD2D32_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dstDevice, _word(dstPitch), ui, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D32")
 
 
@@ -2931,17 +3179,25 @@ def cuMemsetD8Async(dstDevice, uc, N, hStream):
         uc: an integer that fits unsigned char.
         N: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(uc) is not int or uc >> 8:
         uc = _in.value(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, N, True, "dstDevice")
-    if _status := _c.cuMemsetD8Async(_word(dstDevice), uc, _word(N), hStream):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c.cuMemsetD8Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstDevice, uc, _word(N), hStream):
         raise _error(_status, "cuMemsetD8Async")
 
 
@@ -2953,17 +3209,25 @@ def cuMemsetD16Async(dstDevice, us, N, hStream):
         us: an integer that fits unsigned short.
         N: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(us) is not int or us >> 16:
         us = _in.value(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 2 * N, True, "dstDevice")
-    if _status := _c.cuMemsetD16Async(_word(dstDevice), us, _word(N), hStream):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c.cuMemsetD16Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstDevice, us, _word(N), hStream):
         raise _error(_status, "cuMemsetD16Async")
 
 
@@ -2975,17 +3239,25 @@ def cuMemsetD32Async(dstDevice, ui, N, hStream):
         ui: an integer that fits unsigned int.
         N: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ui) is not int or ui >> 32:
         ui = _in.value(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
         N = _in.value(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(_kinds["CUdeviceptr"], dstDevice, 4 * N, True, "dstDevice")
-    if _status := _c.cuMemsetD32Async(_word(dstDevice), ui, _word(N), hStream):
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c.cuMemsetD32Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    if _status := _call(dstDevice, ui, _word(N), hStream):
         raise _error(_status, "cuMemsetD32Async")
 
 
@@ -3000,14 +3272,17 @@ def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         uc: an integer that fits unsigned char.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
@@ -3018,15 +3293,16 @@ def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    if _status := _c.cuMemsetD2D8Async(_word(dstDevice), _word(dstPitch), uc, _word(Width), _word(Height), hStream):
+    _call = _c.cuMemsetD2D8Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=5)
+    if _status := _call(dstDevice, _word(dstPitch), uc, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D8Async")
 
 
@@ -3041,14 +3317,17 @@ def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + 2 * Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of 2 * Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         us: an integer that fits unsigned short.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
@@ -3059,15 +3338,16 @@ def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + 2 * Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (2 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    if _status := _c.cuMemsetD2D16Async(_word(dstDevice), _word(dstPitch), us, _word(Width), _word(Height), hStream):
+    _call = _c.cuMemsetD2D16Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=5)
+    if _status := _call(dstDevice, _word(dstPitch), us, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D16Async")
 
 
@@ -3082,14 +3362,17 @@ def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
     )
 
     Takes:
-        dstDevice: a writable device array of at least max(0, dstPitch * (Height - 1) + 4 * Width) bytes, or an address.
+        dstDevice: a writable device array with Height rows of 4 * Width bytes, dstPitch bytes apart, or an address.
         dstPitch: an integer that fits size_t.
         ui: an integer that fits unsigned int.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dstDevice: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
         dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
@@ -3100,15 +3383,16 @@ def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
         Height = _in.value(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dstDevice) is not int or dstDevice >> 64:
-        dstDevice = _in.device_number(
-            _kinds["CUdeviceptr"],
-            dstDevice,
-            _max(0, dstPitch * (Height - 1) + 4 * Width),
-            True,
-            "dstDevice",
+    if _type(dstDevice) is int and not dstDevice >> 64:
+        dstDevice = _word(dstDevice)
+    else:
+        dstDevice, _uses = _memory.take_rows(
+            dstDevice, (4 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    if _status := _c.cuMemsetD2D32Async(_word(dstDevice), _word(dstPitch), ui, _word(Width), _word(Height), hStream):
+    _call = _c.cuMemsetD2D32Async
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=5)
+    if _status := _call(dstDevice, _word(dstPitch), ui, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D32Async")
 
 
@@ -3365,7 +3649,7 @@ def cuMemGetHandleForAddressRange(dptr, size, handleType, flags):
     )
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
         size: an integer that fits size_t.
         handleType: a CUmemRangeHandleType, or its value.
         flags: an integer that fits unsigned long long.
@@ -3373,22 +3657,19 @@ def cuMemGetHandleForAddressRange(dptr, size, handleType, flags):
         handle: a value of the type that handleType has.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(handleType) is not _CUmemRangeHandleType.usual:
         handleType = _CUmemRangeHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
     handle_storage = _typed.Value(_kinds, _RANGE_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cuMemGetHandleForAddressRange(
-        handle_storage.pointer,
-        _word(dptr),
-        _word(size),
-        handleType,
-        _word(flags),
-    ):
+    if _status := _c.cuMemGetHandleForAddressRange(handle_storage.pointer, dptr, _word(size), handleType, _word(flags)):
         raise _error(_status, "cuMemGetHandleForAddressRange")
     return handle_storage.get()
 
@@ -3408,23 +3689,25 @@ def cuMemBatchDecompressAsync(paramsArray, flags, stream):
         stream: a CUstream, its address, or None.
     Returns:
         errorIndex: a size_t.
+    Keeps alive:
+        paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(paramsArray, "paramsArray")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     paramsArray_array = _in.array(
-        _kinds["CUmemDecompressParams"],
-        paramsArray,
-        count,
-        "paramsArray",
-        mutable=True,
-        written=True,
+        _kinds["CUmemDecompressParams"], paramsArray, count, "paramsArray", mutable=True, written=True
     )
+    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray", _check_CUmemDecompressParams_st)
     errorIndex = _one_c_size_t()
-    _status = _c.cuMemBatchDecompressAsync(paramsArray_array, _word(count), flags, errorIndex, stream)
+    _call = _c.cuMemBatchDecompressAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=4)
+    _status = _call(paramsArray_array, _word(count), flags, errorIndex, stream)
     _in.copy_back(_kinds["CUmemDecompressParams"], paramsArray, paramsArray_array)
     if _status:
         raise _error(_status, "cuMemBatchDecompressAsync", errorIndex[0])
@@ -3443,22 +3726,25 @@ def cuMemAddressReserve(size, alignment, addr, flags):
     Takes:
         size: an integer that fits size_t.
         alignment: an integer that fits size_t.
-        addr: an integer that fits CUdeviceptr.
+        addr: a device array, or an address.
         flags: an integer that fits unsigned long long.
     Returns:
         ptr: a CUdeviceptr.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(alignment) is not int or alignment >> 64:
         alignment = _in.value(_kinds["size_t"], alignment, "alignment")
-    if _type(addr) is not int or addr >> 64:
-        addr = _in.value(_kinds["CUdeviceptr"], addr, "addr")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr, _uses = _memory.take(addr, 0, "addr", _uses, place="device")
     ptr = _one_c_ulonglong()
-    if _status := _c.cuMemAddressReserve(ptr, _word(size), _word(alignment), _word(addr), _word(flags)):
+    if _status := _c.cuMemAddressReserve(ptr, _word(size), _word(alignment), addr, _word(flags)):
         raise _error(_status, "cuMemAddressReserve")
     return ptr[0]
 
@@ -3467,15 +3753,18 @@ def cuMemAddressFree(ptr, size):
     """CUresult cuMemAddressFree(CUdeviceptr ptr, size_t size)
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
         size: an integer that fits size_t.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
-    if _status := _c.cuMemAddressFree(_word(ptr), _word(size)):
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c.cuMemAddressFree(ptr, _word(size)):
         raise _error(_status, "cuMemAddressFree")
 
 
@@ -3530,15 +3819,14 @@ def cuMemMap(ptr, size, offset, handle, flags):
     )
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
         size: an integer that fits size_t.
         offset: an integer that fits size_t.
         handle: an integer that fits CUmemGenericAllocationHandle.
         flags: an integer that fits unsigned long long.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(offset) is not int or offset >> 64:
@@ -3547,7 +3835,11 @@ def cuMemMap(ptr, size, offset, handle, flags):
         handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuMemMap(_word(ptr), _word(size), _word(offset), _word(handle), _word(flags)):
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c.cuMemMap(ptr, _word(size), _word(offset), _word(handle), _word(flags)):
         raise _error(_status, "cuMemMap")
 
 
@@ -3565,12 +3857,7 @@ def cuMemMapArrayAsync(mapInfoList, hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     mapInfoList_array = _in.array(
-        _kinds["CUarrayMapInfo"],
-        mapInfoList,
-        count,
-        "mapInfoList",
-        mutable=True,
-        written=True,
+        _kinds["CUarrayMapInfo"], mapInfoList, count, "mapInfoList", mutable=True, written=True
     )
     _status = _c.cuMemMapArrayAsync(mapInfoList_array, count, hStream)
     _in.copy_back(_kinds["CUarrayMapInfo"], mapInfoList, mapInfoList_array)
@@ -3582,15 +3869,18 @@ def cuMemUnmap(ptr, size):
     """CUresult cuMemUnmap(CUdeviceptr ptr, size_t size)
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
         size: an integer that fits size_t.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
-    if _status := _c.cuMemUnmap(_word(ptr), _word(size)):
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c.cuMemUnmap(ptr, _word(size)):
         raise _error(_status, "cuMemUnmap")
 
 
@@ -3598,18 +3888,21 @@ def cuMemSetAccess(ptr, size, desc):
     """CUresult cuMemSetAccess(CUdeviceptr ptr, size_t size, const CUmemAccessDesc *desc, size_t count)
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
         size: an integer that fits size_t.
         desc: a sequence of CUmemAccessDesc.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(desc, "desc")
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
     desc_array = _in.array(_kinds["CUmemAccessDesc"], desc, count, "desc")
-    if _status := _c.cuMemSetAccess(_word(ptr), _word(size), desc_array, _word(count)):
+    if _status := _c.cuMemSetAccess(ptr, _word(size), desc_array, _word(count)):
         raise _error(_status, "cuMemSetAccess")
 
 
@@ -3618,17 +3911,20 @@ def cuMemGetAccess(location, ptr):
 
     Takes:
         location: a CUmemLocation.
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
     Returns:
         flags: a unsigned long long.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
     if _type(location) is not _CUmemLocation.usual:
         location = _CUmemLocation.convert(_in.behind(location), "location")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
     flags = _one_c_ulonglong()
-    if _status := _c.cuMemGetAccess(flags, _byref(location), _word(ptr)):
+    if _status := _c.cuMemGetAccess(flags, _byref(location), ptr):
         raise _error(_status, "cuMemGetAccess")
     return flags[0]
 
@@ -3657,10 +3953,7 @@ def cuMemExportToShareableHandle(handle, handleType, flags):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     shareableHandle_storage = _typed.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
     if _status := _c.cuMemExportToShareableHandle(
-        shareableHandle_storage.pointer,
-        _word(handle),
-        handleType,
-        _word(flags),
+        shareableHandle_storage.pointer, _word(handle), handleType, _word(flags)
     ):
         raise _error(_status, "cuMemExportToShareableHandle")
     return shareableHandle_storage.get()
@@ -3680,12 +3973,13 @@ def cuMemImportFromShareableHandle(osHandle, shHandleType):
         handle: a CUmemGenericAllocationHandle.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(shHandleType) is not _CUmemAllocationHandleType.usual:
         shHandleType = _CUmemAllocationHandleType.convert(shHandleType, "shHandleType")
     if _type(osHandle) is int and not osHandle >> 64:
         osHandle = _word(osHandle)
     else:
-        osHandle = _in.memory(osHandle, 0, False, "osHandle")
+        osHandle, _uses = _memory.take(osHandle, 0, "osHandle", _uses)
     handle = _one_c_ulonglong()
     if _status := _c.cuMemImportFromShareableHandle(handle, osHandle, shHandleType):
         raise _error(_status, "cuMemImportFromShareableHandle")
@@ -3745,10 +4039,11 @@ def cuMemRetainAllocationHandle(addr):
         handle: a CUmemGenericAllocationHandle.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr = _in.device(addr, 0, False, "addr")
+        addr, _uses = _memory.take(addr, 0, "addr", _uses, place="device")
     handle = _one_c_ulonglong()
     if _status := _c.cuMemRetainAllocationHandle(handle, addr):
         raise _error(_status, "cuMemRetainAllocationHandle")
@@ -3759,15 +4054,23 @@ def cuMemFreeAsync(dptr, hStream):
     """CUresult cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream)
 
     Takes:
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dptr: until the work is done.
     Raises Error, if the call fails.
     """
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuMemFreeAsync(_word(dptr), hStream):
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
+    _call = _c.cuMemFreeAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(dptr, hStream):
         raise _error(_status, "cuMemFreeAsync")
 
 
@@ -4037,6 +4340,7 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
         pool_out: a CUmemoryPool.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(handleType) is not _CUmemAllocationHandleType.usual:
         handleType = _CUmemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
@@ -4044,7 +4348,7 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
     if _type(handle) is int and not handle >> 64:
         handle = _word(handle)
     else:
-        handle = _in.memory(handle, 0, False, "handle")
+        handle, _uses = _memory.take(handle, 0, "handle", _uses)
     pool_out = _CUmemoryPool.null()
     if _status := _c.cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolImportFromShareableHandle")
@@ -4055,15 +4359,18 @@ def cuMemPoolExportPointer(ptr):
     """CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData *shareData_out, CUdeviceptr ptr)
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a device array, or an address.
     Returns:
         shareData_out: a CUmemPoolPtrExportData.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
     shareData_out = _kinds["CUmemPoolPtrExportData"].ctype()
-    if _status := _c.cuMemPoolExportPointer(_byref(shareData_out), _word(ptr)):
+    if _status := _c.cuMemPoolExportPointer(_byref(shareData_out), ptr):
         raise _error(_status, "cuMemPoolExportPointer")
     return shareData_out
 
@@ -4153,12 +4460,7 @@ def cuMulticastBindMem(mcHandle, mcOffset, memHandle, memOffset, size, flags):
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _status := _c.cuMulticastBindMem(
-        _word(mcHandle),
-        _word(mcOffset),
-        _word(memHandle),
-        _word(memOffset),
-        _word(size),
-        _word(flags),
+        _word(mcHandle), _word(mcOffset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuMulticastBindMem")
 
@@ -4199,13 +4501,7 @@ def cuMulticastBindMem_v2(mcHandle, dev, mcOffset, memHandle, memOffset, size, f
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _status := _c.cuMulticastBindMem_v2(
-        _word(mcHandle),
-        dev,
-        _word(mcOffset),
-        _word(memHandle),
-        _word(memOffset),
-        _word(size),
-        _word(flags),
+        _word(mcHandle), dev, _word(mcOffset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuMulticastBindMem_v2")
 
@@ -4222,22 +4518,25 @@ def cuMulticastBindAddr(mcHandle, mcOffset, memptr, size, flags):
     Takes:
         mcHandle: an integer that fits CUmemGenericAllocationHandle.
         mcOffset: an integer that fits size_t.
-        memptr: an integer that fits CUdeviceptr.
+        memptr: a device array, or an address.
         size: an integer that fits size_t.
         flags: an integer that fits unsigned long long.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(mcOffset) is not int or mcOffset >> 64:
         mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
-    if _type(memptr) is not int or memptr >> 64:
-        memptr = _in.value(_kinds["CUdeviceptr"], memptr, "memptr")
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuMulticastBindAddr(_word(mcHandle), _word(mcOffset), _word(memptr), _word(size), _word(flags)):
+    if _type(memptr) is int and not memptr >> 64:
+        memptr = _word(memptr)
+    else:
+        memptr, _uses = _memory.take(memptr, 0, "memptr", _uses, place="device")
+    if _status := _c.cuMulticastBindAddr(_word(mcHandle), _word(mcOffset), memptr, _word(size), _word(flags)):
         raise _error(_status, "cuMulticastBindAddr")
 
 
@@ -4255,31 +4554,27 @@ def cuMulticastBindAddr_v2(mcHandle, dev, mcOffset, memptr, size, flags):
         mcHandle: an integer that fits CUmemGenericAllocationHandle.
         dev: an integer that fits CUdevice.
         mcOffset: an integer that fits size_t.
-        memptr: an integer that fits CUdeviceptr.
+        memptr: a device array, or an address.
         size: an integer that fits size_t.
         flags: an integer that fits unsigned long long.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(mcHandle) is not int or mcHandle >> 64:
         mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
         mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
-    if _type(memptr) is not int or memptr >> 64:
-        memptr = _in.value(_kinds["CUdeviceptr"], memptr, "memptr")
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuMulticastBindAddr_v2(
-        _word(mcHandle),
-        dev,
-        _word(mcOffset),
-        _word(memptr),
-        _word(size),
-        _word(flags),
-    ):
+    if _type(memptr) is int and not memptr >> 64:
+        memptr = _word(memptr)
+    else:
+        memptr, _uses = _memory.take(memptr, 0, "memptr", _uses, place="device")
+    if _status := _c.cuMulticastBindAddr_v2(_word(mcHandle), dev, _word(mcOffset), memptr, _word(size), _word(flags)):
         raise _error(_status, "cuMulticastBindAddr_v2")
 
 
@@ -4478,6 +4773,7 @@ def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
         flags: an integer that fits unsigned long long.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(leId) is not int or leId >> 32:
         leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
@@ -4491,7 +4787,7 @@ def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr = _in.device(ptr, 0, False, "ptr")
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
     if _status := _c.cuLogicalEndpointBindAddr(leId, dev, _word(offset), ptr, _word(size), _word(flags)):
         raise _error(_status, "cuLogicalEndpointBindAddr")
 
@@ -4532,13 +4828,7 @@ def cuLogicalEndpointBindMem(leId, dev, offset, memHandle, memOffset, size, flag
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _status := _c.cuLogicalEndpointBindMem(
-        leId,
-        dev,
-        _word(offset),
-        _word(memHandle),
-        _word(memOffset),
-        _word(size),
-        _word(flags),
+        leId, dev, _word(offset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuLogicalEndpointBindMem")
 
@@ -4666,15 +4956,22 @@ def cuFabricCpyBatchAsync(opList, flags, hStream):
         opList: a sequence of CUDA_FABRIC_COPY_BATCH_OP.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        opList: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numOps = _in.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     opList_array = _in.array(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True)
-    _status = _c.cuFabricCpyBatchAsync(_word(numOps), opList_array, _word(flags), hStream)
+    _uses += _memory.used_by_items(opList, opList_array, "opList")
+    _call = _c.cuFabricCpyBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=3)
+    _status = _call(_word(numOps), opList_array, _word(flags), hStream)
     _in.copy_back(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, opList_array)
     if _status:
         raise _error(_status, "cuFabricCpyBatchAsync")
@@ -4685,17 +4982,20 @@ def cuPointerGetAttribute(attribute, ptr):
 
     Takes:
         attribute: a CUpointer_attribute, or its value.
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a buffer or device array, or an address.
     Returns:
         data: a value of the type that attribute has.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(attribute) is not _CUpointer_attribute.usual:
         attribute = _CUpointer_attribute.convert(attribute, "attribute")
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     data_storage = _typed.Value(_kinds, _POINTER_ATTRIBUTES, attribute)
-    if _status := _c.cuPointerGetAttribute(data_storage.pointer, attribute, _word(ptr)):
+    if _status := _c.cuPointerGetAttribute(data_storage.pointer, attribute, ptr):
         raise _error(_status, "cuPointerGetAttribute")
     return data_storage.get()
 
@@ -4710,15 +5010,16 @@ def cuMemPrefetchAsync(devPtr, count, location, flags, hStream):
     )
 
     Takes:
-        devPtr: an integer that fits CUdeviceptr.
+        devPtr: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         location: a CUmemLocation, or a tuple of its fields.
         flags: an integer that fits unsigned int.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
-    if _type(devPtr) is not int or devPtr >> 64:
-        devPtr = _in.value(_kinds["CUdeviceptr"], devPtr, "devPtr")
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(location) is not _CUmemLocation.usual:
@@ -4727,13 +5028,14 @@ def cuMemPrefetchAsync(devPtr, count, location, flags, hStream):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuMemPrefetchAsync_v2(
-        _word(devPtr),
-        _word(count),
-        _CUmemLocation.usual.from_param(location),
-        flags,
-        hStream,
-    ):
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, later=True)
+    _call = _c.cuMemPrefetchAsync_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=4)
+    if _status := _call(devPtr, _word(count), _CUmemLocation.usual.from_param(location), flags, hStream):
         raise _error(_status, "cuMemPrefetchAsync")
 
 
@@ -4741,21 +5043,24 @@ def cuMemAdvise(devPtr, count, advice, location):
     """CUresult cuMemAdvise_v2(CUdeviceptr devPtr, size_t count, CUmem_advise advice, CUmemLocation location)
 
     Takes:
-        devPtr: an integer that fits CUdeviceptr.
+        devPtr: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         advice: a CUmem_advise, or its value.
         location: a CUmemLocation, or a tuple of its fields.
     Raises Error, if the call fails.
     """
-    if _type(devPtr) is not int or devPtr >> 64:
-        devPtr = _in.value(_kinds["CUdeviceptr"], devPtr, "devPtr")
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(advice) is not _CUmem_advise.usual:
         advice = _CUmem_advise.convert(advice, "advice")
     if _type(location) is not _CUmemLocation.usual:
         location = _CUmemLocation.convert(location, "location")
-    if _status := _c.cuMemAdvise_v2(_word(devPtr), _word(count), advice, _CUmemLocation.usual.from_param(location)):
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses)
+    if _status := _c.cuMemAdvise_v2(devPtr, _word(count), advice, _CUmemLocation.usual.from_param(location)):
         raise _error(_status, "cuMemAdvise")
 
 
@@ -4778,8 +5083,11 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
@@ -4787,23 +5095,18 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
-        _kinds["CUmemLocation"],
-        prefetchLocs,
-        numPrefetchLocs,
-        "prefetchLocs",
-        mutable=True,
-        written=True,
+        _kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
     prefetchLocIdxs_array = _in.array(
-        _kinds["size_t"],
-        prefetchLocIdxs,
-        numPrefetchLocs,
-        "prefetchLocIdxs",
-        mutable=True,
+        _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _status = _c.cuMemPrefetchBatchAsync(
+    _call = _c.cuMemPrefetchBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=7)
+    _status = _call(
         dptrs_array,
         sizes_array,
         _word(count),
@@ -4832,16 +5135,23 @@ def cuMemDiscardBatchAsync(dptrs, sizes, flags, hStream):
         sizes: a sequence of size_t, count of them.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    if _status := _c.cuMemDiscardBatchAsync(dptrs_array, sizes_array, _word(count), _word(flags), hStream):
+    _call = _c.cuMemDiscardBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=4)
+    if _status := _call(dptrs_array, sizes_array, _word(count), _word(flags), hStream):
         raise _error(_status, "cuMemDiscardBatchAsync")
 
 
@@ -4864,8 +5174,11 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
         hStream: a CUstream, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
@@ -4873,23 +5186,18 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
-        _kinds["CUmemLocation"],
-        prefetchLocs,
-        numPrefetchLocs,
-        "prefetchLocs",
-        mutable=True,
-        written=True,
+        _kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
     prefetchLocIdxs_array = _in.array(
-        _kinds["size_t"],
-        prefetchLocIdxs,
-        numPrefetchLocs,
-        "prefetchLocIdxs",
-        mutable=True,
+        _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _status = _c.cuMemDiscardAndPrefetchBatchAsync(
+    _call = _c.cuMemDiscardAndPrefetchBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=7)
+    _status = _call(
         dptrs_array,
         sizes_array,
         _word(count),
@@ -4914,7 +5222,7 @@ def cuMemGetLocationInfo(ptr, size, summaryGranularity, samplingGranularity):
     )
 
     Takes:
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a buffer or device array of at least size bytes, or an address.
         size: an integer that fits size_t.
         summaryGranularity: an integer that fits size_t.
         samplingGranularity: an integer that fits size_t.
@@ -4922,24 +5230,23 @@ def cuMemGetLocationInfo(ptr, size, summaryGranularity, samplingGranularity):
         location_out: a list of CUmemLocation.
     Raises Error, if the call fails.
     """
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(summaryGranularity) is not int or summaryGranularity >> 64:
         summaryGranularity = _in.value(_kinds["size_t"], summaryGranularity, "summaryGranularity")
     if _type(samplingGranularity) is not int or samplingGranularity >> 64:
         samplingGranularity = _in.value(_kinds["size_t"], samplingGranularity, "samplingGranularity")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, size, "ptr", _uses)
     location_out = _out.empty_array(
         _kinds["CUmemLocation"],
         (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
     )
     if _status := _c.cuMemGetLocationInfo(
-        _word(ptr),
-        _word(size),
-        _word(summaryGranularity),
-        _word(samplingGranularity),
-        location_out,
+        ptr, _word(size), _word(summaryGranularity), _word(samplingGranularity), location_out
     ):
         raise _error(_status, "cuMemGetLocationInfo")
     return _out.items(
@@ -4961,28 +5268,25 @@ def cuMemRangeGetAttribute(dataSize, attribute, devPtr, count):
     Takes:
         dataSize: an integer that fits size_t.
         attribute: a CUmem_range_attribute, or its value.
-        devPtr: an integer that fits CUdeviceptr.
+        devPtr: a buffer or device array, or an address.
         count: an integer that fits size_t.
     Returns:
         data: a value of the type that attribute has.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dataSize) is not int or dataSize >> 64:
         dataSize = _in.value(_kinds["size_t"], dataSize, "dataSize")
     if _type(attribute) is not _CUmem_range_attribute.usual:
         attribute = _CUmem_range_attribute.convert(attribute, "attribute")
-    if _type(devPtr) is not int or devPtr >> 64:
-        devPtr = _in.value(_kinds["CUdeviceptr"], devPtr, "devPtr")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
     data_storage = _typed.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
-    if _status := _c.cuMemRangeGetAttribute(
-        data_storage.pointer,
-        _word(dataSize),
-        attribute,
-        _word(devPtr),
-        _word(count),
-    ):
+    if _status := _c.cuMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
         raise _error(_status, "cuMemRangeGetAttribute")
     return data_storage.get()
 
@@ -5000,27 +5304,25 @@ def cuMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
     Takes:
         dataSizes: a sequence of size_t.
         attributes: a sequence of CUmem_range_attribute, numAttributes of them.
-        devPtr: an integer that fits CUdeviceptr.
+        devPtr: a buffer or device array, or an address.
         count: an integer that fits size_t.
     Returns:
         data: a list with a value for each of attributes.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numAttributes = _in.length(dataSizes, "dataSizes")
-    if _type(devPtr) is not int or devPtr >> 64:
-        devPtr = _in.value(_kinds["CUdeviceptr"], devPtr, "devPtr")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     dataSizes_array = _in.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes", mutable=True)
     attributes_array = _in.array(_kinds["CUmem_range_attribute"], attributes, numAttributes, "attributes", mutable=True)
+    if _type(devPtr) is int and not devPtr >> 64:
+        devPtr = _word(devPtr)
+    else:
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
     data = _typed.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
     if _status := _c.cuMemRangeGetAttributes(
-        data.pointer,
-        dataSizes_array,
-        attributes_array,
-        _word(numAttributes),
-        _word(devPtr),
-        _word(count),
+        data.pointer, dataSizes_array, attributes_array, _word(numAttributes), devPtr, _word(count)
     ):
         raise _error(_status, "cuMemRangeGetAttributes")
     return data.get()
@@ -5032,15 +5334,18 @@ def cuPointerSetAttribute(value, attribute, ptr):
     Takes:
         value: a value of the type that attribute has.
         attribute: a CUpointer_attribute, or its value.
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a buffer or device array, or an address.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(attribute) is not _CUpointer_attribute.usual:
         attribute = _CUpointer_attribute.convert(attribute, "attribute")
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     value_storage = _typed.Value(_kinds, _POINTER_ATTRIBUTES, attribute).set(value, "value")
-    if _status := _c.cuPointerSetAttribute(value_storage.pointer, attribute, _word(ptr)):
+    if _status := _c.cuPointerSetAttribute(value_storage.pointer, attribute, ptr):
         raise _error(_status, "cuPointerSetAttribute")
 
 
@@ -5054,19 +5359,22 @@ def cuPointerGetAttributes(attributes, ptr):
 
     Takes:
         attributes: a sequence of CUpointer_attribute.
-        ptr: an integer that fits CUdeviceptr.
+        ptr: a buffer or device array, or an address.
     Returns:
         data: a list with a value for each of attributes.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numAttributes = _in.length(attributes, "attributes")
     if numAttributes >> 31:
         numAttributes = _in.value(_kinds["unsigned int"], numAttributes, "numAttributes")
-    if _type(ptr) is not int or ptr >> 64:
-        ptr = _in.value(_kinds["CUdeviceptr"], ptr, "ptr")
     attributes_array = _in.array(_kinds["CUpointer_attribute"], attributes, numAttributes, "attributes", mutable=True)
+    if _type(ptr) is int and not ptr >> 64:
+        ptr = _word(ptr)
+    else:
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     data = _typed.Values(_kinds, _POINTER_ATTRIBUTES, attributes)
-    if _status := _c.cuPointerGetAttributes(numAttributes, attributes_array, data.pointer, _word(ptr)):
+    if _status := _c.cuPointerGetAttributes(numAttributes, attributes_array, data.pointer, ptr):
         raise _error(_status, "cuPointerGetAttributes")
     return data.get()
 
@@ -5114,16 +5422,23 @@ def cuStreamBeginCaptureToCig(hStream, streamCigCaptureParams):
     Takes:
         hStream: a CUstream, its address, or None.
         streamCigCaptureParams: a CUstreamCigCaptureParams, which the call may change.
+    Keeps alive:
+        streamCigCaptureParams: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(streamCigCaptureParams) is not _CUstreamCigCaptureParams.usual:
         streamCigCaptureParams = _CUstreamCigCaptureParams.convert(
-            _in.behind(streamCigCaptureParams),
-            "streamCigCaptureParams",
+            _in.behind(streamCigCaptureParams), "streamCigCaptureParams"
         )
-    if _status := _c.cuStreamBeginCaptureToCig(hStream, _byref(streamCigCaptureParams)):
+    if streamCigCaptureParams._objects or streamCigCaptureParams._b_base_ is not None:
+        _uses += _memory.used_by(streamCigCaptureParams)
+    _call = _c.cuStreamBeginCaptureToCig
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, _byref(streamCigCaptureParams)):
         raise _error(_status, "cuStreamBeginCaptureToCig")
 
 
@@ -5272,15 +5587,22 @@ def cuStreamAddCallback(hStream, callback, userData, flags):
         userData: any object, which callback is given, or None.
         flags: an integer that fits unsigned int.
     Keeps alive:
-        callback, until its one call.
+        callback: until its one call.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    callback = _callbacks.Registration(_kinds["CUstreamCallback"], callback, userData, 2, True, "callback")
-    if _status := _c.cuStreamAddCallback(hStream, callback.function, callback.user, flags):
+    callback = _callbacks.Registration(
+        _kinds["CUstreamCallback"], callback, userData, 2, True, "callback", on_stream=True
+    )
+    _uses += callback.uses
+    _call = _c.cuStreamAddCallback
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, callback.function, callback.user, flags):
         raise _error(_status, "cuStreamAddCallback")
     callback.keep()
 
@@ -5317,7 +5639,7 @@ def cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc=None, user
         callbackFunc: a callable, or None.
         userData: any object, which callbackFunc is given, or None.
     Keeps alive:
-        callbackFunc, until the process ends.
+        callbackFunc: until it is replaced or hStream is released.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5327,17 +5649,11 @@ def cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc=None, user
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     callbackFunc = _callbacks.Registration(
-        _kinds["CUgraphRecaptureCallback"],
-        callbackFunc,
-        userData,
-        0,
-        False,
-        "callbackFunc",
-        optional=True,
+        _kinds["CUgraphRecaptureCallback"], callbackFunc, userData, 0, False, "callbackFunc", optional=True
     )
     if _status := _c.cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc.function, callbackFunc.user):
         raise _error(_status, "cuStreamBeginRecaptureToGraph")
-    callbackFunc.keep()
+    _keep.hold("CUstream_st", hStream, callbackFunc, slot="callbackFunc")
 
 
 def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, mode):
@@ -5368,22 +5684,13 @@ def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, m
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c.cuStreamBeginCaptureToGraph(
-        hStream,
-        hGraph,
-        dependencies_array,
-        dependencyData_array,
-        _word(numDependencies),
-        mode,
+        hStream, hGraph, dependencies_array, dependencyData_array, _word(numDependencies), mode
     ):
         raise _error(_status, "cuStreamBeginCaptureToGraph")
 
@@ -5415,8 +5722,10 @@ def cuStreamEndCapture(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     phGraph = _CUgraph.null()
+    hStream_held = _keep.held_for("CUstream_st", hStream)
     if _status := _c.cuStreamEndCapture(hStream, _byref(phGraph)):
         raise _error(_status, "cuStreamEndCapture")
+    _keep.release(hStream_held)
     return phGraph
 
 
@@ -5467,13 +5776,7 @@ def cuStreamGetCaptureInfo(hStream):
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
     if _status := _c.cuStreamGetCaptureInfo_v3(
-        hStream,
-        captureStatus_out,
-        id_out,
-        _byref(graph_out),
-        dependencies_out,
-        edgeData_out,
-        numDependencies_out,
+        hStream, captureStatus_out, id_out, _byref(graph_out), dependencies_out, edgeData_out, numDependencies_out
     ):
         raise _error(_status, "cuStreamGetCaptureInfo")
     return (
@@ -5509,21 +5812,13 @@ def cuStreamUpdateCaptureDependencies(hStream, dependencies, dependencyData, fla
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c.cuStreamUpdateCaptureDependencies_v2(
-        hStream,
-        dependencies_array,
-        dependencyData_array,
-        _word(numDependencies),
-        flags,
+        hStream, dependencies_array, dependencyData_array, _word(numDependencies), flags
     ):
         raise _error(_status, "cuStreamUpdateCaptureDependencies")
 
@@ -5533,20 +5828,28 @@ def cuStreamAttachMemAsync(hStream, dptr, length, flags):
 
     Takes:
         hStream: a CUstream, its address, or None.
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a buffer or device array of at least length bytes, or an address.
         length: an integer that fits size_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        dptr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
     if _type(length) is not int or length >> 64:
         length = _in.value(_kinds["size_t"], length, "length")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuStreamAttachMemAsync(hStream, _word(dptr), _word(length), flags):
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, length, "dptr", _uses, later=True)
+    _call = _c.cuStreamAttachMemAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, dptr, _word(length), flags):
         raise _error(_status, "cuStreamAttachMemAsync")
 
 
@@ -5564,6 +5867,8 @@ def cuStreamQuery(hStream):
     _status = _c.cuStreamQuery(hStream)
     if _status and _status != 600:
         raise _error(_status, "cuStreamQuery")
+    if _pending.HOLDING:
+        _pending.release_finished(hStream)
     return not _status
 
 
@@ -5578,6 +5883,8 @@ def cuStreamSynchronize(hStream):
         hStream = _CUstream.convert(hStream, "hStream")
     if _status := _c.cuStreamSynchronize(hStream):
         raise _error(_status, "cuStreamSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished(hStream)
 
 
 def cuStreamDestroy(hStream):
@@ -5636,15 +5943,23 @@ def cuStreamSetAttribute(hStream, attr, value):
         hStream: a CUstream, its address, or None.
         attr: a CUstreamAttrID, or its value.
         value: a CUstreamAttrValue.
+    Keeps alive:
+        value: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(attr) is not _CUstreamAttrID.usual:
         attr = _CUstreamAttrID.convert(attr, "attr")
     if _type(value) is not _CUstreamAttrValue.usual:
         value = _CUstreamAttrValue.convert(_in.behind(value), "value")
-    if _status := _c.cuStreamSetAttribute(hStream, attr, _byref(value)):
+    if value._objects or value._b_base_ is not None:
+        _uses += _memory.used_by(value)
+    _call = _c.cuStreamSetAttribute
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, attr, _byref(value)):
         raise _error(_status, "cuStreamSetAttribute")
 
 
@@ -5714,6 +6029,8 @@ def cuEventQuery(hEvent):
     _status = _c.cuEventQuery(hEvent)
     if _status and _status != 600:
         raise _error(_status, "cuEventQuery")
+    if _pending.HOLDING:
+        _pending.release_finished()
     return not _status
 
 
@@ -5728,6 +6045,8 @@ def cuEventSynchronize(hEvent):
         hEvent = _CUevent.convert(hEvent, "hEvent")
     if _status := _c.cuEventSynchronize(hEvent):
         raise _error(_status, "cuEventSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cuEventDestroy(hEvent):
@@ -5876,8 +6195,11 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         extSemArray: a sequence of CUexternalSemaphore.
         paramsArray: a sequence of CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, numExtSems of them.
         stream: a CUstream, its address, or None.
+    Keeps alive:
+        paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numExtSems = _in.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
         numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
@@ -5885,12 +6207,13 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         stream = _CUstream.convert(stream, "stream")
     extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True)
     paramsArray_array = _in.array(
-        _kinds["CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS"],
-        paramsArray,
-        numExtSems,
-        "paramsArray",
+        _kinds["CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS"], paramsArray, numExtSems, "paramsArray"
     )
-    if _status := _c.cuSignalExternalSemaphoresAsync(extSemArray_array, paramsArray_array, numExtSems, stream):
+    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c.cuSignalExternalSemaphoresAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cuSignalExternalSemaphoresAsync")
 
 
@@ -5906,8 +6229,11 @@ def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         extSemArray: a sequence of CUexternalSemaphore.
         paramsArray: a sequence of CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, numExtSems of them.
         stream: a CUstream, its address, or None.
+    Keeps alive:
+        paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numExtSems = _in.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
         numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
@@ -5915,7 +6241,11 @@ def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         stream = _CUstream.convert(stream, "stream")
     extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True)
     paramsArray_array = _in.array(_kinds["CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS"], paramsArray, numExtSems, "paramsArray")
-    if _status := _c.cuWaitExternalSemaphoresAsync(extSemArray_array, paramsArray_array, numExtSems, stream):
+    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c.cuWaitExternalSemaphoresAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cuWaitExternalSemaphoresAsync")
 
 
@@ -5937,20 +6267,28 @@ def cuStreamWaitValue32(stream, addr, value, flags):
 
     Takes:
         stream: a CUstream, its address, or None.
-        addr: an integer that fits CUdeviceptr.
+        addr: a device array of at least 4 bytes, or an address.
         value: an integer that fits cuuint32_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        addr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    if _type(addr) is not int or addr >> 64:
-        addr = _in.value(_kinds["CUdeviceptr"], addr, "addr")
     if _type(value) is not int or value >> 32:
         value = _in.value(_kinds["cuuint32_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuStreamWaitValue32_v2(stream, _word(addr), value, flags):
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr, _uses = _memory.take(addr, 4, "addr", _uses, place="device", later=True)
+    _call = _c.cuStreamWaitValue32_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, addr, value, flags):
         raise _error(_status, "cuStreamWaitValue32")
 
 
@@ -5959,20 +6297,28 @@ def cuStreamWaitValue64(stream, addr, value, flags):
 
     Takes:
         stream: a CUstream, its address, or None.
-        addr: an integer that fits CUdeviceptr.
+        addr: a device array of at least 8 bytes, or an address.
         value: an integer that fits cuuint64_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        addr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    if _type(addr) is not int or addr >> 64:
-        addr = _in.value(_kinds["CUdeviceptr"], addr, "addr")
     if _type(value) is not int or value >> 64:
         value = _in.value(_kinds["cuuint64_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuStreamWaitValue64_v2(stream, _word(addr), _word(value), flags):
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr, _uses = _memory.take(addr, 8, "addr", _uses, place="device", later=True)
+    _call = _c.cuStreamWaitValue64_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, addr, _word(value), flags):
         raise _error(_status, "cuStreamWaitValue64")
 
 
@@ -5981,20 +6327,28 @@ def cuStreamWriteValue32(stream, addr, value, flags):
 
     Takes:
         stream: a CUstream, its address, or None.
-        addr: an integer that fits CUdeviceptr.
+        addr: a writable device array of at least 4 bytes, or an address.
         value: an integer that fits cuuint32_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        addr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    if _type(addr) is not int or addr >> 64:
-        addr = _in.value(_kinds["CUdeviceptr"], addr, "addr")
     if _type(value) is not int or value >> 32:
         value = _in.value(_kinds["cuuint32_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuStreamWriteValue32_v2(stream, _word(addr), value, flags):
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr, _uses = _memory.take(addr, 4, "addr", _uses, writable=True, place="device", later=True)
+    _call = _c.cuStreamWriteValue32_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, addr, value, flags):
         raise _error(_status, "cuStreamWriteValue32")
 
 
@@ -6003,20 +6357,28 @@ def cuStreamWriteValue64(stream, addr, value, flags):
 
     Takes:
         stream: a CUstream, its address, or None.
-        addr: an integer that fits CUdeviceptr.
+        addr: a writable device array of at least 8 bytes, or an address.
         value: an integer that fits cuuint64_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        addr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    if _type(addr) is not int or addr >> 64:
-        addr = _in.value(_kinds["CUdeviceptr"], addr, "addr")
     if _type(value) is not int or value >> 64:
         value = _in.value(_kinds["cuuint64_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuStreamWriteValue64_v2(stream, _word(addr), _word(value), flags):
+    if _type(addr) is int and not addr >> 64:
+        addr = _word(addr)
+    else:
+        addr, _uses = _memory.take(addr, 8, "addr", _uses, writable=True, place="device", later=True)
+    _call = _c.cuStreamWriteValue64_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, addr, _word(value), flags):
         raise _error(_status, "cuStreamWriteValue64")
 
 
@@ -6032,8 +6394,11 @@ def cuStreamBatchMemOp(stream, paramArray, flags):
         stream: a CUstream, its address, or None.
         paramArray: a sequence of CUstreamBatchMemOpParams.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        paramArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(paramArray, "paramArray")
     if count >> 31:
         count = _in.value(_kinds["unsigned int"], count, "count")
@@ -6042,14 +6407,13 @@ def cuStreamBatchMemOp(stream, paramArray, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     paramArray_array = _in.array(
-        _kinds["CUstreamBatchMemOpParams"],
-        paramArray,
-        count,
-        "paramArray",
-        mutable=True,
-        written=True,
+        _kinds["CUstreamBatchMemOpParams"], paramArray, count, "paramArray", mutable=True, written=True
     )
-    _status = _c.cuStreamBatchMemOp_v2(stream, count, paramArray_array, flags)
+    _uses += _memory.used_by_items(paramArray, paramArray_array, "paramArray")
+    _call = _c.cuStreamBatchMemOp_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    _status = _call(stream, count, paramArray_array, flags)
     _in.copy_back(_kinds["CUstreamBatchMemOpParams"], paramArray, paramArray_array)
     if _status:
         raise _error(_status, "cuStreamBatchMemOp")
@@ -6241,7 +6605,7 @@ def cuLaunchKernel(
     )
 
     Takes:
-        f: a CUfunction, its address, or None.
+        f: a function or a kernel.
         gridDimX: an integer that fits unsigned int.
         gridDimY: an integer that fits unsigned int.
         gridDimZ: an integer that fits unsigned int.
@@ -6250,12 +6614,16 @@ def cuLaunchKernel(
         blockDimZ: an integer that fits unsigned int.
         sharedMemBytes: an integer that fits unsigned int.
         hStream: a CUstream, its address, or None.
-        kernelParams: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        kernelParams: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         extra: a ctypes pointer or array, a buffer, a device array or an address, as in C, or None.
+    Keeps alive:
+        kernelParams: the arrays among them, until the work is done.
+        extra: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _CUfunction.convert(f, "f")
+        f = _kernels.launchable(_CUfunction, f, "f")
     if _type(gridDimX) is not int or gridDimX >> 32:
         gridDimX = _in.value(_kinds["unsigned int"], gridDimX, "gridDimX")
     if _type(gridDimY) is not int or gridDimY >> 32:
@@ -6272,10 +6640,16 @@ def cuLaunchKernel(
         sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
+    kernelParams_addresses = None
+    if kernelParams is not None:
+        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
     if extra is not None:
         extra = _in.pointer(_kinds["**void"], extra, "extra")
-    if _status := _c.cuLaunchKernel(
+        _uses += _memory.used_through(extra)
+    _call = _c.cuLaunchKernel
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=8)
+    if _status := _call(
         f,
         gridDimX,
         gridDimY,
@@ -6296,33 +6670,38 @@ def cuLaunchKernelEx(config, f, kernelParams=None, extra=None):
 
     Takes:
         config: a CUlaunchConfig.
-        f: a CUfunction, its address, or None.
-        kernelParams: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        f: a function or a kernel.
+        kernelParams: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         extra: a ctypes pointer or array, a buffer, a device array or an address, as in C, or None.
+    Keeps alive:
+        config: what it points to, until the work is done.
+        kernelParams: the arrays among them, until the work is done.
+        extra: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _CUfunction.convert(f, "f")
+        f = _kernels.launchable(_CUfunction, f, "f")
+    kernelParams_addresses = None
+    if kernelParams is not None:
+        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
     if _type(config) is not _CUlaunchConfig.usual:
         config = _CUlaunchConfig.convert(_in.behind(config), "config")
-    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
+    if config._objects or config._b_base_ is not None:
+        _check_CUlaunchConfig_st(config, "config")
+        _uses += _memory.used_by(config)
     if extra is not None:
         extra = _in.pointer(_kinds["**void"], extra, "extra")
-    if _status := _c.cuLaunchKernelEx(_byref(config), f, kernelParams_addresses, extra):
+        _uses += _memory.used_through(extra)
+    _call = _c.cuLaunchKernelEx
+    if _uses:
+        _call = _work.on_stream(_call, _uses, config.hStream)
+    if _status := _call(_byref(config), f, kernelParams_addresses, extra):
         raise _error(_status, "cuLaunchKernelEx")
 
 
 def cuLaunchCooperativeKernel(
-    f,
-    gridDimX,
-    gridDimY,
-    gridDimZ,
-    blockDimX,
-    blockDimY,
-    blockDimZ,
-    sharedMemBytes,
-    hStream,
-    kernelParams=None,
+    f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, hStream, kernelParams=None
 ):
     """CUresult cuLaunchCooperativeKernel(
         CUfunction f,
@@ -6338,7 +6717,7 @@ def cuLaunchCooperativeKernel(
     )
 
     Takes:
-        f: a CUfunction, its address, or None.
+        f: a function or a kernel.
         gridDimX: an integer that fits unsigned int.
         gridDimY: an integer that fits unsigned int.
         gridDimZ: an integer that fits unsigned int.
@@ -6347,11 +6726,14 @@ def cuLaunchCooperativeKernel(
         blockDimZ: an integer that fits unsigned int.
         sharedMemBytes: an integer that fits unsigned int.
         hStream: a CUstream, its address, or None.
-        kernelParams: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        kernelParams: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
+    Keeps alive:
+        kernelParams: the arrays among them, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _CUfunction.convert(f, "f")
+        f = _kernels.launchable(_CUfunction, f, "f")
     if _type(gridDimX) is not int or gridDimX >> 32:
         gridDimX = _in.value(_kinds["unsigned int"], gridDimX, "gridDimX")
     if _type(gridDimY) is not int or gridDimY >> 32:
@@ -6368,8 +6750,13 @@ def cuLaunchCooperativeKernel(
         sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    kernelParams_addresses = None if kernelParams is None else _in.kernel(kernelParams, "kernelParams")
-    if _status := _c.cuLaunchCooperativeKernel(
+    kernelParams_addresses = None
+    if kernelParams is not None:
+        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+    _call = _c.cuLaunchCooperativeKernel
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=8)
+    if _status := _call(
         f,
         gridDimX,
         gridDimY,
@@ -6392,9 +6779,10 @@ def cuLaunchHostFunc(hStream, fn, userData=None):
         fn: a callable.
         userData: any object, which fn is given, or None.
     Keeps alive:
-        fn, until its one call.
+        fn: until its one call, or as long as the graph that captures it.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     fn = _callbacks.Registration(
@@ -6404,10 +6792,15 @@ def cuLaunchHostFunc(hStream, fn, userData=None):
         0,
         not _callbacks.may_capture(cuStreamIsCapturing, hStream),
         "fn",
+        on_stream=True,
     )
-    if _status := _c.cuLaunchHostFunc(hStream, fn.function, fn.user):
+    _uses += fn.uses
+    _call = _c.cuLaunchHostFunc
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, fn.function, fn.user):
         raise _error(_status, "cuLaunchHostFunc")
-    fn.keep()
+    fn.keep(hStream)
 
 
 def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
@@ -6419,9 +6812,10 @@ def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
         userData: any object, which fn is given, or None.
         syncMode: an integer that fits unsigned int.
     Keeps alive:
-        fn, until its one call.
+        fn: until its one call, or as long as the graph that captures it.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(syncMode) is not int or syncMode >> 32:
@@ -6433,10 +6827,15 @@ def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
         0,
         not _callbacks.may_capture(cuStreamIsCapturing, hStream),
         "fn",
+        on_stream=True,
     )
-    if _status := _c.cuLaunchHostFunc_v2(hStream, fn.function, fn.user, syncMode):
+    _uses += fn.uses
+    _call = _c.cuLaunchHostFunc_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, fn.function, fn.user, syncMode):
         raise _error(_status, "cuLaunchHostFunc_v2")
-    fn.keep()
+    fn.keep(hStream)
 
 
 def cuFuncSetBlockShape(hfunc, x, y, z):
@@ -6623,13 +7022,9 @@ def cuLaunchCooperativeKernelMultiDevice(launchParamsList, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     launchParamsList_array = _in.array(
-        _kinds["CUDA_LAUNCH_PARAMS"],
-        launchParamsList,
-        numDevices,
-        "launchParamsList",
-        mutable=True,
-        written=True,
+        _kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, numDevices, "launchParamsList", mutable=True, written=True
     )
+    _memory.used_by_items(launchParamsList, launchParamsList_array, "launchParamsList", _check_CUDA_LAUNCH_PARAMS_st)
     _status = _c.cuLaunchCooperativeKernelMultiDevice(launchParamsList_array, numDevices, flags)
     _in.copy_back(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, launchParamsList_array)
     if _status:
@@ -6703,30 +7098,29 @@ def cuGraphAddKernelNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_KERNEL_NODE_PARAMS.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
         nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddKernelNode_v2(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddKernelNode_v2
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddKernelNode")
     return phGraphNode
 
@@ -6754,13 +7148,22 @@ def cuGraphKernelNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_KERNEL_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
         nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphKernelNodeSetParams_v2(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphKernelNodeSetParams_v2
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphKernelNodeSetParams")
 
 
@@ -6781,8 +7184,11 @@ def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
         ctx: a CUcontext, its address, or None.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        copyParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
@@ -6791,22 +7197,19 @@ def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(copyParams) is not _CUDA_MEMCPY3D.usual:
         copyParams = _CUDA_MEMCPY3D.convert(_in.behind(copyParams), "copyParams")
+    if copyParams._objects or copyParams._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_st(copyParams, "copyParams")
+        _uses += _memory.used_by(copyParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddMemcpyNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(copyParams),
-        ctx,
+    _call = _c.cuGraphAddMemcpyNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(
+        _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(copyParams), ctx
     ):
         raise _error(_status, "cuGraphAddMemcpyNode")
     return phGraphNode
@@ -6835,13 +7238,22 @@ def cuGraphMemcpyNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_MEMCPY3D.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_MEMCPY3D.usual:
         nodeParams = _CUDA_MEMCPY3D.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphMemcpyNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphMemcpyNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphMemcpyNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemcpyNodeSetParams")
 
 
@@ -6862,8 +7274,11 @@ def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
         ctx: a CUcontext, its address, or None.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        memsetParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
@@ -6872,22 +7287,19 @@ def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(memsetParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
         memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(memsetParams), "memsetParams")
+    if memsetParams._objects or memsetParams._b_base_ is not None:
+        _check_CUDA_MEMSET_NODE_PARAMS_st(memsetParams, "memsetParams")
+        _uses += _memory.used_by(memsetParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddMemsetNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(memsetParams),
-        ctx,
+    _call = _c.cuGraphAddMemsetNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(
+        _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(memsetParams), ctx
     ):
         raise _error(_status, "cuGraphAddMemsetNode")
     return phGraphNode
@@ -6916,13 +7328,22 @@ def cuGraphMemsetNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_MEMSET_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
         nodeParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphMemsetNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_MEMSET_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphMemsetNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphMemsetNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemsetNodeSetParams")
 
 
@@ -6941,32 +7362,29 @@ def cuGraphAddHostNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_HOST_NODE_PARAMS.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
         nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddHostNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddHostNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddHostNode")
-    _callbacks.keep_those_in(nodeParams)
     return phGraphNode
 
 
@@ -6993,15 +7411,22 @@ def cuGraphHostNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_HOST_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
         nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphHostNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphHostNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphHostNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphHostNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
@@ -7029,20 +7454,13 @@ def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddChildGraphNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        childGraph,
-    ):
+    _call = _c.cuGraphAddChildGraphNode
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, childGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), childGraph):
         raise _error(_status, "cuGraphAddChildGraphNode")
     return phGraphNode
 
@@ -7085,11 +7503,7 @@ def cuGraphAddEmptyNode(hGraph, dependencies=None):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _CUgraphNode.null()
     if _status := _c.cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
@@ -7122,19 +7536,11 @@ def cuGraphAddEventRecordNode(hGraph, dependencies, event):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _CUgraphNode.null()
     if _status := _c.cuGraphAddEventRecordNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        event,
+        _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cuGraphAddEventRecordNode")
     return phGraphNode
@@ -7198,19 +7604,11 @@ def cuGraphAddEventWaitNode(hGraph, dependencies, event):
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _CUgraphNode.null()
     if _status := _c.cuGraphAddEventWaitNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        event,
+        _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cuGraphAddEventWaitNode")
     return phGraphNode
@@ -7264,30 +7662,29 @@ def cuGraphAddExternalSemaphoresSignalNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddExternalSemaphoresSignalNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddExternalSemaphoresSignalNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddExternalSemaphoresSignalNode")
     return phGraphNode
 
@@ -7321,13 +7718,22 @@ def cuGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExternalSemaphoresSignalNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExternalSemaphoresSignalNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresSignalNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExternalSemaphoresSignalNodeSetParams")
 
 
@@ -7346,30 +7752,29 @@ def cuGraphAddExternalSemaphoresWaitNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_EXT_SEM_WAIT_NODE_PARAMS.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddExternalSemaphoresWaitNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddExternalSemaphoresWaitNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddExternalSemaphoresWaitNode")
     return phGraphNode
 
@@ -7403,13 +7808,22 @@ def cuGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_EXT_SEM_WAIT_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExternalSemaphoresWaitNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExternalSemaphoresWaitNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresWaitNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExternalSemaphoresWaitNodeSetParams")
 
 
@@ -7428,30 +7842,29 @@ def cuGraphAddBatchMemOpNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_BATCH_MEM_OP_NODE_PARAMS.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
         nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddBatchMemOpNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddBatchMemOpNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddBatchMemOpNode")
     return phGraphNode
 
@@ -7479,13 +7892,22 @@ def cuGraphBatchMemOpNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_BATCH_MEM_OP_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
         nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphBatchMemOpNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphBatchMemOpNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphBatchMemOpNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphBatchMemOpNodeSetParams")
 
 
@@ -7500,15 +7922,26 @@ def cuGraphExecBatchMemOpNodeSetParams(hGraphExec, hNode, nodeParams):
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_BATCH_MEM_OP_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
         nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecBatchMemOpNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecBatchMemOpNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecBatchMemOpNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecBatchMemOpNodeSetParams")
 
 
@@ -7527,30 +7960,29 @@ def cuGraphAddMemAllocNode(hGraph, dependencies, nodeParams):
         nodeParams: a CUDA_MEM_ALLOC_NODE_PARAMS, which the call may change.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_MEM_ALLOC_NODE_PARAMS.usual:
         nodeParams = _CUDA_MEM_ALLOC_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddMemAllocNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cuGraphAddMemAllocNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddMemAllocNode")
     return phGraphNode
 
@@ -7584,33 +8016,31 @@ def cuGraphAddMemFreeNode(hGraph, dependencies, dptr):
     Takes:
         hGraph: a CUgraph, its address, or None.
         dependencies: a sequence of CUgraphNode, or None.
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        dptr: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddMemFreeNode(
-        _byref(phGraphNode),
-        hGraph,
-        dependencies_array,
-        _word(numDependencies),
-        _word(dptr),
-    ):
+    _call = _c.cuGraphAddMemFreeNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), dptr):
         raise _error(_status, "cuGraphAddMemFreeNode")
     return phGraphNode
 
@@ -7695,7 +8125,10 @@ def cuGraphClone(originalGraph):
     if _type(originalGraph) is not _CUgraph.usual and originalGraph is not None:
         originalGraph = _CUgraph.convert(originalGraph, "originalGraph")
     phGraphClone = _CUgraph.null()
-    if _status := _c.cuGraphClone(_byref(phGraphClone), originalGraph):
+    _call = _c.cuGraphClone
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, originalGraph)
+    if _status := _call(_byref(phGraphClone), originalGraph):
         raise _error(_status, "cuGraphClone")
     return phGraphClone
 
@@ -8029,11 +8462,7 @@ def cuGraphRemoveDependencies(hGraph, from_, to, edgeData=None):
     if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
         edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
     if _status := _c.cuGraphRemoveDependencies_v2(
-        hGraph,
-        from__array,
-        to_array,
-        edgeData_array,
-        _word(numDependencies),
+        hGraph, from__array, to_array, edgeData_array, _word(numDependencies)
     ):
         raise _error(_status, "cuGraphRemoveDependencies")
 
@@ -8047,8 +8476,13 @@ def cuGraphDestroyNode(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    if _status := _c.cuGraphDestroyNode(hNode):
+    _call = _c.cuGraphDestroyNode
+    if _graphs.BY_NODE:
+        _call = _graphs.destroying(_call, node=hNode)
+    if _status := _call(hNode):
         raise _error(_status, "cuGraphDestroyNode")
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cuGraphInstantiate(hGraph, flags):
@@ -8066,7 +8500,10 @@ def cuGraphInstantiate(hGraph, flags):
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     phGraphExec = _CUgraphExec.null()
-    if _status := _c.cuGraphInstantiateWithFlags(_byref(phGraphExec), hGraph, _word(flags)):
+    _call = _c.cuGraphInstantiateWithFlags
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, hGraph)
+    if _status := _call(_byref(phGraphExec), hGraph, _word(flags)):
         raise _error(_status, "cuGraphInstantiate")
     return phGraphExec
 
@@ -8090,7 +8527,10 @@ def cuGraphInstantiateWithParams(hGraph, instantiateParams):
     if _type(instantiateParams) is not _CUDA_GRAPH_INSTANTIATE_PARAMS.usual:
         instantiateParams = _CUDA_GRAPH_INSTANTIATE_PARAMS.convert(_in.behind(instantiateParams), "instantiateParams")
     phGraphExec = _CUgraphExec.null()
-    if _status := _c.cuGraphInstantiateWithParams(_byref(phGraphExec), hGraph, _byref(instantiateParams)):
+    _call = _c.cuGraphInstantiateWithParams
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, hGraph)
+    if _status := _call(_byref(phGraphExec), hGraph, _byref(instantiateParams)):
         raise _error(_status, "cuGraphInstantiateWithParams")
     return phGraphExec
 
@@ -8123,15 +8563,26 @@ def cuGraphExecKernelNodeSetParams(hGraphExec, hNode, nodeParams):
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_KERNEL_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
         nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecKernelNodeSetParams_v2(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecKernelNodeSetParams_v2
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecKernelNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecKernelNodeSetParams")
 
 
@@ -8148,8 +8599,11 @@ def cuGraphExecMemcpyNodeSetParams(hGraphExec, hNode, copyParams, ctx):
         hNode: a CUgraphNode, its address, or None.
         copyParams: a CUDA_MEMCPY3D.
         ctx: a CUcontext, its address, or None.
+    Keeps alive:
+        copyParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
@@ -8158,7 +8612,15 @@ def cuGraphExecMemcpyNodeSetParams(hGraphExec, hNode, copyParams, ctx):
         ctx = _CUcontext.convert(ctx, "ctx")
     if _type(copyParams) is not _CUDA_MEMCPY3D.usual:
         copyParams = _CUDA_MEMCPY3D.convert(_in.behind(copyParams), "copyParams")
-    if _status := _c.cuGraphExecMemcpyNodeSetParams(hGraphExec, hNode, _byref(copyParams), ctx):
+    if copyParams._objects or copyParams._b_base_ is not None:
+        _check_CUDA_MEMCPY3D_st(copyParams, "copyParams")
+        _uses += _memory.used_by(copyParams)
+    _call = _c.cuGraphExecMemcpyNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecMemcpyNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(copyParams), ctx):
         raise _error(_status, "cuGraphExecMemcpyNodeSetParams")
 
 
@@ -8175,8 +8637,11 @@ def cuGraphExecMemsetNodeSetParams(hGraphExec, hNode, memsetParams, ctx):
         hNode: a CUgraphNode, its address, or None.
         memsetParams: a CUDA_MEMSET_NODE_PARAMS.
         ctx: a CUcontext, its address, or None.
+    Keeps alive:
+        memsetParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
@@ -8185,7 +8650,15 @@ def cuGraphExecMemsetNodeSetParams(hGraphExec, hNode, memsetParams, ctx):
         ctx = _CUcontext.convert(ctx, "ctx")
     if _type(memsetParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
         memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(memsetParams), "memsetParams")
-    if _status := _c.cuGraphExecMemsetNodeSetParams(hGraphExec, hNode, _byref(memsetParams), ctx):
+    if memsetParams._objects or memsetParams._b_base_ is not None:
+        _check_CUDA_MEMSET_NODE_PARAMS_st(memsetParams, "memsetParams")
+        _uses += _memory.used_by(memsetParams)
+    _call = _c.cuGraphExecMemsetNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecMemsetNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(memsetParams), ctx):
         raise _error(_status, "cuGraphExecMemsetNodeSetParams")
 
 
@@ -8200,17 +8673,24 @@ def cuGraphExecHostNodeSetParams(hGraphExec, hNode, nodeParams):
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_HOST_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
         nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecHostNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecHostNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecHostNodeSetParams")
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecHostNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cuGraphExecChildGraphNodeSetParams(hGraphExec, hNode, childGraph):
@@ -8228,7 +8708,10 @@ def cuGraphExecChildGraphNodeSetParams(hGraphExec, hNode, childGraph):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(childGraph) is not _CUgraph.usual and childGraph is not None:
         childGraph = _CUgraph.convert(childGraph, "childGraph")
-    if _status := _c.cuGraphExecChildGraphNodeSetParams(hGraphExec, hNode, childGraph):
+    _call = _c.cuGraphExecChildGraphNodeSetParams
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, childGraph)
+    if _status := _call(hGraphExec, hNode, childGraph):
         raise _error(_status, "cuGraphExecChildGraphNodeSetParams")
 
 
@@ -8281,15 +8764,26 @@ def cuGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, nodePara
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecExternalSemaphoresSignalNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecExternalSemaphoresSignalNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecExternalSemaphoresSignalNodeSetParams")
 
 
@@ -8304,15 +8798,26 @@ def cuGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, nodeParams
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUDA_EXT_SEM_WAIT_NODE_PARAMS.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecExternalSemaphoresWaitNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecExternalSemaphoresWaitNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecExternalSemaphoresWaitNodeSetParams")
 
 
@@ -8383,7 +8888,11 @@ def cuGraphLaunch(hGraphExec, hStream):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuGraphLaunch(hGraphExec, hStream):
+    _uses = _keep.held_by("CUgraphExec_st", hGraphExec)
+    _call = _c.cuGraphLaunch
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(hGraphExec, hStream):
         raise _error(_status, "cuGraphLaunch")
 
 
@@ -8396,8 +8905,12 @@ def cuGraphExecDestroy(hGraphExec):
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
+    hGraphExec_held = _keep.held_for("CUgraphExec_st", hGraphExec)
     if _status := _c.cuGraphExecDestroy(hGraphExec):
         raise _error(_status, "cuGraphExecDestroy")
+    _keep.release(hGraphExec_held)
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cuGraphDestroy(hGraph):
@@ -8409,8 +8922,13 @@ def cuGraphDestroy(hGraph):
     """
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    if _status := _c.cuGraphDestroy(hGraph):
+    _call = _c.cuGraphDestroy
+    if _graphs.BY_NODE:
+        _call = _graphs.destroying(_call, graph=hGraph)
+    if _status := _call(hGraph):
         raise _error(_status, "cuGraphDestroy")
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cuGraphExecUpdate(hGraphExec, hGraph):
@@ -8428,7 +8946,10 @@ def cuGraphExecUpdate(hGraphExec, hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     resultInfo = _kinds["CUgraphExecUpdateResultInfo"].ctype()
-    if _status := _c.cuGraphExecUpdate_v2(hGraphExec, hGraph, _byref(resultInfo)):
+    _call = _c.cuGraphExecUpdate_v2
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, hGraph)
+    if _status := _call(hGraphExec, hGraph, _byref(resultInfo)):
         raise _error(_status, "cuGraphExecUpdate", resultInfo)
     return resultInfo
 
@@ -8484,15 +9005,23 @@ def cuGraphKernelNodeSetAttribute(hNode, attr, value):
         hNode: a CUgraphNode, its address, or None.
         attr: a CUkernelNodeAttrID, or its value.
         value: a CUkernelNodeAttrValue.
+    Keeps alive:
+        value: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(attr) is not _CUkernelNodeAttrID.usual:
         attr = _CUkernelNodeAttrID.convert(attr, "attr")
     if _type(value) is not _CUkernelNodeAttrValue.usual:
         value = _CUkernelNodeAttrValue.convert(_in.behind(value), "value")
-    if _status := _c.cuGraphKernelNodeSetAttribute(hNode, attr, _byref(value)):
+    if value._objects or value._b_base_ is not None:
+        _uses += _memory.used_by(value)
+    _call = _c.cuGraphKernelNodeSetAttribute
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetAttribute")
+    if _status := _call(hNode, attr, _byref(value)):
         raise _error(_status, "cuGraphKernelNodeSetAttribute")
 
 
@@ -8531,7 +9060,7 @@ def cuUserObjectCreate(ptr, destroy, initialRefcount, flags):
     Returns:
         object_out: a CUuserObject.
     Keeps alive:
-        destroy, until its one call.
+        destroy: until its one call.
     Raises Error, if the call fails.
     """
     if _type(initialRefcount) is not int or initialRefcount >> 32:
@@ -8636,27 +9165,32 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
         nodeParams: a CUgraphNodeParams, which the call may change.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
         nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddNode_v2(
+    _call = _c.cuGraphAddNode_v2
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(
         _byref(phGraphNode),
         hGraph,
         dependencies_array,
@@ -8665,7 +9199,6 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
         _byref(nodeParams),
     ):
         raise _error(_status, "cuGraphAddNode")
-    _callbacks.keep_those_in(nodeParams)
     return phGraphNode
 
 
@@ -8686,27 +9219,32 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
         nodeParams: a CUgraphNodeParams, which the call may change.
     Returns:
         phGraphNode: a CUgraphNode.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["CUgraphNode"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
         nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     phGraphNode = _CUgraphNode.null()
-    if _status := _c.cuGraphAddNode_v3(
+    _call = _c.cuGraphAddNode_v3
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _status := _call(
         _byref(phGraphNode),
         hGraph,
         dependencies_array,
@@ -8715,7 +9253,6 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
         _byref(nodeParams),
     ):
         raise _error(_status, "cuGraphAddNode_v3")
-    _callbacks.keep_those_in(nodeParams)
     return phGraphNode
 
 
@@ -8725,15 +9262,23 @@ def cuGraphNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUgraphNodeParams, which the call may change.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
         nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cuGraphNodeSetParams_v2(hNode, nodeParams):
@@ -8742,15 +9287,23 @@ def cuGraphNodeSetParams_v2(hNode, nodeParams):
     Takes:
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUgraphNodeParams, which the call may change.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
         nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphNodeSetParams_v2(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphNodeSetParams_v2
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams_v2")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams_v2")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cuGraphNodeGetParams(hNode):
@@ -8777,17 +9330,25 @@ def cuGraphExecNodeSetParams(hGraphExec, hNode, nodeParams):
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
         nodeParams: a CUgraphNodeParams, which the call may change.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
         nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cuGraphExecNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cuGraphExecNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecNodeSetParams")
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cuGraphConditionalHandleCreate(hGraph, ctx, defaultLaunchValue, flags):
@@ -8878,11 +9439,7 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dynami
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     numBlocks = _one_c_int()
     if _status := _c.cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        numBlocks,
-        func,
-        blockSize,
-        _word(dynamicSMemSize),
-        flags,
+        numBlocks, func, blockSize, _word(dynamicSMemSize), flags
     ):
         raise _error(_status, "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags")
     return numBlocks[0]
@@ -8915,20 +9472,12 @@ def cuOccupancyMaxPotentialBlockSize(func, blockSizeToDynamicSMemSize, dynamicSM
     if _type(blockSizeLimit) is not int or blockSizeLimit >> 31 and ~blockSizeLimit >> 31:
         blockSizeLimit = _in.value(_kinds["int"], blockSizeLimit, "blockSizeLimit")
     blockSizeToDynamicSMemSize = _callbacks.DuringCall(
-        _kinds["CUoccupancyB2DSize"],
-        blockSizeToDynamicSMemSize,
-        "blockSizeToDynamicSMemSize",
-        optional=True,
+        _kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True
     )
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
     _status = _c.cuOccupancyMaxPotentialBlockSize(
-        minGridSize,
-        blockSize,
-        func,
-        blockSizeToDynamicSMemSize.function,
-        _word(dynamicSMemSize),
-        blockSizeLimit,
+        minGridSize, blockSize, func, blockSizeToDynamicSMemSize.function, _word(dynamicSMemSize), blockSizeLimit
     )
     blockSizeToDynamicSMemSize.check()
     if _status:
@@ -8967,21 +9516,12 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(func, blockSizeToDynamicSMemSize, 
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     blockSizeToDynamicSMemSize = _callbacks.DuringCall(
-        _kinds["CUoccupancyB2DSize"],
-        blockSizeToDynamicSMemSize,
-        "blockSizeToDynamicSMemSize",
-        optional=True,
+        _kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True
     )
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
     _status = _c.cuOccupancyMaxPotentialBlockSizeWithFlags(
-        minGridSize,
-        blockSize,
-        func,
-        blockSizeToDynamicSMemSize.function,
-        _word(dynamicSMemSize),
-        blockSizeLimit,
-        flags,
+        minGridSize, blockSize, func, blockSizeToDynamicSMemSize.function, _word(dynamicSMemSize), blockSizeLimit, flags
     )
     blockSizeToDynamicSMemSize.check()
     if _status:
@@ -9025,14 +9565,23 @@ def cuOccupancyMaxPotentialClusterSize(func, config):
         config: a CUlaunchConfig.
     Returns:
         clusterSize: a int.
+    Keeps alive:
+        config: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(config) is not _CUlaunchConfig.usual:
         config = _CUlaunchConfig.convert(_in.behind(config), "config")
+    if config._objects or config._b_base_ is not None:
+        _check_CUlaunchConfig_st(config, "config")
+        _uses += _memory.used_by(config)
     clusterSize = _one_c_int()
-    if _status := _c.cuOccupancyMaxPotentialClusterSize(clusterSize, func, _byref(config)):
+    _call = _c.cuOccupancyMaxPotentialClusterSize
+    if _uses:
+        _call = _work.on_stream(_call, _uses, config.hStream)
+    if _status := _call(clusterSize, func, _byref(config)):
         raise _error(_status, "cuOccupancyMaxPotentialClusterSize")
     return clusterSize[0]
 
@@ -9045,14 +9594,23 @@ def cuOccupancyMaxActiveClusters(func, config):
         config: a CUlaunchConfig.
     Returns:
         numClusters: a int.
+    Keeps alive:
+        config: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(config) is not _CUlaunchConfig.usual:
         config = _CUlaunchConfig.convert(_in.behind(config), "config")
+    if config._objects or config._b_base_ is not None:
+        _check_CUlaunchConfig_st(config, "config")
+        _uses += _memory.used_by(config)
     numClusters = _one_c_int()
-    if _status := _c.cuOccupancyMaxActiveClusters(numClusters, func, _byref(config)):
+    _call = _c.cuOccupancyMaxActiveClusters
+    if _uses:
+        _call = _work.on_stream(_call, _uses, config.hStream)
+    if _status := _call(numClusters, func, _byref(config)):
         raise _error(_status, "cuOccupancyMaxActiveClusters")
     return numClusters[0]
 
@@ -9100,21 +9658,26 @@ def cuTexRefSetAddress(hTexRef, dptr, bytes):
 
     Takes:
         hTexRef: a CUtexref, its address, or None.
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array of at least bytes bytes, or an address.
         bytes: an integer that fits size_t.
     Returns:
         ByteOffset: a size_t.
+    Keeps alive:
+        dptr: until it is replaced or hTexRef is released.
     Raises Error, if the call fails.
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
     if _type(bytes) is not int or bytes >> 64:
         bytes = _in.value(_kinds["size_t"], bytes, "bytes")
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr = _memory.region(dptr, "dptr", bytes, place="device")
     ByteOffset = _one_c_size_t()
-    if _status := _c.cuTexRefSetAddress_v2(ByteOffset, hTexRef, _word(dptr), _word(bytes)):
+    if _status := _c.cuTexRefSetAddress_v2(ByteOffset, hTexRef, dptr, _word(bytes)):
         raise _error(_status, "cuTexRefSetAddress")
+    _keep.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
     return ByteOffset[0]
 
 
@@ -9129,20 +9692,25 @@ def cuTexRefSetAddress2D(hTexRef, desc, dptr, Pitch):
     Takes:
         hTexRef: a CUtexref, its address, or None.
         desc: a CUDA_ARRAY_DESCRIPTOR.
-        dptr: an integer that fits CUdeviceptr.
+        dptr: a device array, or an address.
         Pitch: an integer that fits size_t.
+    Keeps alive:
+        dptr: until it is replaced or hTexRef is released.
     Raises Error, if the call fails.
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    if _type(dptr) is not int or dptr >> 64:
-        dptr = _in.value(_kinds["CUdeviceptr"], dptr, "dptr")
     if _type(Pitch) is not int or Pitch >> 64:
         Pitch = _in.value(_kinds["size_t"], Pitch, "Pitch")
     if _type(desc) is not _CUDA_ARRAY_DESCRIPTOR.usual:
         desc = _CUDA_ARRAY_DESCRIPTOR.convert(_in.behind(desc), "desc")
-    if _status := _c.cuTexRefSetAddress2D_v3(hTexRef, _byref(desc), _word(dptr), _word(Pitch)):
+    if _type(dptr) is int and not dptr >> 64:
+        dptr = _word(dptr)
+    else:
+        dptr = _memory.region(dptr, "dptr", 0, place="device")
+    if _status := _c.cuTexRefSetAddress2D_v3(hTexRef, _byref(desc), dptr, _word(Pitch)):
         raise _error(_status, "cuTexRefSetAddress2D")
+    _keep.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
 
 
 def cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
@@ -9247,9 +9815,7 @@ def cuTexRefSetMipmapLevelClamp(hTexRef, minMipmapLevelClamp, maxMipmapLevelClam
     if _type(maxMipmapLevelClamp) is not float or not -1e38 < maxMipmapLevelClamp < 1e38:
         maxMipmapLevelClamp = _in.value(_kinds["float"], maxMipmapLevelClamp, "maxMipmapLevelClamp")
     if _status := _c.cuTexRefSetMipmapLevelClamp(
-        hTexRef,
-        _ctypes.c_float(minMipmapLevelClamp),
-        _ctypes.c_float(maxMipmapLevelClamp),
+        hTexRef, _ctypes.c_float(minMipmapLevelClamp), _ctypes.c_float(maxMipmapLevelClamp)
     ):
         raise _error(_status, "cuTexRefSetMipmapLevelClamp")
 
@@ -9538,8 +10104,10 @@ def cuTexRefDestroy(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
+    hTexRef_held = _keep.held_for("CUtexref_st", hTexRef)
     if _status := _c.cuTexRefDestroy(hTexRef):
         raise _error(_status, "cuTexRefDestroy")
+    _keep.release(hTexRef_held)
 
 
 def cuSurfRefSetArray(hSurfRef, hArray, Flags):
@@ -9592,22 +10160,24 @@ def cuTexObjectCreate(pResDesc, pTexDesc, pResViewDesc=None):
         pResViewDesc: a CUDA_RESOURCE_VIEW_DESC, or None.
     Returns:
         pTexObject: a CUtexObject.
+    Keeps alive:
+        pResDesc: until pTexObject is released.
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _CUDA_RESOURCE_DESC.usual:
         pResDesc = _CUDA_RESOURCE_DESC.convert(_in.behind(pResDesc), "pResDesc")
+    if pResDesc._objects or pResDesc._b_base_ is not None:
+        _check_CUDA_RESOURCE_DESC_st(pResDesc, "pResDesc")
     if _type(pTexDesc) is not _CUDA_TEXTURE_DESC.usual:
         pTexDesc = _CUDA_TEXTURE_DESC.convert(_in.behind(pTexDesc), "pTexDesc")
     if _type(pResViewDesc) is not _CUDA_RESOURCE_VIEW_DESC.usual and pResViewDesc is not None:
         pResViewDesc = _CUDA_RESOURCE_VIEW_DESC.convert(_in.behind(pResViewDesc), "pResViewDesc")
     pTexObject = _one_c_ulonglong()
     if _status := _c.cuTexObjectCreate(
-        pTexObject,
-        _byref(pResDesc),
-        _byref(pTexDesc),
-        None if pResViewDesc is None else _byref(pResViewDesc),
+        pTexObject, _byref(pResDesc), _byref(pTexDesc), None if pResViewDesc is None else _byref(pResViewDesc)
     ):
         raise _error(_status, "cuTexObjectCreate")
+    _keep.hold("CUtexObject_v1", pTexObject[0], (pResDesc, _memory.used_by(pResDesc)))
     return pTexObject[0]
 
 
@@ -9620,8 +10190,10 @@ def cuTexObjectDestroy(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
+    texObject_held = _keep.held_for("CUtexObject_v1", texObject)
     if _status := _c.cuTexObjectDestroy(_word(texObject)):
         raise _error(_status, "cuTexObjectDestroy")
+    _keep.release(texObject_held)
 
 
 def cuTexObjectGetResourceDesc(texObject):
@@ -9686,6 +10258,8 @@ def cuSurfObjectCreate(pResDesc):
     """
     if _type(pResDesc) is not _CUDA_RESOURCE_DESC.usual:
         pResDesc = _CUDA_RESOURCE_DESC.convert(_in.behind(pResDesc), "pResDesc")
+    if pResDesc._objects or pResDesc._b_base_ is not None:
+        _check_CUDA_RESOURCE_DESC_st(pResDesc, "pResDesc")
     pSurfObject = _one_c_ulonglong()
     if _status := _c.cuSurfObjectCreate(pSurfObject, _byref(pResDesc)):
         raise _error(_status, "cuSurfObjectCreate")
@@ -9762,6 +10336,8 @@ def cuTensorMapEncodeTiled(
         oobFill: a CUtensorMapFloatOOBfill, or its value.
     Returns:
         tensorMap: a CUtensorMap.
+    Keeps alive:
+        globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
     tensorRank = _in.length(globalDim, "globalDim")
@@ -9780,7 +10356,7 @@ def cuTensorMapEncodeTiled(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
+        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     boxDim_array = _in.array(_kinds["cuuint32_t"], boxDim, tensorRank, "boxDim")
@@ -9801,6 +10377,7 @@ def cuTensorMapEncodeTiled(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeTiled")
+    _memory.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -9853,6 +10430,8 @@ def cuTensorMapEncodeIm2col(
         oobFill: a CUtensorMapFloatOOBfill, or its value.
     Returns:
         tensorMap: a CUtensorMap.
+    Keeps alive:
+        globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
     tensorRank = _in.length(globalDim, "globalDim")
@@ -9875,7 +10454,7 @@ def cuTensorMapEncodeIm2col(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
+        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     pixelBoxLowerCorner_array = _in.array(_kinds["int"], pixelBoxLowerCorner, tensorRank - 2, "pixelBoxLowerCorner")
@@ -9900,6 +10479,7 @@ def cuTensorMapEncodeIm2col(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeIm2col")
+    _memory.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -9955,6 +10535,8 @@ def cuTensorMapEncodeIm2colWide(
         oobFill: a CUtensorMapFloatOOBfill, or its value.
     Returns:
         tensorMap: a CUtensorMap.
+    Keeps alive:
+        globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
     tensorRank = _in.length(globalDim, "globalDim")
@@ -9983,7 +10565,7 @@ def cuTensorMapEncodeIm2colWide(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
+        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
@@ -10007,6 +10589,7 @@ def cuTensorMapEncodeIm2colWide(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeIm2colWide")
+    _memory.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -10016,15 +10599,18 @@ def cuTensorMapReplaceAddress(tensorMap, globalAddress):
     Takes:
         tensorMap: a CUtensorMap, which the call may change.
         globalAddress: a device array, or an address.
+    Keeps alive:
+        globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
     tensorMap = _in.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _in.device(globalAddress, 0, False, "globalAddress")
+        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
     if _status := _c.cuTensorMapReplaceAddress(_byref(tensorMap), globalAddress):
         raise _error(_status, "cuTensorMapReplaceAddress")
+    _memory.keep_inside(tensorMap, globalAddress)
 
 
 def cuTensorMapSetAllocationClass(tensorMap, allocClass):
@@ -10405,14 +10991,14 @@ def cuCoredumpRegisterStartCallback(callback, userData=None):
     Returns:
         callbackOut: a CUcoredumpCallbackHandle.
     Keeps alive:
-        callback, until callbackOut is released.
+        callback: until callbackOut is released.
     Raises Error, if the call fails.
     """
     callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
     callbackOut = _CUcoredumpCallbackHandle.null()
     if _status := _c.cuCoredumpRegisterStartCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterStartCallback")
-    _keep.hold("CUcoredumpCallbackHandle", callbackOut, callback)
+    _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
     return callbackOut
 
 
@@ -10429,14 +11015,14 @@ def cuCoredumpRegisterCompleteCallback(callback, userData=None):
     Returns:
         callbackOut: a CUcoredumpCallbackHandle.
     Keeps alive:
-        callback, until callbackOut is released.
+        callback: until callbackOut is released.
     Raises Error, if the call fails.
     """
     callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
     callbackOut = _CUcoredumpCallbackHandle.null()
     if _status := _c.cuCoredumpRegisterCompleteCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterCompleteCallback")
-    _keep.hold("CUcoredumpCallbackHandle", callbackOut, callback)
+    _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
     return callbackOut
 
 
@@ -10449,7 +11035,7 @@ def cuCoredumpDeregisterStartCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUcoredumpCallbackHandle", callback)
+    callback_held = _keep.held_for("CUcoredumpCallbackEntry_st", callback)
     if _status := _c.cuCoredumpDeregisterStartCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterStartCallback")
     _keep.release(callback_held)
@@ -10464,7 +11050,7 @@ def cuCoredumpDeregisterCompleteCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUcoredumpCallbackHandle", callback)
+    callback_held = _keep.held_for("CUcoredumpCallbackEntry_st", callback)
     if _status := _c.cuCoredumpDeregisterCompleteCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterCompleteCallback")
     _keep.release(callback_held)
@@ -10519,6 +11105,8 @@ def cuGreenCtxDestroy(hCtx):
     """
     if _type(hCtx) is not _CUgreenCtx.usual and hCtx is not None:
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cuGreenCtxDestroy(hCtx):
         raise _error(_status, "cuGreenCtxDestroy")
 
@@ -10666,12 +11254,7 @@ def cuDevSmResourceSplit(input, flags, groupParams):
     if _type(input) is not _CUdevResource.usual:
         input = _CUdevResource.convert(_in.behind(input), "input")
     groupParams_array = _in.array(
-        _kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"],
-        groupParams,
-        nbGroups,
-        "groupParams",
-        mutable=True,
-        written=True,
+        _kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
     result = _out.empty_array(_kinds["CUdevResource"], nbGroups)
     remainder = _kinds["CUdevResource"].ctype()
@@ -10699,12 +11282,7 @@ def cuDevResourceGenerateDesc(resources):
     if nbResources >> 31:
         nbResources = _in.value(_kinds["unsigned int"], nbResources, "nbResources")
     resources_array = _in.array(
-        _kinds["CUdevResource"],
-        resources,
-        nbResources,
-        "resources",
-        mutable=True,
-        written=True,
+        _kinds["CUdevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
     phDesc = _CUdevResourceDesc.null()
     _status = _c.cuDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
@@ -10836,14 +11414,14 @@ def cuLogsRegisterCallback(callbackFunc, userData=None):
     Returns:
         callback_out: a CUlogsCallbackHandle.
     Keeps alive:
-        callbackFunc, until callback_out is released.
+        callbackFunc: until callback_out is released.
     Raises Error, if the call fails.
     """
     callbackFunc = _callbacks.Registration(_kinds["CUlogsCallback"], callbackFunc, userData, 0, False, "callbackFunc")
     callback_out = _CUlogsCallbackHandle.null()
     if _status := _c.cuLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cuLogsRegisterCallback")
-    _keep.hold("CUlogsCallbackHandle", callback_out, callbackFunc)
+    _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
     return callback_out
 
 
@@ -10856,7 +11434,7 @@ def cuLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _CUlogsCallbackHandle.usual and callback is not None:
         callback = _CUlogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUlogsCallbackHandle", callback)
+    callback_held = _keep.held_for("CUlogsCallbackEntry_st", callback)
     if _status := _c.cuLogsUnregisterCallback(callback):
         raise _error(_status, "cuLogsUnregisterCallback")
     _keep.release(callback_held)
@@ -11000,6 +11578,8 @@ def cuCheckpointProcessRestore(pid, args=None):
         pid = _in.value(_kinds["int"], pid, "pid")
     if _type(args) is not _CUcheckpointRestoreArgs.usual and args is not None:
         args = _CUcheckpointRestoreArgs.convert(_in.behind(args), "args")
+    if args is not None and (args._objects or args._b_base_ is not None):
+        _check_CUcheckpointRestoreArgs_st(args, "args")
     if _status := _c.cuCheckpointProcessRestore(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessRestore")
 
@@ -11031,6 +11611,432 @@ def cuCheckpointProcessUnlock(pid, args=None):
         args = _CUcheckpointUnlockArgs.convert(_in.behind(args), "args")
     if _status := _c.cuCheckpointProcessUnlock(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessUnlock")
+
+
+def _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(record, name):
+    _memory.check_list(record, "paramArray", f"{name}.paramArray", record.count)
+
+
+def _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(record, name):
+    _memory.check_list(record, "paramArray", f"{name}.paramArray", record.count)
+
+
+def _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(record, name):
+    _memory.check_list(record, "opList", f"{name}.opList", record.numOps)
+
+
+def _check_CUDA_KERNEL_NODE_PARAMS_v2_st(record, name):
+    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
+
+
+def _check_CUDA_KERNEL_NODE_PARAMS_v3_st(record, name):
+    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
+
+
+def _check_CUDA_LAUNCH_PARAMS_st(record, name):
+    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "function")
+
+
+def _check_CUDA_MEMCPY2D_st(record, name):
+    if record.srcMemoryType == 1:
+        _memory.check_field(
+            record,
+            "srcHost",
+            f"{name}.srcHost",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            place="host",
+        )
+    if record.srcMemoryType == 2:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            place="device",
+        )
+    if record.srcMemoryType == 4:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            x=record.srcXInBytes,
+            y=record.srcY,
+        )
+    if record.dstMemoryType == 1:
+        _memory.check_field(
+            record,
+            "dstHost",
+            f"{name}.dstHost",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            writable=True,
+            place="host",
+        )
+    if record.dstMemoryType == 2:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            writable=True,
+            place="device",
+        )
+    if record.dstMemoryType == 4:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            writable=True,
+        )
+
+
+def _check_CUDA_MEMCPY3D_BATCH_OP_st(record, name):
+    if record.src.type == 1:
+        _memory.check_field(
+            record.src.op.ptr,
+            "ptr",
+            f"{name}.src.op.ptr.ptr",
+            record.extent.width * _memory.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
+            record.extent.height,
+            record.src.op.ptr.rowLength * _memory.element_size(
+                record.dst.op.array.array if record.dst.type == 2 else 0,
+            ),
+            depth=record.extent.depth,
+            rows=record.src.op.ptr.layerHeight,
+        )
+    if record.dst.type == 1:
+        _memory.check_field(
+            record.dst.op.ptr,
+            "ptr",
+            f"{name}.dst.op.ptr.ptr",
+            record.extent.width * _memory.element_size(record.src.op.array.array if record.src.type == 2 else 0),
+            record.extent.height,
+            record.dst.op.ptr.rowLength * _memory.element_size(
+                record.src.op.array.array if record.src.type == 2 else 0,
+            ),
+            depth=record.extent.depth,
+            rows=record.dst.op.ptr.layerHeight,
+            writable=True,
+        )
+
+
+def _check_CUDA_MEMCPY3D_PEER_st(record, name):
+    if record.srcMemoryType == 1:
+        _memory.check_field(
+            record,
+            "srcHost",
+            f"{name}.srcHost",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+            place="host",
+        )
+    if record.srcMemoryType == 2:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+            place="device",
+        )
+    if record.srcMemoryType == 4:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+        )
+    if record.dstMemoryType == 1:
+        _memory.check_field(
+            record,
+            "dstHost",
+            f"{name}.dstHost",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+            place="host",
+        )
+    if record.dstMemoryType == 2:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+            place="device",
+        )
+    if record.dstMemoryType == 4:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+        )
+
+
+def _check_CUDA_MEMCPY3D_st(record, name):
+    if record.srcMemoryType == 1:
+        _memory.check_field(
+            record,
+            "srcHost",
+            f"{name}.srcHost",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+            place="host",
+        )
+    if record.srcMemoryType == 2:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+            place="device",
+        )
+    if record.srcMemoryType == 4:
+        _memory.check_field(
+            record,
+            "srcDevice",
+            f"{name}.srcDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.srcPitch,
+            depth=record.Depth,
+            rows=record.srcHeight,
+            x=record.srcXInBytes,
+            y=record.srcY,
+            z=record.srcZ,
+        )
+    if record.dstMemoryType == 1:
+        _memory.check_field(
+            record,
+            "dstHost",
+            f"{name}.dstHost",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+            place="host",
+        )
+    if record.dstMemoryType == 2:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+            place="device",
+        )
+    if record.dstMemoryType == 4:
+        _memory.check_field(
+            record,
+            "dstDevice",
+            f"{name}.dstDevice",
+            record.WidthInBytes,
+            record.Height,
+            record.dstPitch,
+            depth=record.Depth,
+            rows=record.dstHeight,
+            x=record.dstXInBytes,
+            y=record.dstY,
+            z=record.dstZ,
+            writable=True,
+        )
+
+
+def _check_CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(record, name):
+    _memory.check_list(record, "sizes", f"{name}.sizes", record.count)
+    _memory.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
+    _memory.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
+    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _memory.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
+
+
+def _check_CUDA_MEMCPY_NODE_PARAMS_st(record, name):
+    _check_CUDA_MEMCPY3D_st(record.copyParams, f"{name}.copyParams")
+
+
+def _check_CUDA_MEMSET_NODE_PARAMS_st(record, name):
+    _memory.check_field(
+        record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
+    )
+
+
+def _check_CUDA_MEMSET_NODE_PARAMS_v2_st(record, name):
+    _memory.check_field(
+        record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
+    )
+
+
+def _check_CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(record, name):
+    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+
+
+def _check_CUDA_MEM_ALLOC_NODE_PARAMS_v2_st(record, name):
+    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+
+
+def _check_CUDA_RESOURCE_DESC_st(record, name):
+    if record.resType == 2:
+        _memory.check_field(
+            record.res.linear, "devPtr", f"{name}.res.linear.devPtr", record.res.linear.sizeInBytes, place="device"
+        )
+    if record.resType == 3:
+        _memory.check_field(
+            record.res.pitch2D,
+            "devPtr",
+            f"{name}.res.pitch2D.devPtr",
+            record.res.pitch2D.width * record.res.pitch2D.numChannels,
+            record.res.pitch2D.height,
+            record.res.pitch2D.pitchInBytes,
+            place="device",
+        )
+
+
+def _check_CUcheckpointRestoreArgs_st(record, name):
+    _memory.check_list(record, "gpuPairs", f"{name}.gpuPairs", record.gpuPairsCount)
+
+
+def _check_CUctxCreateParams_st(record, name):
+    _memory.check_list(record, "execAffinityParams", f"{name}.execAffinityParams", record.numExecAffinityParams)
+
+
+def _check_CUgraphNodeParams_st(record, name):
+    if record.type == 0:
+        _check_CUDA_KERNEL_NODE_PARAMS_v3_st(record.kernel, f"{name}.kernel")
+    if record.type == 1:
+        _check_CUDA_MEMCPY_NODE_PARAMS_st(record.memcpy, f"{name}.memcpy")
+    if record.type == 2:
+        _check_CUDA_MEMSET_NODE_PARAMS_v2_st(record.memset, f"{name}.memset")
+    if record.type == 8:
+        _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(record.extSemSignal, f"{name}.extSemSignal")
+    if record.type == 9:
+        _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(record.extSemWait, f"{name}.extSemWait")
+    if record.type == 10:
+        _check_CUDA_MEM_ALLOC_NODE_PARAMS_v2_st(record.alloc, f"{name}.alloc")
+    if record.type == 12:
+        _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(record.memOp, f"{name}.memOp")
+    if record.type == 14:
+        _check_CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(record.memcpyBatch, f"{name}.memcpyBatch")
+    if record.type == 18:
+        _check_CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(record.fabricCpyBatch, f"{name}.fabricCpyBatch")
+
+
+def _check_CUlaunchConfig_st(record, name):
+    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+
+
+def _check_CUmemDecompressParams_st(record, name):
+    _memory.check_field(record, "src", f"{name}.src", record.srcNumBytes)
+    _memory.check_field(record, "dst", f"{name}.dst", record.dstNumBytes, writable=True)
+    _memory.check_field(record, "dstActBytes", f"{name}.dstActBytes", 4, writable=True)
 
 
 cuDeviceGetUuid_v2 = cuDeviceGetUuid
@@ -11116,13 +12122,7 @@ cuTexRefGetAddress_v2 = cuTexRefGetAddress
 cuGraphicsResourceGetMappedPointer_v2 = cuGraphicsResourceGetMappedPointer
 cuGraphicsResourceSetMapFlags_v2 = cuGraphicsResourceSetMapFlags
 cuGetProcAddress_v2 = cuGetProcAddress
-prepare_kernel = _launch.bound(
-    _linker,
-    _error,
-    cuLaunchKernelEx="cuLaunchKernelEx",
-    cuFuncGetParamInfo="cuFuncGetParamInfo",
-    cuKernelGetParamInfo="cuKernelGetParamInfo",
-)
+prepare_kernel = _launch.bound(_linker, _error, cuLaunchKernelEx="cuLaunchKernelEx")
 _linker.declare_functions()
 _CUDA_ARRAY3D_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY3D_DESCRIPTOR")
 _CUDA_ARRAY_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY_DESCRIPTOR")
@@ -11237,6 +12237,68 @@ _one_c_uint = _ctypes.c_uint * 1
 _one_c_uint32 = _ctypes.c_uint32 * 1
 _one_c_uint64 = _ctypes.c_uint64 * 1
 _one_c_ulonglong = _ctypes.c_ulonglong * 1
+# For `owned`: each takes what its function has made, and that function's arguments.
+_DESTROY = {
+    cuDevicePrimaryCtxRetain: lambda _made, dev: cuDevicePrimaryCtxRelease(dev),
+    cuCtxCreate: lambda _made, *_, **__: cuCtxDestroy(_made),
+    cuCtxAttach: lambda _made, *_, **__: cuCtxDetach(_made),
+    cuModuleLoad: lambda _made, *_, **__: cuModuleUnload(_made),
+    cuModuleLoadData: lambda _made, *_, **__: cuModuleUnload(_made),
+    cuModuleLoadDataEx: lambda _made, *_, **__: cuModuleUnload(_made),
+    cuModuleLoadFatBinary: lambda _made, *_, **__: cuModuleUnload(_made),
+    cuLinkCreate: lambda _made, *_, **__: cuLinkDestroy(_made),
+    cuLibraryLoadData: lambda _made, *_, **__: cuLibraryUnload(_made),
+    cuLibraryLoadFromFile: lambda _made, *_, **__: cuLibraryUnload(_made),
+    cuMemAlloc: lambda _made, *_, **__: cuMemFree(_made),
+    cuMemAllocPitch: lambda _made, *_, **__: cuMemFree(_made[0]),
+    cuMemAllocHost: lambda _made, *_, **__: cuMemFreeHost(_made),
+    cuMemHostAlloc: lambda _made, *_, **__: cuMemFreeHost(_made),
+    cuMemAllocManaged: lambda _made, *_, **__: cuMemFree(_made),
+    cuDeviceRegisterAsyncNotification: lambda _made, device, callbackFunc, userData=None: cuDeviceUnregisterAsyncNotification(
+        device, _made
+    ),
+    cuIpcOpenEventHandle: lambda _made, *_, **__: cuEventDestroy(_made),
+    cuIpcOpenMemHandle: lambda _made, *_, **__: cuIpcCloseMemHandle(_made),
+    cuMemHostRegister: lambda _made, p, bytesize, Flags: cuMemHostUnregister(p),
+    cuArrayCreate: lambda _made, *_, **__: cuArrayDestroy(_made),
+    cuArray3DCreate: lambda _made, *_, **__: cuArrayDestroy(_made),
+    cuMipmappedArrayCreate: lambda _made, *_, **__: cuMipmappedArrayDestroy(_made),
+    cuMemAddressReserve: lambda _made, size, alignment, addr, flags: cuMemAddressFree(_made, size),
+    cuMemCreate: lambda _made, *_, **__: cuMemRelease(_made),
+    cuMemMap: lambda _made, ptr, size, offset, handle, flags: cuMemUnmap(ptr, size),
+    cuMemImportFromShareableHandle: lambda _made, *_, **__: cuMemRelease(_made),
+    cuMemRetainAllocationHandle: lambda _made, *_, **__: cuMemRelease(_made),
+    cuMemAllocAsync: lambda _made, bytesize, hStream: cuMemFreeAsync(_made, hStream),
+    cuMemPoolCreate: lambda _made, *_, **__: cuMemPoolDestroy(_made),
+    cuMemAllocFromPoolAsync: lambda _made, bytesize, pool, hStream: cuMemFreeAsync(_made, hStream),
+    cuMemPoolImportFromShareableHandle: lambda _made, *_, **__: cuMemPoolDestroy(_made),
+    cuMemPoolImportPointer: lambda _made, *_, **__: cuMemFree(_made),
+    cuMulticastCreate: lambda _made, *_, **__: cuMemRelease(_made),
+    cuLogicalEndpointIdReserve: lambda _made, count: cuLogicalEndpointIdRelease(_made, count),
+    cuLogicalEndpointCreate: lambda _made, leId, prop: cuLogicalEndpointDestroy(leId),
+    cuLogicalEndpointImport: lambda _made, leId, handle, handleType: cuLogicalEndpointDestroy(leId),
+    cuStreamCreate: lambda _made, *_, **__: cuStreamDestroy(_made),
+    cuStreamCreateWithPriority: lambda _made, *_, **__: cuStreamDestroy(_made),
+    cuEventCreate: lambda _made, *_, **__: cuEventDestroy(_made),
+    cuImportExternalMemory: lambda _made, *_, **__: cuDestroyExternalMemory(_made),
+    cuExternalMemoryGetMappedBuffer: lambda _made, *_, **__: cuMemFree(_made),
+    cuExternalMemoryGetMappedMipmappedArray: lambda _made, *_, **__: cuMipmappedArrayDestroy(_made),
+    cuImportExternalSemaphore: lambda _made, *_, **__: cuDestroyExternalSemaphore(_made),
+    cuGraphCreate: lambda _made, *_, **__: cuGraphDestroy(_made),
+    cuGraphClone: lambda _made, *_, **__: cuGraphDestroy(_made),
+    cuGraphInstantiate: lambda _made, *_, **__: cuGraphExecDestroy(_made),
+    cuGraphInstantiateWithParams: lambda _made, *_, **__: cuGraphExecDestroy(_made),
+    cuUserObjectCreate: lambda _made, ptr, destroy, initialRefcount, flags: cuUserObjectRelease(_made, initialRefcount),
+    cuTexRefCreate: lambda _made, *_, **__: cuTexRefDestroy(_made),
+    cuTexObjectCreate: lambda _made, *_, **__: cuTexObjectDestroy(_made),
+    cuSurfObjectCreate: lambda _made, *_, **__: cuSurfObjectDestroy(_made),
+    cuGraphicsMapResources: lambda _made, resources, hStream: cuGraphicsUnmapResources(resources, hStream),
+    cuCoredumpRegisterStartCallback: lambda _made, *_, **__: cuCoredumpDeregisterStartCallback(_made),
+    cuCoredumpRegisterCompleteCallback: lambda _made, *_, **__: cuCoredumpDeregisterCompleteCallback(_made),
+    cuGreenCtxCreate: lambda _made, *_, **__: cuGreenCtxDestroy(_made),
+    cuGreenCtxStreamCreate: lambda _made, *_, **__: cuStreamDestroy(_made),
+    cuLogsRegisterCallback: lambda _made, *_, **__: cuLogsUnregisterCallback(_made),
+}
 _COREDUMP_ATTRIBUTES = {
     1: "bool",  # CU_COREDUMP_ENABLE_ON_EXCEPTION
     2: "bool",  # CU_COREDUMP_TRIGGER_HOST

@@ -13,10 +13,15 @@ from .. import nvrtc as _raw
 from .._support.calls import arguments as _in
 from .._support.calls import callbacks as _callbacks
 from .._support.calls import failures as _failures
+from .._support.calls import graphs as _graphs
+from .._support.calls import kernel_arguments as _kernels
 from .._support.calls import lifetimes as _keep
 from .._support.calls import linking as _linking
+from .._support.calls import memory_checks as _memory
+from .._support.calls import pending as _pending
 from .._support.calls import results as _out
 from .._support.calls import typed_values as _typed
+from .._support.calls import work as _work
 from .._support.errors import CudaError
 
 
@@ -139,8 +144,8 @@ def nvrtcDestroyProgram(prog):
         prog: a nvrtcProgram, which the call may change.
     Raises Error, if the call fails.
     """
-    prog = _in.in_place(_kinds["nvrtcProgram"], prog, "prog")
-    prog_held = _keep.held_for("nvrtcProgram", prog)
+    prog = _in.changed_handle(_kinds["nvrtcProgram"], prog, "prog")
+    prog_held = _keep.held_for("_nvrtcProgram", prog)
     if _status := _c.nvrtcDestroyProgram(_byref(prog)):
         raise _error(_status, "nvrtcDestroyProgram")
     _keep.release(prog_held)
@@ -444,7 +449,7 @@ def nvrtcSetFlowCallback(prog, callback, payload=None):
         callback: a callable.
         payload: any object, which callback is given, or None.
     Keeps alive:
-        callback, until prog is released.
+        callback: until prog is released.
     Raises Error, if the call fails.
     """
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
@@ -452,7 +457,7 @@ def nvrtcSetFlowCallback(prog, callback, payload=None):
     callback = _callbacks.Registration(_kinds["*(: *void, : *void) -> int"], callback, payload, 0, False, "callback")
     if _status := _c.nvrtcSetFlowCallback(prog, callback.function, callback.user):
         raise _error(_status, "nvrtcSetFlowCallback")
-    _keep.hold("nvrtcProgram", prog, callback)
+    _keep.hold("_nvrtcProgram", prog, callback)
 
 
 def nvrtcGetTileIRSize(prog):
@@ -546,3 +551,7 @@ _nvrtcResult = _linker.lazy_class("nvrtcResult")
 _one_c_char_p = _ctypes.c_char_p * 1
 _one_c_int = _ctypes.c_int * 1
 _one_c_size_t = _ctypes.c_size_t * 1
+# For `owned`: each takes what its function has made, and that function's arguments.
+_DESTROY = {
+    nvrtcCreateProgram: lambda _made, *_, **__: nvrtcDestroyProgram(_made),
+}

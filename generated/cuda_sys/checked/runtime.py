@@ -13,10 +13,15 @@ from .. import runtime as _raw
 from .._support.calls import arguments as _in
 from .._support.calls import callbacks as _callbacks
 from .._support.calls import failures as _failures
+from .._support.calls import graphs as _graphs
+from .._support.calls import kernel_arguments as _kernels
 from .._support.calls import lifetimes as _keep
 from .._support.calls import linking as _linking
+from .._support.calls import memory_checks as _memory
+from .._support.calls import pending as _pending
 from .._support.calls import results as _out
 from .._support.calls import typed_values as _typed
+from .._support.calls import work as _work
 from .._support.errors import CudaError
 
 
@@ -64,6 +69,8 @@ def cudaDeviceReset():
 
     Raises Error, if the call fails.
     """
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cudaDeviceReset():
         raise _error(_status, "cudaDeviceReset")
 
@@ -75,6 +82,8 @@ def cudaDeviceSynchronize():
     """
     if _status := _c.cudaDeviceSynchronize():
         raise _error(_status, "cudaDeviceSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cudaDeviceSetLimit(limit, value):
@@ -252,10 +261,11 @@ def cudaIpcGetMemHandle(devPtr):
         handle: a cudaIpcMemHandle_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
     handle = _kinds["cudaIpcMemHandle_t"].ctype()
     if _status := _c.cudaIpcGetMemHandle(_byref(handle), devPtr):
         raise _error(_status, "cudaIpcGetMemHandle")
@@ -289,10 +299,11 @@ def cudaIpcCloseMemHandle(devPtr):
         devPtr: a device array, or an address.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
     if _status := _c.cudaIpcCloseMemHandle(devPtr):
         raise _error(_status, "cudaIpcCloseMemHandle")
 
@@ -331,28 +342,20 @@ def cudaDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     Returns:
         callback: a cudaAsyncCallbackHandle_t.
     Keeps alive:
-        callbackFunc, until callback is released.
+        callbackFunc: until callback is released.
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     callbackFunc = _callbacks.Registration(
-        _kinds["cudaAsyncCallback"],
-        callbackFunc,
-        userData,
-        1,
-        False,
-        "callbackFunc",
+        _kinds["cudaAsyncCallback"], callbackFunc, userData, 1, False, "callbackFunc"
     )
     callback = _cudaAsyncCallbackHandle_t.null()
     if _status := _c.cudaDeviceRegisterAsyncNotification(
-        device,
-        callbackFunc.function,
-        callbackFunc.user,
-        _byref(callback),
+        device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
         raise _error(_status, "cudaDeviceRegisterAsyncNotification")
-    _keep.hold("cudaAsyncCallbackHandle_t", callback, callbackFunc)
+    _keep.hold("cudaAsyncCallbackEntry", callback, callbackFunc)
     return callback
 
 
@@ -368,7 +371,7 @@ def cudaDeviceUnregisterAsyncNotification(device, callback):
         device = _in.value(_kinds["int"], device, "device")
     if _type(callback) is not _cudaAsyncCallbackHandle_t.usual and callback is not None:
         callback = _cudaAsyncCallbackHandle_t.convert(callback, "callback")
-    callback_held = _keep.held_for("cudaAsyncCallbackHandle_t", callback)
+    callback_held = _keep.held_for("cudaAsyncCallbackEntry", callback)
     if _status := _c.cudaDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cudaDeviceUnregisterAsyncNotification")
     _keep.release(callback_held)
@@ -584,6 +587,7 @@ def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
         flags: an integer that fits int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
     if _type(flags) is not int or flags >> 31 and ~flags >> 31:
@@ -591,7 +595,7 @@ def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
     if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
         nvSciSyncAttrList = _word(nvSciSyncAttrList)
     else:
-        nvSciSyncAttrList = _in.memory(nvSciSyncAttrList, 0, True, "nvSciSyncAttrList")
+        nvSciSyncAttrList, _uses = _memory.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
     if _status := _c.cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
         raise _error(_status, "cudaDeviceGetNvSciSyncAttributes")
 
@@ -933,15 +937,23 @@ def cudaStreamSetAttribute(hStream, attr, value):
         hStream: a cudaStream_t, its address, or None.
         attr: a cudaLaunchAttributeID, or its value.
         value: a cudaLaunchAttributeValue.
+    Keeps alive:
+        value: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     if _type(value) is not _cudaLaunchAttributeValue.usual:
         value = _cudaLaunchAttributeValue.convert(_in.behind(value), "value")
-    if _status := _c.cudaStreamSetAttribute(hStream, attr, _byref(value)):
+    if value._objects or value._b_base_ is not None:
+        _uses += _memory.used_by(value)
+    _call = _c.cudaStreamSetAttribute
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=0)
+    if _status := _call(hStream, attr, _byref(value)):
         raise _error(_status, "cudaStreamSetAttribute")
 
 
@@ -991,15 +1003,22 @@ def cudaStreamAddCallback(stream, callback, userData, flags):
         userData: any object, which callback is given, or None.
         flags: an integer that fits unsigned int.
     Keeps alive:
-        callback, until its one call.
+        callback: until its one call.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    callback = _callbacks.Registration(_kinds["cudaStreamCallback_t"], callback, userData, 2, True, "callback")
-    if _status := _c.cudaStreamAddCallback(stream, callback.function, callback.user, flags):
+    callback = _callbacks.Registration(
+        _kinds["cudaStreamCallback_t"], callback, userData, 2, True, "callback", on_stream=True
+    )
+    _uses += callback.uses
+    _call = _c.cudaStreamAddCallback
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, callback.function, callback.user, flags):
         raise _error(_status, "cudaStreamAddCallback")
     callback.keep()
 
@@ -1015,6 +1034,8 @@ def cudaStreamSynchronize(stream):
         stream = _cudaStream_t.convert(stream, "stream")
     if _status := _c.cudaStreamSynchronize(stream):
         raise _error(_status, "cudaStreamSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished(stream)
 
 
 def cudaStreamQuery(stream):
@@ -1031,6 +1052,8 @@ def cudaStreamQuery(stream):
     _status = _c.cudaStreamQuery(stream)
     if _status and _status != 600:
         raise _error(_status, "cudaStreamQuery")
+    if _pending.HOLDING:
+        _pending.release_finished(stream)
     return not _status
 
 
@@ -1042,8 +1065,11 @@ def cudaStreamAttachMemAsync(stream, devPtr, length, flags):
         devPtr: a buffer or device array of at least length bytes, or an address.
         length: an integer that fits size_t.
         flags: an integer that fits unsigned int.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(length) is not int or length >> 64:
@@ -1053,8 +1079,11 @@ def cudaStreamAttachMemAsync(stream, devPtr, length, flags):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.memory(devPtr, length, False, "devPtr")
-    if _status := _c.cudaStreamAttachMemAsync(stream, devPtr, _word(length), flags):
+        devPtr, _uses = _memory.take(devPtr, length, "devPtr", _uses, later=True)
+    _call = _c.cudaStreamAttachMemAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, devPtr, _word(length), flags):
         raise _error(_status, "cudaStreamAttachMemAsync")
 
 
@@ -1087,6 +1116,8 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
         mode: a cudaStreamCaptureMode, or its value.
         graph: a cudaGraph_t, its address, or None.
         callbackData: a cudaGraphRecaptureCallbackData, which the call may change, or None.
+    Keeps alive:
+        callbackData: until it is replaced or stream is released.
     Raises Error, if the call fails.
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -1098,13 +1129,10 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
     if _type(callbackData) is not _cudaGraphRecaptureCallbackData.usual and callbackData is not None:
         callbackData = _cudaGraphRecaptureCallbackData.convert(_in.behind(callbackData), "callbackData")
     if _status := _c.cudaStreamBeginRecaptureToGraph(
-        stream,
-        mode,
-        graph,
-        None if callbackData is None else _byref(callbackData),
+        stream, mode, graph, None if callbackData is None else _byref(callbackData)
     ):
         raise _error(_status, "cudaStreamBeginRecaptureToGraph")
-    _callbacks.keep_those_in(callbackData)
+    _keep.hold("CUstream_st", stream, (callbackData, _memory.used_by(callbackData)), slot="callbackData")
 
 
 def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, mode):
@@ -1135,22 +1163,13 @@ def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, m
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c.cudaStreamBeginCaptureToGraph(
-        stream,
-        graph,
-        dependencies_array,
-        dependencyData_array,
-        _word(numDependencies),
-        mode,
+        stream, graph, dependencies_array, dependencyData_array, _word(numDependencies), mode
     ):
         raise _error(_status, "cudaStreamBeginCaptureToGraph")
 
@@ -1182,8 +1201,10 @@ def cudaStreamEndCapture(stream):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     pGraph = _cudaGraph_t.null()
+    stream_held = _keep.held_for("CUstream_st", stream)
     if _status := _c.cudaStreamEndCapture(stream, _byref(pGraph)):
         raise _error(_status, "cudaStreamEndCapture")
+    _keep.release(stream_held)
     return pGraph
 
 
@@ -1234,13 +1255,7 @@ def cudaStreamGetCaptureInfo(stream):
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
     if _status := _c.cudaStreamGetCaptureInfo(
-        stream,
-        captureStatus_out,
-        id_out,
-        _byref(graph_out),
-        dependencies_out,
-        edgeData_out,
-        numDependencies_out,
+        stream, captureStatus_out, id_out, _byref(graph_out), dependencies_out, edgeData_out, numDependencies_out
     ):
         raise _error(_status, "cudaStreamGetCaptureInfo")
     return (
@@ -1276,21 +1291,13 @@ def cudaStreamUpdateCaptureDependencies(stream, dependencies, dependencyData, fl
     dependencies_array = None
     if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
         dependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            dependencies,
-            numDependencies,
-            "dependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _status := _c.cudaStreamUpdateCaptureDependencies(
-        stream,
-        dependencies_array,
-        dependencyData_array,
-        _word(numDependencies),
-        flags,
+        stream, dependencies_array, dependencyData_array, _word(numDependencies), flags
     ):
         raise _error(_status, "cudaStreamUpdateCaptureDependencies")
 
@@ -1374,6 +1381,8 @@ def cudaEventQuery(event):
     _status = _c.cudaEventQuery(event)
     if _status and _status != 600:
         raise _error(_status, "cudaEventQuery")
+    if _pending.HOLDING:
+        _pending.release_finished()
     return not _status
 
 
@@ -1388,6 +1397,8 @@ def cudaEventSynchronize(event):
         event = _cudaEvent_t.convert(event, "event")
     if _status := _c.cudaEventSynchronize(event):
         raise _error(_status, "cudaEventSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cudaEventDestroy(event):
@@ -1536,22 +1547,25 @@ def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         extSemArray: a sequence of cudaExternalSemaphore_t.
         paramsArray: a sequence of cudaExternalSemaphoreSignalParams, numExtSems of them.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numExtSems = _in.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
         numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     extSemArray_array = _in.array(
-        _kinds["cudaExternalSemaphore_t"],
-        extSemArray,
-        numExtSems,
-        "extSemArray",
-        mutable=True,
+        _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
     )
     paramsArray_array = _in.array(_kinds["cudaExternalSemaphoreSignalParams"], paramsArray, numExtSems, "paramsArray")
-    if _status := _c.cudaSignalExternalSemaphoresAsync(extSemArray_array, paramsArray_array, numExtSems, stream):
+    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c.cudaSignalExternalSemaphoresAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cudaSignalExternalSemaphoresAsync")
 
 
@@ -1567,22 +1581,25 @@ def cudaWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         extSemArray: a sequence of cudaExternalSemaphore_t.
         paramsArray: a sequence of cudaExternalSemaphoreWaitParams, numExtSems of them.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numExtSems = _in.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
         numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     extSemArray_array = _in.array(
-        _kinds["cudaExternalSemaphore_t"],
-        extSemArray,
-        numExtSems,
-        "extSemArray",
-        mutable=True,
+        _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
     )
     paramsArray_array = _in.array(_kinds["cudaExternalSemaphoreWaitParams"], paramsArray, numExtSems, "paramsArray")
-    if _status := _c.cudaWaitExternalSemaphoresAsync(extSemArray_array, paramsArray_array, numExtSems, stream):
+    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c.cudaWaitExternalSemaphoresAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cudaWaitExternalSemaphoresAsync")
 
 
@@ -1613,11 +1630,15 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
         func: a buffer or device array, or an address.
         gridDim: a dim3, or a tuple of its fields.
         blockDim: a dim3, or a tuple of its fields.
-        args: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        args: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         sharedMem: an integer that fits size_t.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        func: until the work is done.
+        args: the arrays among them, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(gridDim) is not _dim3.usual:
         gridDim = _dim3.convert(gridDim, "gridDim")
     if _type(blockDim) is not _dim3.usual:
@@ -1626,12 +1647,17 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
         sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
+    args_addresses = None
+    if args is not None:
+        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
-    args_addresses = None if args is None else _in.kernel(args, "args")
-    if _status := _c.cudaLaunchKernel(
+        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
+    _call = _c.cudaLaunchKernel
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(
         func,
         _dim3.usual.from_param(gridDim),
         _dim3.usual.from_param(blockDim),
@@ -1648,17 +1674,30 @@ def cudaLaunchKernelExC(config, func, args=None):
     Takes:
         config: a cudaLaunchConfig_t.
         func: a buffer or device array, or an address.
-        args: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        args: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
+    Keeps alive:
+        config: what it points to, until the work is done.
+        func: until the work is done.
+        args: the arrays among them, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
+    args_addresses = None
+    if args is not None:
+        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
     if _type(config) is not _cudaLaunchConfig_t.usual:
         config = _cudaLaunchConfig_t.convert(_in.behind(config), "config")
+    if config._objects or config._b_base_ is not None:
+        _check_cudaLaunchConfig_st(config, "config")
+        _uses += _memory.used_by(config)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
-    args_addresses = None if args is None else _in.kernel(args, "args")
-    if _status := _c.cudaLaunchKernelExC(_byref(config), func, args_addresses):
+        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
+    _call = _c.cudaLaunchKernelExC
+    if _uses:
+        _call = _work.on_stream(_call, _uses, config.stream)
+    if _status := _call(_byref(config), func, args_addresses):
         raise _error(_status, "cudaLaunchKernelExC")
 
 
@@ -1676,11 +1715,15 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
         func: a buffer or device array, or an address.
         gridDim: a dim3, or a tuple of its fields.
         blockDim: a dim3, or a tuple of its fields.
-        args: the kernel's arguments themselves, as ctypes values and device arrays, or None.
+        args: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         sharedMem: an integer that fits size_t.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        func: until the work is done.
+        args: the arrays among them, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(gridDim) is not _dim3.usual:
         gridDim = _dim3.convert(gridDim, "gridDim")
     if _type(blockDim) is not _dim3.usual:
@@ -1689,12 +1732,17 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
         sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
+    args_addresses = None
+    if args is not None:
+        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
-    args_addresses = None if args is None else _in.kernel(args, "args")
-    if _status := _c.cudaLaunchCooperativeKernel(
+        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
+    _call = _c.cudaLaunchCooperativeKernel
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(
         func,
         _dim3.usual.from_param(gridDim),
         _dim3.usual.from_param(blockDim),
@@ -1713,12 +1761,13 @@ def cudaFuncSetCacheConfig(func, cacheConfig):
         cacheConfig: a cudaFuncCache, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(cacheConfig) is not _cudaFuncCache.usual:
         cacheConfig = _cudaFuncCache.convert(cacheConfig, "cacheConfig")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     if _status := _c.cudaFuncSetCacheConfig(func, cacheConfig):
         raise _error(_status, "cudaFuncSetCacheConfig")
 
@@ -1732,10 +1781,11 @@ def cudaFuncGetAttributes(func):
         attr: a cudaFuncAttributes.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     attr = _kinds["cudaFuncAttributes"].ctype()
     if _status := _c.cudaFuncGetAttributes(_byref(attr), func):
         raise _error(_status, "cudaFuncGetAttributes")
@@ -1751,6 +1801,7 @@ def cudaFuncSetAttribute(func, attr, value):
         value: an integer that fits int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(attr) is not _cudaFuncAttribute.usual:
         attr = _cudaFuncAttribute.convert(attr, "attr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
@@ -1758,7 +1809,7 @@ def cudaFuncSetAttribute(func, attr, value):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     if _status := _c.cudaFuncSetAttribute(func, attr, value):
         raise _error(_status, "cudaFuncSetAttribute")
 
@@ -1772,10 +1823,11 @@ def cudaFuncGetName(func):
         name: a str.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     name = _one_c_char_p()
     if _status := _c.cudaFuncGetName(name, func):
         raise _error(_status, "cudaFuncGetName")
@@ -1793,12 +1845,13 @@ def cudaFuncGetParamInfo(func, paramIndex):
         paramSize: a size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(paramIndex) is not int or paramIndex >> 64:
         paramIndex = _in.value(_kinds["size_t"], paramIndex, "paramIndex")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     paramOffset = _one_c_size_t()
     paramSize = _one_c_size_t()
     if _status := _c.cudaFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
@@ -1815,10 +1868,11 @@ def cudaFuncGetParamCount(func):
         paramCount: a size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     paramCount = _one_c_size_t()
     if _status := _c.cudaFuncGetParamCount(func, paramCount):
         raise _error(_status, "cudaFuncGetParamCount")
@@ -1833,9 +1887,10 @@ def cudaLaunchHostFunc(stream, fn, userData=None):
         fn: a callable.
         userData: any object, which fn is given, or None.
     Keeps alive:
-        fn, until its one call.
+        fn: until its one call, or as long as the graph that captures it.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     fn = _callbacks.Registration(
@@ -1845,10 +1900,15 @@ def cudaLaunchHostFunc(stream, fn, userData=None):
         0,
         not _callbacks.may_capture(cudaStreamIsCapturing, stream),
         "fn",
+        on_stream=True,
     )
-    if _status := _c.cudaLaunchHostFunc(stream, fn.function, fn.user):
+    _uses += fn.uses
+    _call = _c.cudaLaunchHostFunc
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, fn.function, fn.user):
         raise _error(_status, "cudaLaunchHostFunc")
-    fn.keep()
+    fn.keep(stream)
 
 
 def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
@@ -1860,9 +1920,10 @@ def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
         userData: any object, which fn is given, or None.
         syncMode: an integer that fits unsigned int.
     Keeps alive:
-        fn, until its one call.
+        fn: until its one call, or as long as the graph that captures it.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(syncMode) is not int or syncMode >> 32:
@@ -1874,10 +1935,15 @@ def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
         0,
         not _callbacks.may_capture(cudaStreamIsCapturing, stream),
         "fn",
+        on_stream=True,
     )
-    if _status := _c.cudaLaunchHostFunc_v2(stream, fn.function, fn.user, syncMode):
+    _uses += fn.uses
+    _call = _c.cudaLaunchHostFunc_v2
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=0)
+    if _status := _call(stream, fn.function, fn.user, syncMode):
         raise _error(_status, "cudaLaunchHostFunc_v2")
-    fn.keep()
+    fn.keep(stream)
 
 
 def cudaFuncSetSharedMemConfig(func, config):
@@ -1888,12 +1954,13 @@ def cudaFuncSetSharedMemConfig(func, config):
         config: a cudaSharedMemConfig, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(config) is not _cudaSharedMemConfig.usual:
         config = _cudaSharedMemConfig.convert(config, "config")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     if _status := _c.cudaFuncSetSharedMemConfig(func, config):
         raise _error(_status, "cudaFuncSetSharedMemConfig")
 
@@ -1914,6 +1981,7 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSi
         numBlocks: a int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
@@ -1921,7 +1989,7 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSi
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     numBlocks = _one_c_int()
     if _status := _c.cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
         raise _error(_status, "cudaOccupancyMaxActiveBlocksPerMultiprocessor")
@@ -1944,6 +2012,7 @@ def cudaOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
         dynamicSmemSize: a size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(numBlocks) is not int or numBlocks >> 31 and ~numBlocks >> 31:
         numBlocks = _in.value(_kinds["int"], numBlocks, "numBlocks")
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
@@ -1951,7 +2020,7 @@ def cudaOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     dynamicSmemSize = _one_c_size_t()
     if _status := _c.cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
         raise _error(_status, "cudaOccupancyAvailableDynamicSMemPerBlock")
@@ -1976,6 +2045,7 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dyna
         numBlocks: a int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
         blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
@@ -1985,14 +2055,10 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dyna
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses)
     numBlocks = _one_c_int()
     if _status := _c.cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        numBlocks,
-        func,
-        blockSize,
-        _word(dynamicSMemSize),
-        flags,
+        numBlocks, func, blockSize, _word(dynamicSMemSize), flags
     ):
         raise _error(_status, "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags")
     return numBlocks[0]
@@ -2010,16 +2076,26 @@ def cudaOccupancyMaxPotentialClusterSize(func, launchConfig):
         launchConfig: a cudaLaunchConfig_t.
     Returns:
         clusterSize: a int.
+    Keeps alive:
+        func: until the work is done.
+        launchConfig: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
     if _type(launchConfig) is not _cudaLaunchConfig_t.usual:
         launchConfig = _cudaLaunchConfig_t.convert(_in.behind(launchConfig), "launchConfig")
+    if launchConfig._objects or launchConfig._b_base_ is not None:
+        _check_cudaLaunchConfig_st(launchConfig, "launchConfig")
+        _uses += _memory.used_by(launchConfig)
     clusterSize = _one_c_int()
-    if _status := _c.cudaOccupancyMaxPotentialClusterSize(clusterSize, func, _byref(launchConfig)):
+    _call = _c.cudaOccupancyMaxPotentialClusterSize
+    if _uses:
+        _call = _work.on_stream(_call, _uses, launchConfig.stream)
+    if _status := _call(clusterSize, func, _byref(launchConfig)):
         raise _error(_status, "cudaOccupancyMaxPotentialClusterSize")
     return clusterSize[0]
 
@@ -2036,16 +2112,26 @@ def cudaOccupancyMaxActiveClusters(func, launchConfig):
         launchConfig: a cudaLaunchConfig_t.
     Returns:
         numClusters: a int.
+    Keeps alive:
+        func: until the work is done.
+        launchConfig: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func = _in.memory(func, 0, False, "func")
+        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
     if _type(launchConfig) is not _cudaLaunchConfig_t.usual:
         launchConfig = _cudaLaunchConfig_t.convert(_in.behind(launchConfig), "launchConfig")
+    if launchConfig._objects or launchConfig._b_base_ is not None:
+        _check_cudaLaunchConfig_st(launchConfig, "launchConfig")
+        _uses += _memory.used_by(launchConfig)
     numClusters = _one_c_int()
-    if _status := _c.cudaOccupancyMaxActiveClusters(numClusters, func, _byref(launchConfig)):
+    _call = _c.cudaOccupancyMaxActiveClusters
+    if _uses:
+        _call = _work.on_stream(_call, _uses, launchConfig.stream)
+    if _status := _call(numClusters, func, _byref(launchConfig)):
         raise _error(_status, "cudaOccupancyMaxActiveClusters")
     return numClusters[0]
 
@@ -2165,10 +2251,11 @@ def cudaFree(devPtr=None):
         devPtr: a device array, or an address, or None.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     elif devPtr is not None:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
     if _status := _c.cudaFree(devPtr):
         raise _error(_status, "cudaFree")
 
@@ -2180,10 +2267,11 @@ def cudaFreeHost(ptr=None):
         ptr: a buffer or device array, or an address, or None.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     elif ptr is not None:
-        ptr = _in.memory(ptr, 0, False, "ptr")
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     if _status := _c.cudaFreeHost(ptr):
         raise _error(_status, "cudaFreeHost")
 
@@ -2238,11 +2326,11 @@ def cudaHostRegister(ptr, size, flags):
     """cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned int flags)
 
     Takes:
-        ptr: a buffer or device array of at least size bytes, or an address.
+        ptr: a host buffer of at least size bytes, or an address.
         size: an integer that fits size_t.
         flags: an integer that fits unsigned int.
     Keeps alive:
-        ptr, until ptr is released.
+        ptr: until ptr is released.
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
@@ -2252,7 +2340,7 @@ def cudaHostRegister(ptr, size, flags):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr = _in.memory(ptr, size, False, "ptr")
+        ptr = _memory.region(ptr, "ptr", size, place="host")
     if _status := _c.cudaHostRegister(ptr, _word(size), flags):
         raise _error(_status, "cudaHostRegister")
     _keep.hold("", ptr, ptr)
@@ -2265,10 +2353,11 @@ def cudaHostUnregister(ptr):
         ptr: a buffer or device array, or an address.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr = _in.memory(ptr, 0, False, "ptr")
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     ptr_held = _keep.held_for("", ptr)
     if _status := _c.cudaHostUnregister(ptr):
         raise _error(_status, "cudaHostUnregister")
@@ -2285,12 +2374,13 @@ def cudaHostGetDevicePointer(pHost, flags):
         pDevice: a void *.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(pHost) is int and not pHost >> 64:
         pHost = _word(pHost)
     else:
-        pHost = _in.memory(pHost, 0, False, "pHost")
+        pHost, _uses = _memory.take(pHost, 0, "pHost", _uses)
     pDevice = _one_c_uint64()
     if _status := _c.cudaHostGetDevicePointer(pDevice, pHost, flags):
         raise _error(_status, "cudaHostGetDevicePointer")
@@ -2306,10 +2396,11 @@ def cudaHostGetFlags(pHost):
         pFlags: a unsigned int.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pHost) is int and not pHost >> 64:
         pHost = _word(pHost)
     else:
-        pHost = _in.memory(pHost, 0, False, "pHost")
+        pHost, _uses = _memory.take(pHost, 0, "pHost", _uses)
     pFlags = _one_c_uint()
     if _status := _c.cudaHostGetFlags(pFlags, pHost):
         raise _error(_status, "cudaHostGetFlags")
@@ -2389,11 +2480,7 @@ def cudaMallocMipmappedArray(desc, extent, numLevels, flags):
         desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
     mipmappedArray = _cudaMipmappedArray_t.null()
     if _status := _c.cudaMallocMipmappedArray(
-        _byref(mipmappedArray),
-        _byref(desc),
-        _cudaExtent.usual.from_param(extent),
-        numLevels,
-        flags,
+        _byref(mipmappedArray), _byref(desc), _cudaExtent.usual.from_param(extent), numLevels, flags
     ):
         raise _error(_status, "cudaMallocMipmappedArray")
     return mipmappedArray
@@ -2430,9 +2517,16 @@ def cudaMemcpy3D(p):
         p: a cudaMemcpy3DParms.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(p) is not _cudaMemcpy3DParms.usual:
         p = _cudaMemcpy3DParms.convert(_in.behind(p), "p")
-    if _status := _c.cudaMemcpy3D(_byref(p)):
+    if p._objects or p._b_base_ is not None:
+        _check_cudaMemcpy3DParms(p, "p")
+        _uses += _memory.used_by(p, later=False)
+    _call = _c.cudaMemcpy3D
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(p)):
         raise _error(_status, "cudaMemcpy3D")
 
 
@@ -2443,9 +2537,16 @@ def cudaMemcpy3DPeer(p):
         p: a cudaMemcpy3DPeerParms.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(p) is not _cudaMemcpy3DPeerParms.usual:
         p = _cudaMemcpy3DPeerParms.convert(_in.behind(p), "p")
-    if _status := _c.cudaMemcpy3DPeer(_byref(p)):
+    if p._objects or p._b_base_ is not None:
+        _check_cudaMemcpy3DPeerParms(p, "p")
+        _uses += _memory.used_by(p, later=False)
+    _call = _c.cudaMemcpy3DPeer
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_byref(p)):
         raise _error(_status, "cudaMemcpy3DPeer")
 
 
@@ -2455,13 +2556,22 @@ def cudaMemcpy3DAsync(p, stream):
     Takes:
         p: a cudaMemcpy3DParms.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        p: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(p) is not _cudaMemcpy3DParms.usual:
         p = _cudaMemcpy3DParms.convert(_in.behind(p), "p")
-    if _status := _c.cudaMemcpy3DAsync(_byref(p), stream):
+    if p._objects or p._b_base_ is not None:
+        _check_cudaMemcpy3DParms(p, "p")
+        _uses += _memory.used_by(p)
+    _call = _c.cudaMemcpy3DAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=1)
+    if _status := _call(_byref(p), stream):
         raise _error(_status, "cudaMemcpy3DAsync")
 
 
@@ -2471,13 +2581,22 @@ def cudaMemcpy3DPeerAsync(p, stream):
     Takes:
         p: a cudaMemcpy3DPeerParms.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        p: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(p) is not _cudaMemcpy3DPeerParms.usual:
         p = _cudaMemcpy3DPeerParms.convert(_in.behind(p), "p")
-    if _status := _c.cudaMemcpy3DPeerAsync(_byref(p), stream):
+    if p._objects or p._b_base_ is not None:
+        _check_cudaMemcpy3DPeerParms(p, "p")
+        _uses += _memory.used_by(p)
+    _call = _c.cudaMemcpy3DPeerAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=1)
+    if _status := _call(_byref(p), stream):
         raise _error(_status, "cudaMemcpy3DPeerAsync")
 
 
@@ -2637,6 +2756,7 @@ def cudaMemcpy(dst, src, count, kind):
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
@@ -2644,12 +2764,15 @@ def cudaMemcpy(dst, src, count, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpy(dst, src, _word(count), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpy
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, src, _word(count), kind):
         raise _error(_status, "cudaMemcpy")
 
 
@@ -2664,6 +2787,7 @@ def cudaMemcpyPeer(dst, dstDevice, src, srcDevice, count):
         count: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
@@ -2673,12 +2797,15 @@ def cudaMemcpyPeer(dst, dstDevice, src, srcDevice, count):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.device(dst, count, True, "dst")
+        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place="device")
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.device(src, count, False, "src")
-    if _status := _c.cudaMemcpyPeer(dst, dstDevice, src, srcDevice, _word(count)):
+        src, _uses = _memory.take(src, count, "src", _uses, place="device")
+    _call = _c.cudaMemcpyPeer
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, dstDevice, src, srcDevice, _word(count)):
         raise _error(_status, "cudaMemcpyPeer")
 
 
@@ -2694,15 +2821,16 @@ def cudaMemcpy2D(dst, dpitch, src, spitch, width, height, kind):
     )
 
     Takes:
-        dst: a writable buffer or device array of at least max(0, dpitch * (height - 1) + width) bytes, or an address.
+        dst: a writable buffer or device array with height rows of width bytes, dpitch bytes apart, or an address.
         dpitch: an integer that fits size_t.
-        src: a buffer or device array of at least max(0, spitch * (height - 1) + width) bytes, or an address.
+        src: a buffer or device array with height rows of width bytes, spitch bytes apart, or an address.
         spitch: an integer that fits size_t.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
         dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
     if _type(spitch) is not int or spitch >> 64:
@@ -2716,12 +2844,17 @@ def cudaMemcpy2D(dst, dpitch, src, spitch, width, height, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+        dst, _uses = _memory.take_rows(
+            dst, (width, height, dpitch), "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, "")
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
-    if _status := _c.cudaMemcpy2D(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind):
+        src, _uses = _memory.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpy2D
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2D")
 
 
@@ -2741,13 +2874,14 @@ def cudaMemcpy2DToArray(dst, wOffset, hOffset, src, spitch, width, height, kind)
         dst: a cudaArray_t, its address, or None.
         wOffset: an integer that fits size_t.
         hOffset: an integer that fits size_t.
-        src: a buffer or device array of at least max(0, spitch * (height - 1) + width) bytes, or an address.
+        src: a buffer or device array with height rows of width bytes, spitch bytes apart, or an address.
         spitch: an integer that fits size_t.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -2765,17 +2899,11 @@ def cudaMemcpy2DToArray(dst, wOffset, hOffset, src, spitch, width, height, kind)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
-    if _status := _c.cudaMemcpy2DToArray(
-        dst,
-        _word(wOffset),
-        _word(hOffset),
-        src,
-        _word(spitch),
-        _word(width),
-        _word(height),
-        kind,
-    ):
+        src, _uses = _memory.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpy2DToArray
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(spitch), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2DToArray")
 
 
@@ -2792,7 +2920,7 @@ def cudaMemcpy2DFromArray(dst, dpitch, src, wOffset, hOffset, width, height, kin
     )
 
     Takes:
-        dst: a writable buffer or device array of at least max(0, dpitch * (height - 1) + width) bytes, or an address.
+        dst: a writable buffer or device array with height rows of width bytes, dpitch bytes apart, or an address.
         dpitch: an integer that fits size_t.
         src: a cudaArray_const_t, its address, or None.
         wOffset: an integer that fits size_t.
@@ -2802,6 +2930,7 @@ def cudaMemcpy2DFromArray(dst, dpitch, src, wOffset, hOffset, width, height, kin
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
         dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
     if _type(src) is not _cudaArray_t.usual and src is not None:
@@ -2819,17 +2948,13 @@ def cudaMemcpy2DFromArray(dst, dpitch, src, wOffset, hOffset, width, height, kin
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
-    if _status := _c.cudaMemcpy2DFromArray(
-        dst,
-        _word(dpitch),
-        src,
-        _word(wOffset),
-        _word(hOffset),
-        _word(width),
-        _word(height),
-        kind,
-    ):
+        dst, _uses = _memory.take_rows(
+            dst, (width, height, dpitch), "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, "")
+        )
+    _call = _c.cudaMemcpy2DFromArray
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, _word(dpitch), src, _word(wOffset), _word(hOffset), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2DFromArray")
 
 
@@ -2907,6 +3032,7 @@ def cudaMemcpyToSymbol(symbol, src, count, offset, kind):
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
@@ -2916,12 +3042,15 @@ def cudaMemcpyToSymbol(symbol, src, count, offset, kind):
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpyToSymbol(symbol, src, _word(count), _word(offset), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpyToSymbol
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyToSymbol")
 
 
@@ -2942,6 +3071,7 @@ def cudaMemcpyFromSymbol(dst, symbol, count, offset, kind):
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
@@ -2951,12 +3081,15 @@ def cudaMemcpyFromSymbol(dst, symbol, count, offset, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
-    if _status := _c.cudaMemcpyFromSymbol(dst, symbol, _word(count), _word(offset), kind):
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
+    _call = _c.cudaMemcpyFromSymbol
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyFromSymbol")
 
 
@@ -2975,8 +3108,12 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
@@ -2986,12 +3123,17 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpyAsync(dst, src, _word(count), kind, stream):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaMemcpyAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=4)
+    if _status := _call(dst, src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyAsync")
 
 
@@ -3012,8 +3154,12 @@ def cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, stream):
         srcDevice: an integer that fits int.
         count: an integer that fits size_t.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
         dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
@@ -3025,12 +3171,15 @@ def cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.device(dst, count, True, "dst")
+        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place="device", later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.device(src, count, False, "src")
-    if _status := _c.cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, _word(count), stream):
+        src, _uses = _memory.take(src, count, "src", _uses, place="device", later=True)
+    _call = _c.cudaMemcpyPeerAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(dst, dstDevice, src, srcDevice, _word(count), stream):
         raise _error(_status, "cudaMemcpyPeerAsync")
 
 
@@ -3053,26 +3202,28 @@ def cudaMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, stream):
         attrs: a sequence of cudaMemcpyAttributes.
         attrsIdxs: a sequence of size_t, numAttrs of them.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dsts: until the work is done.
+        srcs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dsts, "dsts")
     numAttrs = _in.length(attrs, "attrs")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dsts_array = _in.array(_kinds["*void"], dsts, count, "dsts", sizes=sizes)
+    dsts_array = _in.array(_kinds["*void"], dsts, count, "dsts", written=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dsts_array)
     srcs_array = _in.array(_kinds["*const void"], srcs, count, "srcs", sizes=sizes)
+    _uses += _memory.used_by_addresses(srcs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
     attrs_array = _in.array(_kinds["cudaMemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
     attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
-    _status = _c.cudaMemcpyBatchAsync(
-        dsts_array,
-        srcs_array,
-        sizes_array,
-        _word(count),
-        attrs_array,
-        attrsIdxs_array,
-        _word(numAttrs),
-        stream,
+    _call = _c.cudaMemcpyBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=7)
+    _status = _call(
+        dsts_array, srcs_array, sizes_array, _word(count), attrs_array, attrsIdxs_array, _word(numAttrs), stream
     )
     _in.copy_back(_kinds["cudaMemcpyAttributes"], attrs, attrs_array)
     if _status:
@@ -3091,15 +3242,22 @@ def cudaMemcpy3DBatchAsync(opList, flags, stream):
         opList: a sequence of cudaMemcpy3DBatchOp.
         flags: an integer that fits unsigned long long.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        opList: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numOps = _in.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     opList_array = _in.array(_kinds["cudaMemcpy3DBatchOp"], opList, numOps, "opList", mutable=True, written=True)
-    _status = _c.cudaMemcpy3DBatchAsync(_word(numOps), opList_array, _word(flags), stream)
+    _uses += _memory.used_by_items(opList, opList_array, "opList", _check_cudaMemcpy3DBatchOp)
+    _call = _c.cudaMemcpy3DBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    _status = _call(_word(numOps), opList_array, _word(flags), stream)
     _in.copy_back(_kinds["cudaMemcpy3DBatchOp"], opList, opList_array)
     if _status:
         raise _error(_status, "cudaMemcpy3DBatchAsync")
@@ -3120,8 +3278,12 @@ def cudaMemcpyWithAttributesAsync(dst, src, size, attr, stream):
         size: an integer that fits size_t.
         attr: a cudaMemcpyAttributes, which the call may change.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3129,14 +3291,17 @@ def cudaMemcpyWithAttributesAsync(dst, src, size, attr, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, size, True, "dst")
+        dst, _uses = _memory.take(dst, size, "dst", _uses, writable=True, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, size, False, "src")
+        src, _uses = _memory.take(src, size, "src", _uses, later=True)
     if _type(attr) is not _cudaMemcpyAttributes.usual:
         attr = _cudaMemcpyAttributes.convert(_in.behind(attr), "attr")
-    if _status := _c.cudaMemcpyWithAttributesAsync(dst, src, _word(size), _byref(attr), stream):
+    _call = _c.cudaMemcpyWithAttributesAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=4)
+    if _status := _call(dst, src, _word(size), _byref(attr), stream):
         raise _error(_status, "cudaMemcpyWithAttributesAsync")
 
 
@@ -3151,15 +3316,24 @@ def cudaMemcpy3DWithAttributesAsync(op, flags, stream):
         op: a cudaMemcpy3DBatchOp, which the call may change.
         flags: an integer that fits unsigned long long.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        op: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(op) is not _cudaMemcpy3DBatchOp.usual:
         op = _cudaMemcpy3DBatchOp.convert(_in.behind(op), "op")
-    if _status := _c.cudaMemcpy3DWithAttributesAsync(_byref(op), _word(flags), stream):
+    if op._objects or op._b_base_ is not None:
+        _check_cudaMemcpy3DBatchOp(op, "op")
+        _uses += _memory.used_by(op)
+    _call = _c.cudaMemcpy3DWithAttributesAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=2)
+    if _status := _call(_byref(op), _word(flags), stream):
         raise _error(_status, "cudaMemcpy3DWithAttributesAsync")
 
 
@@ -3176,16 +3350,20 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
     )
 
     Takes:
-        dst: a writable buffer or device array of at least max(0, dpitch * (height - 1) + width) bytes, or an address.
+        dst: a writable buffer or device array with height rows of width bytes, dpitch bytes apart, or an address.
         dpitch: an integer that fits size_t.
-        src: a buffer or device array of at least max(0, spitch * (height - 1) + width) bytes, or an address.
+        src: a buffer or device array with height rows of width bytes, spitch bytes apart, or an address.
         spitch: an integer that fits size_t.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
         dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
     if _type(spitch) is not int or spitch >> 64:
@@ -3201,21 +3379,25 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
+        dst, _uses = _memory.take_rows(
+            dst,
+            (width, height, dpitch),
+            "dst",
+            _uses,
+            writable=True,
+            place=_DESTINATION_PLACES.get(kind, ""),
+            later=True,
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
-    if _status := _c.cudaMemcpy2DAsync(
-        dst,
-        _word(dpitch),
-        src,
-        _word(spitch),
-        _word(width),
-        _word(height),
-        kind,
-        stream,
-    ):
+        src, _uses = _memory.take_rows(
+            src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True
+        )
+    _call = _c.cudaMemcpy2DAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=7)
+    if _status := _call(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind, stream):
         raise _error(_status, "cudaMemcpy2DAsync")
 
 
@@ -3236,14 +3418,17 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
         dst: a cudaArray_t, its address, or None.
         wOffset: an integer that fits size_t.
         hOffset: an integer that fits size_t.
-        src: a buffer or device array of at least max(0, spitch * (height - 1) + width) bytes, or an address.
+        src: a buffer or device array with height rows of width bytes, spitch bytes apart, or an address.
         spitch: an integer that fits size_t.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -3263,17 +3448,14 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, _max(0, spitch * (height - 1) + width), False, "src")
-    if _status := _c.cudaMemcpy2DToArrayAsync(
-        dst,
-        _word(wOffset),
-        _word(hOffset),
-        src,
-        _word(spitch),
-        _word(width),
-        _word(height),
-        kind,
-        stream,
+        src, _uses = _memory.take_rows(
+            src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True
+        )
+    _call = _c.cudaMemcpy2DToArrayAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=8)
+    if _status := _call(
+        dst, _word(wOffset), _word(hOffset), src, _word(spitch), _word(width), _word(height), kind, stream
     ):
         raise _error(_status, "cudaMemcpy2DToArrayAsync")
 
@@ -3292,7 +3474,7 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
     )
 
     Takes:
-        dst: a writable buffer or device array of at least max(0, dpitch * (height - 1) + width) bytes, or an address.
+        dst: a writable buffer or device array with height rows of width bytes, dpitch bytes apart, or an address.
         dpitch: an integer that fits size_t.
         src: a cudaArray_const_t, its address, or None.
         wOffset: an integer that fits size_t.
@@ -3301,8 +3483,11 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
         dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
     if _type(src) is not _cudaArray_t.usual and src is not None:
@@ -3322,17 +3507,20 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, _max(0, dpitch * (height - 1) + width), True, "dst")
-    if _status := _c.cudaMemcpy2DFromArrayAsync(
-        dst,
-        _word(dpitch),
-        src,
-        _word(wOffset),
-        _word(hOffset),
-        _word(width),
-        _word(height),
-        kind,
-        stream,
+        dst, _uses = _memory.take_rows(
+            dst,
+            (width, height, dpitch),
+            "dst",
+            _uses,
+            writable=True,
+            place=_DESTINATION_PLACES.get(kind, ""),
+            later=True,
+        )
+    _call = _c.cudaMemcpy2DFromArrayAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=8)
+    if _status := _call(
+        dst, _word(dpitch), src, _word(wOffset), _word(hOffset), _word(width), _word(height), kind, stream
     ):
         raise _error(_status, "cudaMemcpy2DFromArrayAsync")
 
@@ -3354,8 +3542,12 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        symbol: until the work is done.
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
@@ -3367,12 +3559,15 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpyToSymbolAsync(symbol, src, _word(count), _word(offset), kind, stream):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaMemcpyToSymbolAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(symbol, src, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyToSymbolAsync")
 
 
@@ -3393,8 +3588,12 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
+        symbol: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
@@ -3406,12 +3605,17 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
-    if _status := _c.cudaMemcpyFromSymbolAsync(dst, symbol, _word(count), _word(offset), kind, stream):
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c.cudaMemcpyFromSymbolAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(dst, symbol, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyFromSymbolAsync")
 
 
@@ -3424,6 +3628,7 @@ def cudaMemset(devPtr, value, count):
         count: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
@@ -3431,8 +3636,11 @@ def cudaMemset(devPtr, value, count):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, count, True, "devPtr")
-    if _status := _c.cudaMemset(devPtr, value, _word(count)):
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, writable=True, place="device")
+    _call = _c.cudaMemset
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(devPtr, value, _word(count)):
         raise _error(_status, "cudaMemset")
 
 
@@ -3440,13 +3648,14 @@ def cudaMemset2D(devPtr, pitch, value, width, height):
     """cudaError_t cudaMemset2D(void *devPtr, size_t pitch, int value, size_t width, size_t height)
 
     Takes:
-        devPtr: a writable device array of at least max(0, pitch * (height - 1) + width) bytes, or an address.
+        devPtr: a writable device array with height rows of width bytes, pitch bytes apart, or an address.
         pitch: an integer that fits size_t.
         value: an integer that fits int.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pitch) is not int or pitch >> 64:
         pitch = _in.value(_kinds["size_t"], pitch, "pitch")
     if _type(value) is not int or value >> 31 and ~value >> 31:
@@ -3458,8 +3667,13 @@ def cudaMemset2D(devPtr, pitch, value, width, height):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), True, "devPtr")
-    if _status := _c.cudaMemset2D(devPtr, _word(pitch), value, _word(width), _word(height)):
+        devPtr, _uses = _memory.take_rows(
+            devPtr, (width, height, pitch), "devPtr", _uses, writable=True, place="device"
+        )
+    _call = _c.cudaMemset2D
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(devPtr, _word(pitch), value, _word(width), _word(height)):
         raise _error(_status, "cudaMemset2D")
 
 
@@ -3472,17 +3686,30 @@ def cudaMemset3D(pitchedDevPtr, value, extent):
         extent: a cudaExtent, or a tuple of its fields.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pitchedDevPtr) is not _cudaPitchedPtr.usual:
         pitchedDevPtr = _cudaPitchedPtr.convert(pitchedDevPtr, "pitchedDevPtr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
-    if _status := _c.cudaMemset3D(
-        _cudaPitchedPtr.usual.from_param(pitchedDevPtr),
-        value,
-        _cudaExtent.usual.from_param(extent),
-    ):
+    _memory.check_field(
+        pitchedDevPtr,
+        "ptr",
+        "pitchedDevPtr.ptr",
+        extent.width,
+        extent.height,
+        pitchedDevPtr.pitch,
+        depth=extent.depth,
+        rows=pitchedDevPtr.ysize,
+        writable=True,
+    )
+    if pitchedDevPtr._objects or pitchedDevPtr._b_base_ is not None:
+        _uses += _memory.used_by(pitchedDevPtr, later=False)
+    _call = _c.cudaMemset3D
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(_cudaPitchedPtr.usual.from_param(pitchedDevPtr), value, _cudaExtent.usual.from_param(extent)):
         raise _error(_status, "cudaMemset3D")
 
 
@@ -3494,8 +3721,11 @@ def cudaMemsetAsync(devPtr, value, count, stream):
         value: an integer that fits int.
         count: an integer that fits size_t.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(value) is not int or value >> 31 and ~value >> 31:
         value = _in.value(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
@@ -3505,8 +3735,11 @@ def cudaMemsetAsync(devPtr, value, count, stream):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, count, True, "devPtr")
-    if _status := _c.cudaMemsetAsync(devPtr, value, _word(count), stream):
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, writable=True, place="device", later=True)
+    _call = _c.cudaMemsetAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(devPtr, value, _word(count), stream):
         raise _error(_status, "cudaMemsetAsync")
 
 
@@ -3521,14 +3754,17 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
     )
 
     Takes:
-        devPtr: a writable device array of at least max(0, pitch * (height - 1) + width) bytes, or an address.
+        devPtr: a writable device array with height rows of width bytes, pitch bytes apart, or an address.
         pitch: an integer that fits size_t.
         value: an integer that fits int.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pitch) is not int or pitch >> 64:
         pitch = _in.value(_kinds["size_t"], pitch, "pitch")
     if _type(value) is not int or value >> 31 and ~value >> 31:
@@ -3542,8 +3778,13 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, _max(0, pitch * (height - 1) + width), True, "devPtr")
-    if _status := _c.cudaMemset2DAsync(devPtr, _word(pitch), value, _word(width), _word(height), stream):
+        devPtr, _uses = _memory.take_rows(
+            devPtr, (width, height, pitch), "devPtr", _uses, writable=True, place="device", later=True
+        )
+    _call = _c.cudaMemset2DAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=5)
+    if _status := _call(devPtr, _word(pitch), value, _word(width), _word(height), stream):
         raise _error(_status, "cudaMemset2DAsync")
 
 
@@ -3555,8 +3796,11 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
         value: an integer that fits int.
         extent: a cudaExtent, or a tuple of its fields.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        pitchedDevPtr: what it points to, until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(pitchedDevPtr) is not _cudaPitchedPtr.usual:
         pitchedDevPtr = _cudaPitchedPtr.convert(pitchedDevPtr, "pitchedDevPtr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
@@ -3565,11 +3809,24 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
         extent = _cudaExtent.convert(extent, "extent")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaMemset3DAsync(
-        _cudaPitchedPtr.usual.from_param(pitchedDevPtr),
-        value,
-        _cudaExtent.usual.from_param(extent),
-        stream,
+    _memory.check_field(
+        pitchedDevPtr,
+        "ptr",
+        "pitchedDevPtr.ptr",
+        extent.width,
+        extent.height,
+        pitchedDevPtr.pitch,
+        depth=extent.depth,
+        rows=pitchedDevPtr.ysize,
+        writable=True,
+    )
+    if pitchedDevPtr._objects or pitchedDevPtr._b_base_ is not None:
+        _uses += _memory.used_by(pitchedDevPtr)
+    _call = _c.cudaMemset3DAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=3)
+    if _status := _call(
+        _cudaPitchedPtr.usual.from_param(pitchedDevPtr), value, _cudaExtent.usual.from_param(extent), stream
     ):
         raise _error(_status, "cudaMemset3DAsync")
 
@@ -3583,10 +3840,11 @@ def cudaGetSymbolAddress(symbol):
         devPtr: a void *.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
     devPtr = _one_c_uint64()
     if _status := _c.cudaGetSymbolAddress(devPtr, symbol):
         raise _error(_status, "cudaGetSymbolAddress")
@@ -3602,10 +3860,11 @@ def cudaGetSymbolSize(symbol):
         size: a size_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
     size = _one_c_size_t()
     if _status := _c.cudaGetSymbolSize(size, symbol):
         raise _error(_status, "cudaGetSymbolSize")
@@ -3627,8 +3886,11 @@ def cudaMemPrefetchAsync(devPtr, count, location, flags, stream):
         location: a cudaMemLocation, or a tuple of its fields.
         flags: an integer that fits unsigned int.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(location) is not _cudaMemLocation.usual:
@@ -3640,14 +3902,11 @@ def cudaMemPrefetchAsync(devPtr, count, location, flags, stream):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.memory(devPtr, count, False, "devPtr")
-    if _status := _c.cudaMemPrefetchAsync(
-        devPtr,
-        _word(count),
-        _cudaMemLocation.usual.from_param(location),
-        flags,
-        stream,
-    ):
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, later=True)
+    _call = _c.cudaMemPrefetchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=4)
+    if _status := _call(devPtr, _word(count), _cudaMemLocation.usual.from_param(location), flags, stream):
         raise _error(_status, "cudaMemPrefetchAsync")
 
 
@@ -3670,8 +3929,11 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
@@ -3679,23 +3941,18 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
-        _kinds["cudaMemLocation"],
-        prefetchLocs,
-        numPrefetchLocs,
-        "prefetchLocs",
-        mutable=True,
-        written=True,
+        _kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
     prefetchLocIdxs_array = _in.array(
-        _kinds["size_t"],
-        prefetchLocIdxs,
-        numPrefetchLocs,
-        "prefetchLocIdxs",
-        mutable=True,
+        _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _status = _c.cudaMemPrefetchBatchAsync(
+    _call = _c.cudaMemPrefetchBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=7)
+    _status = _call(
         dptrs_array,
         sizes_array,
         _word(count),
@@ -3724,16 +3981,23 @@ def cudaMemDiscardBatchAsync(dptrs, sizes, flags, stream):
         sizes: a sequence of size_t, count of them.
         flags: an integer that fits unsigned long long.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    if _status := _c.cudaMemDiscardBatchAsync(dptrs_array, sizes_array, _word(count), _word(flags), stream):
+    _call = _c.cudaMemDiscardBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=4)
+    if _status := _call(dptrs_array, sizes_array, _word(count), _word(flags), stream):
         raise _error(_status, "cudaMemDiscardBatchAsync")
 
 
@@ -3756,8 +4020,11 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dptrs: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     count = _in.length(dptrs, "dptrs")
     numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
@@ -3765,23 +4032,18 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
-        _kinds["cudaMemLocation"],
-        prefetchLocs,
-        numPrefetchLocs,
-        "prefetchLocs",
-        mutable=True,
-        written=True,
+        _kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
     prefetchLocIdxs_array = _in.array(
-        _kinds["size_t"],
-        prefetchLocIdxs,
-        numPrefetchLocs,
-        "prefetchLocIdxs",
-        mutable=True,
+        _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _status = _c.cudaMemDiscardAndPrefetchBatchAsync(
+    _call = _c.cudaMemDiscardAndPrefetchBatchAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=7)
+    _status = _call(
         dptrs_array,
         sizes_array,
         _word(count),
@@ -3814,6 +4076,7 @@ def cudaMemGetLocationInfo(devPtr, size, summaryGranularity, samplingGranularity
         location_out: a list of cudaMemLocation.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(size) is not int or size >> 64:
         size = _in.value(_kinds["size_t"], size, "size")
     if _type(summaryGranularity) is not int or summaryGranularity >> 64:
@@ -3823,17 +4086,13 @@ def cudaMemGetLocationInfo(devPtr, size, summaryGranularity, samplingGranularity
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.memory(devPtr, size, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, size, "devPtr", _uses)
     location_out = _out.empty_array(
         _kinds["cudaMemLocation"],
         (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
     )
     if _status := _c.cudaMemGetLocationInfo(
-        devPtr,
-        _word(size),
-        _word(summaryGranularity),
-        _word(samplingGranularity),
-        location_out,
+        devPtr, _word(size), _word(summaryGranularity), _word(samplingGranularity), location_out
     ):
         raise _error(_status, "cudaMemGetLocationInfo")
     return _out.items(
@@ -3853,6 +4112,7 @@ def cudaMemAdvise(devPtr, count, advice, location):
         location: a cudaMemLocation, or a tuple of its fields.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
     if _type(advice) is not _cudaMemoryAdvise.usual:
@@ -3862,7 +4122,7 @@ def cudaMemAdvise(devPtr, count, advice, location):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.memory(devPtr, count, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses)
     if _status := _c.cudaMemAdvise(devPtr, _word(count), advice, _cudaMemLocation.usual.from_param(location)):
         raise _error(_status, "cudaMemAdvise")
 
@@ -3879,12 +4139,13 @@ def cudaMemRangeGetAttribute(dataSize, attribute, devPtr, count):
     Takes:
         dataSize: an integer that fits size_t.
         attribute: a cudaMemRangeAttribute, or its value.
-        devPtr: a device array, or an address.
+        devPtr: a buffer or device array, or an address.
         count: an integer that fits size_t.
     Returns:
         data: a value of the type that attribute has.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dataSize) is not int or dataSize >> 64:
         dataSize = _in.value(_kinds["size_t"], dataSize, "dataSize")
     if _type(attribute) is not _cudaMemRangeAttribute.usual:
@@ -3894,7 +4155,7 @@ def cudaMemRangeGetAttribute(dataSize, attribute, devPtr, count):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
     data_storage = _typed.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
     if _status := _c.cudaMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
         raise _error(_status, "cudaMemRangeGetAttribute")
@@ -3914,12 +4175,13 @@ def cudaMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
     Takes:
         dataSizes: a sequence of size_t.
         attributes: a sequence of cudaMemRangeAttribute, numAttributes of them.
-        devPtr: a device array, or an address.
+        devPtr: a buffer or device array, or an address.
         count: an integer that fits size_t.
     Returns:
         data: a list with a value for each of attributes.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numAttributes = _in.length(dataSizes, "dataSizes")
     if _type(count) is not int or count >> 64:
         count = _in.value(_kinds["size_t"], count, "count")
@@ -3928,15 +4190,10 @@ def cudaMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
     data = _typed.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
     if _status := _c.cudaMemRangeGetAttributes(
-        data.pointer,
-        dataSizes_array,
-        attributes_array,
-        _word(numAttributes),
-        devPtr,
-        _word(count),
+        data.pointer, dataSizes_array, attributes_array, _word(numAttributes), devPtr, _word(count)
     ):
         raise _error(_status, "cudaMemRangeGetAttributes")
     return data.get()
@@ -3961,6 +4218,7 @@ def cudaMemcpyToArray(dst, wOffset, hOffset, src, count, kind):
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -3974,8 +4232,11 @@ def cudaMemcpyToArray(dst, wOffset, hOffset, src, count, kind):
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpyToArray(dst, _word(wOffset), _word(hOffset), src, _word(count), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpyToArray
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(count), kind):
         raise _error(_status, "cudaMemcpyToArray")
 
 
@@ -3998,6 +4259,7 @@ def cudaMemcpyFromArray(dst, src, wOffset, hOffset, count, kind):
         kind: a cudaMemcpyKind, or its value.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -4011,8 +4273,11 @@ def cudaMemcpyFromArray(dst, src, wOffset, hOffset, count, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
-    if _status := _c.cudaMemcpyFromArray(dst, src, _word(wOffset), _word(hOffset), _word(count), kind):
+        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
+    _call = _c.cudaMemcpyFromArray
+    if _uses:
+        _call = _work.on_stream(_call, _uses, None)
+    if _status := _call(dst, src, _word(wOffset), _word(hOffset), _word(count), kind):
         raise _error(_status, "cudaMemcpyFromArray")
 
 
@@ -4056,14 +4321,7 @@ def cudaMemcpyArrayToArray(dst, wOffsetDst, hOffsetDst, src, wOffsetSrc, hOffset
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _status := _c.cudaMemcpyArrayToArray(
-        dst,
-        _word(wOffsetDst),
-        _word(hOffsetDst),
-        src,
-        _word(wOffsetSrc),
-        _word(hOffsetSrc),
-        _word(count),
-        kind,
+        dst, _word(wOffsetDst), _word(hOffsetDst), src, _word(wOffsetSrc), _word(hOffsetSrc), _word(count), kind
     ):
         raise _error(_status, "cudaMemcpyArrayToArray")
 
@@ -4087,8 +4345,11 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        src: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -4104,8 +4365,11 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaMemcpyToArrayAsync(dst, _word(wOffset), _word(hOffset), src, _word(count), kind, stream):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaMemcpyToArrayAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=6)
+    if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyToArrayAsync")
 
 
@@ -4128,8 +4392,11 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
         stream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        dst: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
@@ -4145,8 +4412,13 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
-    if _status := _c.cudaMemcpyFromArrayAsync(dst, src, _word(wOffset), _word(hOffset), _word(count), kind, stream):
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
+    _call = _c.cudaMemcpyFromArrayAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=6)
+    if _status := _call(dst, src, _word(wOffset), _word(hOffset), _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyFromArrayAsync")
 
 
@@ -4176,15 +4448,21 @@ def cudaFreeAsync(devPtr, hStream):
     Takes:
         devPtr: a device array, or an address, or None.
         hStream: a cudaStream_t, its address, or None.
+    Keeps alive:
+        devPtr: until the work is done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     elif devPtr is not None:
-        devPtr = _in.device(devPtr, 0, False, "devPtr")
-    if _status := _c.cudaFreeAsync(devPtr, hStream):
+        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device", later=True)
+    _call = _c.cudaFreeAsync
+    if _uses:
+        _call = _work.on_stream(_call, _uses, hStream, position=1)
+    if _status := _call(devPtr, hStream):
         raise _error(_status, "cudaFreeAsync")
 
 
@@ -4438,6 +4716,7 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
         memPool: a cudaMemPool_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(handleType) is not _cudaMemAllocationHandleType.usual:
         handleType = _cudaMemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 32:
@@ -4445,7 +4724,7 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
     if _type(shareableHandle) is int and not shareableHandle >> 64:
         shareableHandle = _word(shareableHandle)
     else:
-        shareableHandle = _in.memory(shareableHandle, 0, False, "shareableHandle")
+        shareableHandle, _uses = _memory.take(shareableHandle, 0, "shareableHandle", _uses)
     memPool = _cudaMemPool_t.null()
     if _status := _c.cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
         raise _error(_status, "cudaMemPoolImportFromShareableHandle")
@@ -4461,10 +4740,11 @@ def cudaMemPoolExportPointer(ptr):
         exportData: a cudaMemPoolPtrExportData.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr = _in.device(ptr, 0, False, "ptr")
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
     exportData = _kinds["cudaMemPoolPtrExportData"].ctype()
     if _status := _c.cudaMemPoolExportPointer(_byref(exportData), ptr):
         raise _error(_status, "cudaMemPoolExportPointer")
@@ -4500,10 +4780,11 @@ def cudaPointerGetAttributes(ptr=None):
         attributes: a cudaPointerAttributes.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     elif ptr is not None:
-        ptr = _in.memory(ptr, 0, False, "ptr")
+        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
     attributes = _kinds["cudaPointerAttributes"].ctype()
     if _status := _c.cudaPointerGetAttributes(_byref(attributes), ptr):
         raise _error(_status, "cudaPointerGetAttributes")
@@ -4748,22 +5029,24 @@ def cudaCreateTextureObject(pResDesc, pTexDesc, pResViewDesc=None):
         pResViewDesc: a cudaResourceViewDesc, or None.
     Returns:
         pTexObject: a cudaTextureObject_t.
+    Keeps alive:
+        pResDesc: until pTexObject is released.
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _cudaResourceDesc.usual:
         pResDesc = _cudaResourceDesc.convert(_in.behind(pResDesc), "pResDesc")
+    if pResDesc._objects or pResDesc._b_base_ is not None:
+        _check_cudaResourceDesc(pResDesc, "pResDesc")
     if _type(pTexDesc) is not _cudaTextureDesc.usual:
         pTexDesc = _cudaTextureDesc.convert(_in.behind(pTexDesc), "pTexDesc")
     if _type(pResViewDesc) is not _cudaResourceViewDesc.usual and pResViewDesc is not None:
         pResViewDesc = _cudaResourceViewDesc.convert(_in.behind(pResViewDesc), "pResViewDesc")
     pTexObject = _one_c_ulonglong()
     if _status := _c.cudaCreateTextureObject(
-        pTexObject,
-        _byref(pResDesc),
-        _byref(pTexDesc),
-        None if pResViewDesc is None else _byref(pResViewDesc),
+        pTexObject, _byref(pResDesc), _byref(pTexDesc), None if pResViewDesc is None else _byref(pResViewDesc)
     ):
         raise _error(_status, "cudaCreateTextureObject")
+    _keep.hold("cudaTextureObject_t", pTexObject[0], (pResDesc, _memory.used_by(pResDesc)))
     return pTexObject[0]
 
 
@@ -4776,8 +5059,10 @@ def cudaDestroyTextureObject(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
+    texObject_held = _keep.held_for("cudaTextureObject_t", texObject)
     if _status := _c.cudaDestroyTextureObject(_word(texObject)):
         raise _error(_status, "cudaDestroyTextureObject")
+    _keep.release(texObject_held)
 
 
 def cudaGetTextureObjectResourceDesc(texObject):
@@ -4845,6 +5130,8 @@ def cudaCreateSurfaceObject(pResDesc):
     """
     if _type(pResDesc) is not _cudaResourceDesc.usual:
         pResDesc = _cudaResourceDesc.convert(_in.behind(pResDesc), "pResDesc")
+    if pResDesc._objects or pResDesc._b_base_ is not None:
+        _check_cudaResourceDesc(pResDesc, "pResDesc")
     pSurfObject = _one_c_ulonglong()
     if _status := _c.cudaCreateSurfaceObject(pSurfObject, _byref(pResDesc)):
         raise _error(_status, "cudaCreateSurfaceObject")
@@ -4920,21 +5207,16 @@ def cudaLogsRegisterCallback(callbackFunc, userData=None):
     Returns:
         callback_out: a cudaLogsCallbackHandle.
     Keeps alive:
-        callbackFunc, until callback_out is released.
+        callbackFunc: until callback_out is released.
     Raises Error, if the call fails.
     """
     callbackFunc = _callbacks.Registration(
-        _kinds["cudaLogsCallback_t"],
-        callbackFunc,
-        userData,
-        0,
-        False,
-        "callbackFunc",
+        _kinds["cudaLogsCallback_t"], callbackFunc, userData, 0, False, "callbackFunc"
     )
     callback_out = _cudaLogsCallbackHandle.null()
     if _status := _c.cudaLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cudaLogsRegisterCallback")
-    _keep.hold("cudaLogsCallbackHandle", callback_out, callbackFunc)
+    _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
     return callback_out
 
 
@@ -4947,7 +5229,7 @@ def cudaLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _cudaLogsCallbackHandle.usual and callback is not None:
         callback = _cudaLogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("cudaLogsCallbackHandle", callback)
+    callback_held = _keep.held_for("CUlogsCallbackEntry_st", callback)
     if _status := _c.cudaLogsUnregisterCallback(callback):
         raise _error(_status, "cudaLogsUnregisterCallback")
     _keep.release(callback_held)
@@ -5045,30 +5327,29 @@ def cudaGraphAddKernelNode(graph, pDependencies, pNodeParams):
         pNodeParams: a cudaKernelNodeParams.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
         pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddKernelNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(pNodeParams),
-    ):
+    _call = _c.cudaGraphAddKernelNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pNodeParams)):
         raise _error(_status, "cudaGraphAddKernelNode")
     return pGraphNode
 
@@ -5096,13 +5377,22 @@ def cudaGraphKernelNodeSetParams(node, pNodeParams):
     Takes:
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaKernelNodeParams.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
         pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphKernelNodeSetParams(node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphKernelNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphKernelNodeSetParams")
+    if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphKernelNodeSetParams")
 
 
@@ -5157,15 +5447,23 @@ def cudaGraphKernelNodeSetAttribute(hNode, attr, value):
         hNode: a cudaGraphNode_t, its address, or None.
         attr: a cudaLaunchAttributeID, or its value.
         value: a cudaLaunchAttributeValue.
+    Keeps alive:
+        value: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     if _type(value) is not _cudaLaunchAttributeValue.usual:
         value = _cudaLaunchAttributeValue.convert(_in.behind(value), "value")
-    if _status := _c.cudaGraphKernelNodeSetAttribute(hNode, attr, _byref(value)):
+    if value._objects or value._b_base_ is not None:
+        _uses += _memory.used_by(value)
+    _call = _c.cudaGraphKernelNodeSetAttribute
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphKernelNodeSetAttribute")
+    if _status := _call(hNode, attr, _byref(value)):
         raise _error(_status, "cudaGraphKernelNodeSetAttribute")
 
 
@@ -5184,30 +5482,29 @@ def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
         pCopyParams: a cudaMemcpy3DParms.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        pCopyParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pCopyParams) is not _cudaMemcpy3DParms.usual:
         pCopyParams = _cudaMemcpy3DParms.convert(_in.behind(pCopyParams), "pCopyParams")
+    if pCopyParams._objects or pCopyParams._b_base_ is not None:
+        _check_cudaMemcpy3DParms(pCopyParams, "pCopyParams")
+        _uses += _memory.used_by(pCopyParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemcpyNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(pCopyParams),
-    ):
+    _call = _c.cudaGraphAddMemcpyNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pCopyParams)):
         raise _error(_status, "cudaGraphAddMemcpyNode")
     return pGraphNode
 
@@ -5235,8 +5532,12 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
         kind: a cudaMemcpyKind, or its value.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        symbol: as long as the graph, its clones and its executables.
+        src: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
@@ -5249,22 +5550,21 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemcpyNodeToSymbol(
+    _call = _c.cudaGraphAddMemcpyNodeToSymbol
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(
         _byref(pGraphNode),
         graph,
         pDependencies_array,
@@ -5302,8 +5602,12 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
         kind: a cudaMemcpyKind, or its value.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        dst: as long as the graph, its clones and its executables.
+        symbol: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
@@ -5316,22 +5620,23 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemcpyNodeFromSymbol(
+    _call = _c.cudaGraphAddMemcpyNodeFromSymbol
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(
         _byref(pGraphNode),
         graph,
         pDependencies_array,
@@ -5367,8 +5672,12 @@ def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
         kind: a cudaMemcpyKind, or its value.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        dst: as long as the graph, its clones and its executables.
+        src: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
@@ -5379,30 +5688,24 @@ def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemcpyNode1D(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        dst,
-        src,
-        _word(count),
-        kind,
+    _call = _c.cudaGraphAddMemcpyNode1D
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(
+        _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), dst, src, _word(count), kind
     ):
         raise _error(_status, "cudaGraphAddMemcpyNode1D")
     return pGraphNode
@@ -5431,13 +5734,22 @@ def cudaGraphMemcpyNodeSetParams(node, pNodeParams):
     Takes:
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaMemcpy3DParms.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemcpy3DParms.usual:
         pNodeParams = _cudaMemcpy3DParms.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphMemcpyNodeSetParams(node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaMemcpy3DParms(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphMemcpyNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams")
+    if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemcpyNodeSetParams")
 
 
@@ -5458,8 +5770,12 @@ def cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, count, offset, kind)
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        symbol: as long as the graph, its clones and its executables.
+        src: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
@@ -5471,12 +5787,15 @@ def cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, count, offset, kind)
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, _word(count), _word(offset), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaGraphMemcpyNodeSetParamsToSymbol
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsToSymbol")
+    if _status := _call(node, symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsToSymbol")
 
 
@@ -5497,8 +5816,12 @@ def cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, count, offset, kin
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        dst: as long as the graph, its clones and its executables.
+        symbol: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
@@ -5510,12 +5833,17 @@ def cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, count, offset, kin
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
-    if _status := _c.cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, _word(count), _word(offset), kind):
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c.cudaGraphMemcpyNodeSetParamsFromSymbol
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsFromSymbol")
+    if _status := _call(node, dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsFromSymbol")
 
 
@@ -5534,8 +5862,12 @@ def cudaGraphMemcpyNodeSetParams1D(node, dst, src, count, kind):
         src: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        dst: as long as the graph, its clones and its executables.
+        src: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
@@ -5545,12 +5877,17 @@ def cudaGraphMemcpyNodeSetParams1D(node, dst, src, count, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaGraphMemcpyNodeSetParams1D(node, dst, src, _word(count), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaGraphMemcpyNodeSetParams1D
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams1D")
+    if _status := _call(node, dst, src, _word(count), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParams1D")
 
 
@@ -5569,30 +5906,29 @@ def cudaGraphAddMemsetNode(graph, pDependencies, pMemsetParams):
         pMemsetParams: a cudaMemsetParams.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        pMemsetParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pMemsetParams) is not _cudaMemsetParams.usual:
         pMemsetParams = _cudaMemsetParams.convert(_in.behind(pMemsetParams), "pMemsetParams")
+    if pMemsetParams._objects or pMemsetParams._b_base_ is not None:
+        _check_cudaMemsetParams(pMemsetParams, "pMemsetParams")
+        _uses += _memory.used_by(pMemsetParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemsetNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(pMemsetParams),
-    ):
+    _call = _c.cudaGraphAddMemsetNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pMemsetParams)):
         raise _error(_status, "cudaGraphAddMemsetNode")
     return pGraphNode
 
@@ -5620,13 +5956,22 @@ def cudaGraphMemsetNodeSetParams(node, pNodeParams):
     Takes:
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaMemsetParams.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemsetParams.usual:
         pNodeParams = _cudaMemsetParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphMemsetNodeSetParams(node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaMemsetParams(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphMemsetNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemsetNodeSetParams")
+    if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemsetNodeSetParams")
 
 
@@ -5645,32 +5990,29 @@ def cudaGraphAddHostNode(graph, pDependencies, pNodeParams):
         pNodeParams: a cudaHostNodeParams.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
         pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _uses += _memory.used_by(pNodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddHostNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(pNodeParams),
-    ):
+    _call = _c.cudaGraphAddHostNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pNodeParams)):
         raise _error(_status, "cudaGraphAddHostNode")
-    _callbacks.keep_those_in(pNodeParams)
     return pGraphNode
 
 
@@ -5697,15 +6039,22 @@ def cudaGraphHostNodeSetParams(node, pNodeParams):
     Takes:
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaHostNodeParams.
+    Keeps alive:
+        pNodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
         pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphHostNodeSetParams(node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphHostNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphHostNodeSetParams")
+    if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphHostNodeSetParams")
-    _callbacks.keep_those_in(pNodeParams)
 
 
 def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
@@ -5733,20 +6082,13 @@ def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddChildGraphNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        childGraph,
-    ):
+    _call = _c.cudaGraphAddChildGraphNode
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, childGraph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), childGraph):
         raise _error(_status, "cudaGraphAddChildGraphNode")
     return pGraphNode
 
@@ -5789,11 +6131,7 @@ def cudaGraphAddEmptyNode(graph, pDependencies=None):
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _cudaGraphNode_t.null()
     if _status := _c.cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
@@ -5826,19 +6164,11 @@ def cudaGraphAddEventRecordNode(graph, pDependencies, event):
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _cudaGraphNode_t.null()
     if _status := _c.cudaGraphAddEventRecordNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        event,
+        _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cudaGraphAddEventRecordNode")
     return pGraphNode
@@ -5902,19 +6232,11 @@ def cudaGraphAddEventWaitNode(graph, pDependencies, event):
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _cudaGraphNode_t.null()
     if _status := _c.cudaGraphAddEventWaitNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        event,
+        _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cudaGraphAddEventWaitNode")
     return pGraphNode
@@ -5968,30 +6290,29 @@ def cudaGraphAddExternalSemaphoresSignalNode(graph, pDependencies, nodeParams):
         nodeParams: a cudaExternalSemaphoreSignalNodeParams.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddExternalSemaphoresSignalNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cudaGraphAddExternalSemaphoresSignalNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddExternalSemaphoresSignalNode")
     return pGraphNode
 
@@ -6025,13 +6346,22 @@ def cudaGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaExternalSemaphoreSignalNodeParams.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphExternalSemaphoresSignalNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphExternalSemaphoresSignalNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresSignalNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExternalSemaphoresSignalNodeSetParams")
 
 
@@ -6050,30 +6380,29 @@ def cudaGraphAddExternalSemaphoresWaitNode(graph, pDependencies, nodeParams):
         nodeParams: a cudaExternalSemaphoreWaitNodeParams.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddExternalSemaphoresWaitNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cudaGraphAddExternalSemaphoresWaitNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddExternalSemaphoresWaitNode")
     return pGraphNode
 
@@ -6107,13 +6436,22 @@ def cudaGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
     Takes:
         hNode: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaExternalSemaphoreWaitNodeParams.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphExternalSemaphoresWaitNodeSetParams(hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphExternalSemaphoresWaitNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresWaitNodeSetParams")
+    if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExternalSemaphoresWaitNodeSetParams")
 
 
@@ -6132,30 +6470,29 @@ def cudaGraphAddMemAllocNode(graph, pDependencies, nodeParams):
         nodeParams: a cudaMemAllocNodeParams, which the call may change.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaMemAllocNodeParams.usual:
         nodeParams = _cudaMemAllocNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaMemAllocNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemAllocNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        _byref(nodeParams),
-    ):
+    _call = _c.cudaGraphAddMemAllocNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddMemAllocNode")
     return pGraphNode
 
@@ -6192,32 +6529,28 @@ def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
         dptr: a device array, or an address.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        dptr: as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr = _in.device(dptr, 0, False, "dptr")
+        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddMemFreeNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        _word(numDependencies),
-        dptr,
-    ):
+    _call = _c.cudaGraphAddMemFreeNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), dptr):
         raise _error(_status, "cudaGraphAddMemFreeNode")
     return pGraphNode
 
@@ -6302,7 +6635,10 @@ def cudaGraphClone(originalGraph):
     if _type(originalGraph) is not _cudaGraph_t.usual and originalGraph is not None:
         originalGraph = _cudaGraph_t.convert(originalGraph, "originalGraph")
     pGraphClone = _cudaGraph_t.null()
-    if _status := _c.cudaGraphClone(_byref(pGraphClone), originalGraph):
+    _call = _c.cudaGraphClone
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, originalGraph)
+    if _status := _call(_byref(pGraphClone), originalGraph):
         raise _error(_status, "cudaGraphClone")
     return pGraphClone
 
@@ -6652,8 +6988,13 @@ def cudaGraphDestroyNode(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    if _status := _c.cudaGraphDestroyNode(node):
+    _call = _c.cudaGraphDestroyNode
+    if _graphs.BY_NODE:
+        _call = _graphs.destroying(_call, node=node)
+    if _status := _call(node):
         raise _error(_status, "cudaGraphDestroyNode")
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cudaGraphInstantiate(graph, flags):
@@ -6671,7 +7012,10 @@ def cudaGraphInstantiate(graph, flags):
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     pGraphExec = _cudaGraphExec_t.null()
-    if _status := _c.cudaGraphInstantiate(_byref(pGraphExec), graph, _word(flags)):
+    _call = _c.cudaGraphInstantiate
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, graph)
+    if _status := _call(_byref(pGraphExec), graph, _word(flags)):
         raise _error(_status, "cudaGraphInstantiate")
     return pGraphExec
 
@@ -6695,7 +7039,10 @@ def cudaGraphInstantiateWithFlags(graph, flags):
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     pGraphExec = _cudaGraphExec_t.null()
-    if _status := _c.cudaGraphInstantiateWithFlags(_byref(pGraphExec), graph, _word(flags)):
+    _call = _c.cudaGraphInstantiateWithFlags
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, graph)
+    if _status := _call(_byref(pGraphExec), graph, _word(flags)):
         raise _error(_status, "cudaGraphInstantiateWithFlags")
     return pGraphExec
 
@@ -6719,7 +7066,10 @@ def cudaGraphInstantiateWithParams(graph, instantiateParams):
     if _type(instantiateParams) is not _cudaGraphInstantiateParams.usual:
         instantiateParams = _cudaGraphInstantiateParams.convert(_in.behind(instantiateParams), "instantiateParams")
     pGraphExec = _cudaGraphExec_t.null()
-    if _status := _c.cudaGraphInstantiateWithParams(_byref(pGraphExec), graph, _byref(instantiateParams)):
+    _call = _c.cudaGraphInstantiateWithParams
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, graph)
+    if _status := _call(_byref(pGraphExec), graph, _byref(instantiateParams)):
         raise _error(_status, "cudaGraphInstantiateWithParams")
     return pGraphExec
 
@@ -6752,15 +7102,26 @@ def cudaGraphExecKernelNodeSetParams(hGraphExec, node, pNodeParams):
         hGraphExec: a cudaGraphExec_t, its address, or None.
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaKernelNodeParams.
+    Keeps alive:
+        pNodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
         pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphExecKernelNodeSetParams(hGraphExec, node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphExecKernelNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecKernelNodeSetParams"
+        )
+    if _status := _call(hGraphExec, node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphExecKernelNodeSetParams")
 
 
@@ -6775,15 +7136,26 @@ def cudaGraphExecMemcpyNodeSetParams(hGraphExec, node, pNodeParams):
         hGraphExec: a cudaGraphExec_t, its address, or None.
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaMemcpy3DParms.
+    Keeps alive:
+        pNodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemcpy3DParms.usual:
         pNodeParams = _cudaMemcpy3DParms.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphExecMemcpyNodeSetParams(hGraphExec, node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaMemcpy3DParms(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphExecMemcpyNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParams"
+        )
+    if _status := _call(hGraphExec, node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphExecMemcpyNodeSetParams")
 
 
@@ -6806,8 +7178,12 @@ def cudaGraphExecMemcpyNodeSetParamsToSymbol(hGraphExec, node, symbol, src, coun
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        symbol: until it is replaced or the executable is destroyed, and its launches are done.
+        src: until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
@@ -6821,20 +7197,17 @@ def cudaGraphExecMemcpyNodeSetParamsToSymbol(hGraphExec, node, symbol, src, coun
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaGraphExecMemcpyNodeSetParamsToSymbol(
-        hGraphExec,
-        node,
-        symbol,
-        src,
-        _word(count),
-        _word(offset),
-        kind,
-    ):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaGraphExecMemcpyNodeSetParamsToSymbol
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParamsToSymbol"
+        )
+    if _status := _call(hGraphExec, node, symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphExecMemcpyNodeSetParamsToSymbol")
 
 
@@ -6857,8 +7230,12 @@ def cudaGraphExecMemcpyNodeSetParamsFromSymbol(hGraphExec, node, dst, symbol, co
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        dst: until it is replaced or the executable is destroyed, and its launches are done.
+        symbol: until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
@@ -6872,20 +7249,19 @@ def cudaGraphExecMemcpyNodeSetParamsFromSymbol(hGraphExec, node, dst, symbol, co
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol = _in.memory(symbol, 0, False, "symbol")
-    if _status := _c.cudaGraphExecMemcpyNodeSetParamsFromSymbol(
-        hGraphExec,
-        node,
-        dst,
-        symbol,
-        _word(count),
-        _word(offset),
-        kind,
-    ):
+        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c.cudaGraphExecMemcpyNodeSetParamsFromSymbol
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParamsFromSymbol"
+        )
+    if _status := _call(hGraphExec, node, dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphExecMemcpyNodeSetParamsFromSymbol")
 
 
@@ -6906,8 +7282,12 @@ def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, count, kind):
         src: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
+    Keeps alive:
+        dst: until it is replaced or the executable is destroyed, and its launches are done.
+        src: until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
@@ -6919,12 +7299,19 @@ def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, count, kind):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst = _in.memory(dst, count, True, "dst")
+        dst, _uses = _memory.take(
+            dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
+        )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src = _in.memory(src, count, False, "src")
-    if _status := _c.cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, _word(count), kind):
+        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c.cudaGraphExecMemcpyNodeSetParams1D
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParams1D"
+        )
+    if _status := _call(hGraphExec, node, dst, src, _word(count), kind):
         raise _error(_status, "cudaGraphExecMemcpyNodeSetParams1D")
 
 
@@ -6939,15 +7326,26 @@ def cudaGraphExecMemsetNodeSetParams(hGraphExec, node, pNodeParams):
         hGraphExec: a cudaGraphExec_t, its address, or None.
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaMemsetParams.
+    Keeps alive:
+        pNodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemsetParams.usual:
         pNodeParams = _cudaMemsetParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphExecMemsetNodeSetParams(hGraphExec, node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _check_cudaMemsetParams(pNodeParams, "pNodeParams")
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphExecMemsetNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemsetNodeSetParams"
+        )
+    if _status := _call(hGraphExec, node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphExecMemsetNodeSetParams")
 
 
@@ -6962,17 +7360,26 @@ def cudaGraphExecHostNodeSetParams(hGraphExec, node, pNodeParams):
         hGraphExec: a cudaGraphExec_t, its address, or None.
         node: a cudaGraphNode_t, its address, or None.
         pNodeParams: a cudaHostNodeParams.
+    Keeps alive:
+        pNodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
         pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
-    if _status := _c.cudaGraphExecHostNodeSetParams(hGraphExec, node, _byref(pNodeParams)):
+    if pNodeParams._objects or pNodeParams._b_base_ is not None:
+        _uses += _memory.used_by(pNodeParams)
+    _call = _c.cudaGraphExecHostNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecHostNodeSetParams"
+        )
+    if _status := _call(hGraphExec, node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphExecHostNodeSetParams")
-    _callbacks.keep_those_in(pNodeParams)
 
 
 def cudaGraphExecChildGraphNodeSetParams(hGraphExec, node, childGraph):
@@ -6994,7 +7401,10 @@ def cudaGraphExecChildGraphNodeSetParams(hGraphExec, node, childGraph):
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(childGraph) is not _cudaGraph_t.usual and childGraph is not None:
         childGraph = _cudaGraph_t.convert(childGraph, "childGraph")
-    if _status := _c.cudaGraphExecChildGraphNodeSetParams(hGraphExec, node, childGraph):
+    _call = _c.cudaGraphExecChildGraphNodeSetParams
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, childGraph)
+    if _status := _call(hGraphExec, node, childGraph):
         raise _error(_status, "cudaGraphExecChildGraphNodeSetParams")
 
 
@@ -7055,15 +7465,26 @@ def cudaGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, nodePa
         hGraphExec: a cudaGraphExec_t, its address, or None.
         hNode: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaExternalSemaphoreSignalNodeParams.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphExecExternalSemaphoresSignalNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cudaGraphExecExternalSemaphoresSignalNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExecExternalSemaphoresSignalNodeSetParams")
 
 
@@ -7078,15 +7499,26 @@ def cudaGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, nodePara
         hGraphExec: a cudaGraphExec_t, its address, or None.
         hNode: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaExternalSemaphoreWaitNodeParams.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphExecExternalSemaphoresWaitNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(
+            _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cudaGraphExecExternalSemaphoresWaitNodeSetParams"
+        )
+    if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExecExternalSemaphoresWaitNodeSetParams")
 
 
@@ -7152,7 +7584,10 @@ def cudaGraphExecUpdate(hGraphExec, hGraph):
     if _type(hGraph) is not _cudaGraph_t.usual and hGraph is not None:
         hGraph = _cudaGraph_t.convert(hGraph, "hGraph")
     resultInfo = _kinds["cudaGraphExecUpdateResultInfo"].ctype()
-    if _status := _c.cudaGraphExecUpdate(hGraphExec, hGraph, _byref(resultInfo)):
+    _call = _c.cudaGraphExecUpdate
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, hGraph)
+    if _status := _call(hGraphExec, hGraph, _byref(resultInfo)):
         raise _error(_status, "cudaGraphExecUpdate", resultInfo)
     return resultInfo
 
@@ -7185,7 +7620,11 @@ def cudaGraphLaunch(graphExec, stream):
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaGraphLaunch(graphExec, stream):
+    _uses = _keep.held_by("CUgraphExec_st", graphExec)
+    _call = _c.cudaGraphLaunch
+    if _uses:
+        _call = _work.on_stream(_call, _uses, stream, position=1)
+    if _status := _call(graphExec, stream):
         raise _error(_status, "cudaGraphLaunch")
 
 
@@ -7198,8 +7637,12 @@ def cudaGraphExecDestroy(graphExec):
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
+    graphExec_held = _keep.held_for("CUgraphExec_st", graphExec)
     if _status := _c.cudaGraphExecDestroy(graphExec):
         raise _error(_status, "cudaGraphExecDestroy")
+    _keep.release(graphExec_held)
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cudaGraphDestroy(graph):
@@ -7211,8 +7654,13 @@ def cudaGraphDestroy(graph):
     """
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    if _status := _c.cudaGraphDestroy(graph):
+    _call = _c.cudaGraphDestroy
+    if _graphs.BY_NODE:
+        _call = _graphs.destroying(_call, graph=graph)
+    if _status := _call(graph):
         raise _error(_status, "cudaGraphDestroy")
+    if _pending.HOLDING:
+        _pending.release_finished(thorough=True)
 
 
 def cudaGraphDebugDotPrint(graph, path, flags):
@@ -7250,7 +7698,7 @@ def cudaUserObjectCreate(ptr, destroy, initialRefcount, flags):
     Returns:
         object_out: a cudaUserObject_t.
     Keeps alive:
-        destroy, until its one call.
+        destroy: until its one call.
     Raises Error, if the call fails.
     """
     if _type(initialRefcount) is not int or initialRefcount >> 32:
@@ -7360,36 +7808,35 @@ def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
         nodeParams: a cudaGraphNodeParams, which the call may change.
     Returns:
         pGraphNode: a cudaGraphNode_t.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
         pDependencies_array = _in.array(
-            _kinds["cudaGraphNode_t"],
-            pDependencies,
-            numDependencies,
-            "pDependencies",
-            mutable=True,
+            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
         dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
         nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaGraphNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
     pGraphNode = _cudaGraphNode_t.null()
-    if _status := _c.cudaGraphAddNode(
-        _byref(pGraphNode),
-        graph,
-        pDependencies_array,
-        dependencyData_array,
-        _word(numDependencies),
-        _byref(nodeParams),
+    _call = _c.cudaGraphAddNode
+    if _uses:
+        _call = _graphs.in_graph(_call, _uses, graph)
+    if _status := _call(
+        _byref(pGraphNode), graph, pDependencies_array, dependencyData_array, _word(numDependencies), _byref(nodeParams)
     ):
         raise _error(_status, "cudaGraphAddNode")
-    _callbacks.keep_those_in(nodeParams)
     return pGraphNode
 
 
@@ -7399,15 +7846,23 @@ def cudaGraphNodeSetParams(node, nodeParams):
     Takes:
         node: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaGraphNodeParams, which the call may change.
+    Keeps alive:
+        nodeParams: what it points to, as long as the graph, its clones and its executables.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
         nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphNodeSetParams(node, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaGraphNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphNodeSetParams
+    if _uses:
+        _call = _graphs.in_node(_call, _uses, node, "cudaGraphNodeSetParams")
+    if _status := _call(node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cudaGraphNodeGetParams(node):
@@ -7438,17 +7893,25 @@ def cudaGraphExecNodeSetParams(graphExec, node, nodeParams):
         graphExec: a cudaGraphExec_t, its address, or None.
         node: a cudaGraphNode_t, its address, or None.
         nodeParams: a cudaGraphNodeParams, which the call may change.
+    Keeps alive:
+        nodeParams: what it points to, until it is replaced or the executable is destroyed, and its launches are done.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
         nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
-    if _status := _c.cudaGraphExecNodeSetParams(graphExec, node, _byref(nodeParams)):
+    if nodeParams._objects or nodeParams._b_base_ is not None:
+        _check_cudaGraphNodeParams(nodeParams, "nodeParams")
+        _uses += _memory.used_by(nodeParams)
+    _call = _c.cudaGraphExecNodeSetParams
+    if _uses:
+        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", graphExec, node, "cudaGraphExecNodeSetParams")
+    if _status := _call(graphExec, node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExecNodeSetParams")
-    _callbacks.keep_those_in(nodeParams)
 
 
 def cudaGraphConditionalHandleCreate(graph, defaultLaunchValue, flags):
@@ -7586,9 +8049,9 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     Returns:
         library: a cudaLibrary_t.
     Keeps alive:
-        code, until library is released.
-        jitOptions, until library is released.
-        libraryOptions, until library is released.
+        code: until library is released.
+        jitOptions: until library is released.
+        libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
     code = _in.image(code, "code")
@@ -7597,11 +8060,7 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     if numJitOptions >> 31:
         numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
     libraryOptions = _typed.Options(
-        _kinds,
-        _kinds["cudaLibraryOption"],
-        _LIBRARY_OPTIONS,
-        libraryOptions,
-        "libraryOptions",
+        _kinds, _kinds["cudaLibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
@@ -7621,9 +8080,9 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cudaLibraryLoadData")
-    _keep.hold("cudaLibrary_t", library, code)
-    _keep.hold("cudaLibrary_t", library, jitOptions)
-    _keep.hold("cudaLibrary_t", library, libraryOptions)
+    _keep.hold("CUlib_st", library, code)
+    _keep.hold("CUlib_st", library, jitOptions)
+    _keep.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -7646,8 +8105,8 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     Returns:
         library: a cudaLibrary_t.
     Keeps alive:
-        jitOptions, until library is released.
-        libraryOptions, until library is released.
+        jitOptions: until library is released.
+        libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
     fileName = _in.string(fileName, "fileName")
@@ -7656,11 +8115,7 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     if numJitOptions >> 31:
         numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
     libraryOptions = _typed.Options(
-        _kinds,
-        _kinds["cudaLibraryOption"],
-        _LIBRARY_OPTIONS,
-        libraryOptions,
-        "libraryOptions",
+        _kinds, _kinds["cudaLibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
@@ -7680,8 +8135,8 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cudaLibraryLoadFromFile")
-    _keep.hold("cudaLibrary_t", library, jitOptions)
-    _keep.hold("cudaLibrary_t", library, libraryOptions)
+    _keep.hold("CUlib_st", library, jitOptions)
+    _keep.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -7694,7 +8149,7 @@ def cudaLibraryUnload(library):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    library_held = _keep.held_for("cudaLibrary_t", library)
+    library_held = _keep.held_for("CUlib_st", library)
     if _status := _c.cudaLibraryUnload(library):
         raise _error(_status, "cudaLibraryUnload")
     _keep.release(library_held)
@@ -7930,12 +8385,7 @@ def cudaDevSmResourceSplit(input, flags, groupParams):
     if _type(input) is not _cudaDevResource.usual:
         input = _cudaDevResource.convert(_in.behind(input), "input")
     groupParams_array = _in.array(
-        _kinds["cudaDevSmResourceGroupParams"],
-        groupParams,
-        nbGroups,
-        "groupParams",
-        mutable=True,
-        written=True,
+        _kinds["cudaDevSmResourceGroupParams"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
     result = _out.empty_array(_kinds["cudaDevResource"], nbGroups)
     remainder = _kinds["cudaDevResource"].ctype()
@@ -7963,12 +8413,7 @@ def cudaDevResourceGenerateDesc(resources):
     if nbResources >> 31:
         nbResources = _in.value(_kinds["unsigned int"], nbResources, "nbResources")
     resources_array = _in.array(
-        _kinds["cudaDevResource"],
-        resources,
-        nbResources,
-        "resources",
-        mutable=True,
-        written=True,
+        _kinds["cudaDevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
     phDesc = _cudaDevResourceDesc_t.null()
     _status = _c.cudaDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
@@ -8015,6 +8460,8 @@ def cudaExecutionCtxDestroy(ctx):
     """
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
+    if _pending.HOLDING:
+        _pending.wait_for_all()
     if _status := _c.cudaExecutionCtxDestroy(ctx):
         raise _error(_status, "cudaExecutionCtxDestroy")
 
@@ -8116,6 +8563,8 @@ def cudaExecutionCtxSynchronize(ctx):
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _status := _c.cudaExecutionCtxSynchronize(ctx):
         raise _error(_status, "cudaExecutionCtxSynchronize")
+    if _pending.HOLDING:
+        _pending.release_finished()
 
 
 def cudaStreamGetDevResource(hStream, type):
@@ -8217,10 +8666,11 @@ def cudaGetFuncBySymbol(symbolPtr):
         functionPtr: a cudaFunction_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(symbolPtr) is int and not symbolPtr >> 64:
         symbolPtr = _word(symbolPtr)
     else:
-        symbolPtr = _in.memory(symbolPtr, 0, False, "symbolPtr")
+        symbolPtr, _uses = _memory.take(symbolPtr, 0, "symbolPtr", _uses)
     functionPtr = _cudaFunction_t.null()
     if _status := _c.cudaGetFuncBySymbol(_byref(functionPtr), symbolPtr):
         raise _error(_status, "cudaGetFuncBySymbol")
@@ -8236,14 +8686,207 @@ def cudaGetKernel(entryFuncAddr):
         kernelPtr: a cudaKernel_t.
     Raises Error, if the call fails.
     """
+    _uses = ()
     if _type(entryFuncAddr) is int and not entryFuncAddr >> 64:
         entryFuncAddr = _word(entryFuncAddr)
     else:
-        entryFuncAddr = _in.memory(entryFuncAddr, 0, False, "entryFuncAddr")
+        entryFuncAddr, _uses = _memory.take(entryFuncAddr, 0, "entryFuncAddr", _uses)
     kernelPtr = _cudaKernel_t.null()
     if _status := _c.cudaGetKernel(_byref(kernelPtr), entryFuncAddr):
         raise _error(_status, "cudaGetKernel")
     return kernelPtr
+
+
+def _check_cudaExternalSemaphoreSignalNodeParams(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_cudaExternalSemaphoreSignalNodeParamsV2(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_cudaExternalSemaphoreWaitNodeParams(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_cudaExternalSemaphoreWaitNodeParamsV2(record, name):
+    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+
+
+def _check_cudaGraphNodeParams(record, name):
+    if record.type == 0:
+        _check_cudaKernelNodeParamsV2(record.kernel, f"{name}.kernel")
+    if record.type == 1:
+        _check_cudaMemcpyNodeParams(record.memcpy, f"{name}.memcpy")
+    if record.type == 2:
+        _check_cudaMemsetParamsV2(record.memset, f"{name}.memset")
+    if record.type == 8:
+        _check_cudaExternalSemaphoreSignalNodeParamsV2(record.extSemSignal, f"{name}.extSemSignal")
+    if record.type == 9:
+        _check_cudaExternalSemaphoreWaitNodeParamsV2(record.extSemWait, f"{name}.extSemWait")
+    if record.type == 10:
+        _check_cudaMemAllocNodeParamsV2(record.alloc, f"{name}.alloc")
+    if record.type == 14:
+        _check_cudaMemcpyBatchNodeParams(record.memcpyBatch, f"{name}.memcpyBatch")
+
+
+def _check_cudaKernelNodeParams(record, name):
+    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func")
+
+
+def _check_cudaKernelNodeParamsV2(record, name):
+    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func")
+
+
+def _check_cudaLaunchConfig_st(record, name):
+    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+
+
+def _check_cudaMemAllocNodeParams(record, name):
+    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+
+
+def _check_cudaMemAllocNodeParamsV2(record, name):
+    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+
+
+def _check_cudaMemcpy3DBatchOp(record, name):
+    if record.src.type == 1:
+        _memory.check_field(
+            record.src.op.ptr,
+            "ptr",
+            f"{name}.src.op.ptr.ptr",
+            record.extent.width * _memory.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
+            record.extent.height,
+            record.src.op.ptr.rowLength * _memory.element_size(
+                record.dst.op.array.array if record.dst.type == 2 else 0,
+            ),
+            depth=record.extent.depth,
+            rows=record.src.op.ptr.layerHeight,
+        )
+    if record.dst.type == 1:
+        _memory.check_field(
+            record.dst.op.ptr,
+            "ptr",
+            f"{name}.dst.op.ptr.ptr",
+            record.extent.width * _memory.element_size(record.src.op.array.array if record.src.type == 2 else 0),
+            record.extent.height,
+            record.dst.op.ptr.rowLength * _memory.element_size(
+                record.src.op.array.array if record.src.type == 2 else 0,
+            ),
+            depth=record.extent.depth,
+            rows=record.dst.op.ptr.layerHeight,
+            writable=True,
+        )
+
+
+def _check_cudaMemcpy3DParms(record, name):
+    _memory.check_field(
+        record.srcPtr,
+        "ptr",
+        f"{name}.srcPtr.ptr",
+        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.height,
+        record.srcPtr.pitch,
+        depth=record.extent.depth,
+        rows=record.srcPtr.ysize,
+        x=record.srcPos.x,
+        y=record.srcPos.y,
+        z=record.srcPos.z,
+        place=_SOURCE_PLACES.get(record.kind, ""),
+    )
+    _memory.check_field(
+        record.dstPtr,
+        "ptr",
+        f"{name}.dstPtr.ptr",
+        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.height,
+        record.dstPtr.pitch,
+        depth=record.extent.depth,
+        rows=record.dstPtr.ysize,
+        x=record.dstPos.x,
+        y=record.dstPos.y,
+        z=record.dstPos.z,
+        writable=True,
+        place=_DESTINATION_PLACES.get(record.kind, ""),
+    )
+
+
+def _check_cudaMemcpy3DPeerParms(record, name):
+    _memory.check_field(
+        record.srcPtr,
+        "ptr",
+        f"{name}.srcPtr.ptr",
+        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.height,
+        record.srcPtr.pitch,
+        depth=record.extent.depth,
+        rows=record.srcPtr.ysize,
+        x=record.srcPos.x,
+        y=record.srcPos.y,
+        z=record.srcPos.z,
+    )
+    _memory.check_field(
+        record.dstPtr,
+        "ptr",
+        f"{name}.dstPtr.ptr",
+        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.height,
+        record.dstPtr.pitch,
+        depth=record.extent.depth,
+        rows=record.dstPtr.ysize,
+        x=record.dstPos.x,
+        y=record.dstPos.y,
+        z=record.dstPos.z,
+        writable=True,
+    )
+
+
+def _check_cudaMemcpyBatchNodeParams(record, name):
+    _memory.check_list(record, "sizes", f"{name}.sizes", record.count)
+    _memory.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
+    _memory.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
+    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _memory.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
+
+
+def _check_cudaMemcpyNodeParams(record, name):
+    _check_cudaMemcpy3DParms(record.copyParams, f"{name}.copyParams")
+
+
+def _check_cudaMemsetParams(record, name):
+    _memory.check_field(
+        record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
+    )
+
+
+def _check_cudaMemsetParamsV2(record, name):
+    _memory.check_field(
+        record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
+    )
+
+
+def _check_cudaResourceDesc(record, name):
+    if record.resType == 2:
+        _memory.check_field(
+            record.res.linear, "devPtr", f"{name}.res.linear.devPtr", record.res.linear.sizeInBytes, place="device"
+        )
+    if record.resType == 3:
+        _memory.check_field(
+            record.res.pitch2D,
+            "devPtr",
+            f"{name}.res.pitch2D.devPtr",
+            record.res.pitch2D.width * (
+                record.res.pitch2D.desc.x + record.res.pitch2D.desc.y + record.res.pitch2D.desc.z + record.res.pitch2D.desc.w
+            ) // 8,
+            record.res.pitch2D.height,
+            record.res.pitch2D.pitchInBytes,
+            place="device",
+        )
 
 
 _linker.declare_functions()
@@ -8327,6 +8970,54 @@ _one_c_size_t = _ctypes.c_size_t * 1
 _one_c_uint = _ctypes.c_uint * 1
 _one_c_uint64 = _ctypes.c_uint64 * 1
 _one_c_ulonglong = _ctypes.c_ulonglong * 1
+# For `owned`: each takes what its function has made, and that function's arguments.
+_DESTROY = {
+    cudaIpcOpenEventHandle: lambda _made, *_, **__: cudaEventDestroy(_made),
+    cudaIpcOpenMemHandle: lambda _made, *_, **__: cudaIpcCloseMemHandle(_made),
+    cudaDeviceRegisterAsyncNotification: lambda _made, device, callbackFunc, userData=None: cudaDeviceUnregisterAsyncNotification(
+        device, _made
+    ),
+    cudaStreamCreate: lambda _made, *_, **__: cudaStreamDestroy(_made),
+    cudaStreamCreateWithFlags: lambda _made, *_, **__: cudaStreamDestroy(_made),
+    cudaStreamCreateWithPriority: lambda _made, *_, **__: cudaStreamDestroy(_made),
+    cudaEventCreate: lambda _made, *_, **__: cudaEventDestroy(_made),
+    cudaEventCreateWithFlags: lambda _made, *_, **__: cudaEventDestroy(_made),
+    cudaImportExternalMemory: lambda _made, *_, **__: cudaDestroyExternalMemory(_made),
+    cudaExternalMemoryGetMappedBuffer: lambda _made, *_, **__: cudaFree(_made),
+    cudaExternalMemoryGetMappedMipmappedArray: lambda _made, *_, **__: cudaFreeMipmappedArray(_made),
+    cudaImportExternalSemaphore: lambda _made, *_, **__: cudaDestroyExternalSemaphore(_made),
+    cudaMallocManaged: lambda _made, *_, **__: cudaFree(_made),
+    cudaMalloc: lambda _made, *_, **__: cudaFree(_made),
+    cudaMallocHost: lambda _made, *_, **__: cudaFreeHost(_made),
+    cudaMallocPitch: lambda _made, *_, **__: cudaFree(_made[0]),
+    cudaMallocArray: lambda _made, *_, **__: cudaFreeArray(_made),
+    cudaHostAlloc: lambda _made, *_, **__: cudaFreeHost(_made),
+    cudaHostRegister: lambda _made, ptr, size, flags: cudaHostUnregister(ptr),
+    cudaMalloc3D: lambda _made, *_, **__: cudaFree(_made.ptr),
+    cudaMalloc3DArray: lambda _made, *_, **__: cudaFreeArray(_made),
+    cudaMallocMipmappedArray: lambda _made, *_, **__: cudaFreeMipmappedArray(_made),
+    cudaMallocAsync: lambda _made, size, hStream: cudaFreeAsync(_made, hStream),
+    cudaMemPoolCreate: lambda _made, *_, **__: cudaMemPoolDestroy(_made),
+    cudaMallocFromPoolAsync: lambda _made, size, memPool, stream: cudaFreeAsync(_made, stream),
+    cudaMemPoolImportFromShareableHandle: lambda _made, *_, **__: cudaMemPoolDestroy(_made),
+    cudaMemPoolImportPointer: lambda _made, *_, **__: cudaFree(_made),
+    cudaGraphicsMapResources: lambda _made, resources, stream: cudaGraphicsUnmapResources(resources, stream),
+    cudaCreateTextureObject: lambda _made, *_, **__: cudaDestroyTextureObject(_made),
+    cudaCreateSurfaceObject: lambda _made, *_, **__: cudaDestroySurfaceObject(_made),
+    cudaLogsRegisterCallback: lambda _made, *_, **__: cudaLogsUnregisterCallback(_made),
+    cudaGraphCreate: lambda _made, *_, **__: cudaGraphDestroy(_made),
+    cudaGraphClone: lambda _made, *_, **__: cudaGraphDestroy(_made),
+    cudaGraphInstantiate: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
+    cudaGraphInstantiateWithFlags: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
+    cudaGraphInstantiateWithParams: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
+    cudaUserObjectCreate: lambda _made, ptr, destroy, initialRefcount, flags: cudaUserObjectRelease(
+        _made, initialRefcount
+    ),
+    cudaLibraryLoadData: lambda _made, *_, **__: cudaLibraryUnload(_made),
+    cudaLibraryLoadFromFile: lambda _made, *_, **__: cudaLibraryUnload(_made),
+    cudaGreenCtxCreate: lambda _made, *_, **__: cudaExecutionCtxDestroy(_made),
+    cudaExecutionCtxStreamCreate: lambda _made, *_, **__: cudaStreamDestroy(_made),
+}
 _GRAPH_MEMORY_ATTRIBUTES = {
     0: "unsigned long long",  # cudaGraphMemAttrUsedMemCurrent
     1: "unsigned long long",  # cudaGraphMemAttrUsedMemHigh
@@ -8388,4 +9079,16 @@ _JIT_OPTIONS = {
 _LIBRARY_OPTIONS = {
     0: ("in", "*void", -1),  # cudaLibraryHostUniversalFunctionAndDataTable
     1: ("in", "int", -1),  # cudaLibraryBinaryIsPreserved
+}
+_DESTINATION_PLACES = {
+    0: "host",  # cudaMemcpyHostToHost
+    1: "device",  # cudaMemcpyHostToDevice
+    2: "host",  # cudaMemcpyDeviceToHost
+    3: "device",  # cudaMemcpyDeviceToDevice
+}
+_SOURCE_PLACES = {
+    0: "host",  # cudaMemcpyHostToHost
+    1: "host",  # cudaMemcpyHostToDevice
+    2: "device",  # cudaMemcpyDeviceToHost
+    3: "device",  # cudaMemcpyDeviceToDevice
 }

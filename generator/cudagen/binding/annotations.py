@@ -6,6 +6,7 @@ from functools import cache
 
 from .. import ir
 from ..ir.targets import SCALARS
+from ..support.memory.foreign_handles import sort_of
 from ..support.types.specs import CTYPES_NAMES
 from .spelling import Spelling, parameter_names
 
@@ -96,12 +97,18 @@ class Annotations:
         """What a checked function gives."""
         return self.output(type_, "str").replace("int | None", "int")
 
+    def foreign_handle(self, type_: ir.Type) -> str:
+        if self.spelling.is_stream(type_):
+            return "_h.ForeignStream"
+        return "_h.ForeignEvent" if sort_of(self.spelling.handle(type_)) == "event" else "_h.ForeignHandle"
+
     def _handle_input(self, type_: ir.Type) -> str:
-        return f"{self.ctype(type_)} | {'_h.ForeignStream' if self.spelling.is_stream(type_) else 'int'} | None"
+        return f"{self.ctype(type_)} | {self.foreign_handle(type_)} | None"
 
     def _named_input(self, type_: ir.Type) -> str:
         behind = ir.definition(type_, self._items)
-        return self.output(type_) + " | int" * (isinstance(behind, ir.Enum) and self.spelling.is_flag_set(behind))
+        is_flag_set = isinstance(behind, ir.Enum) and self.spelling.is_flag_set(behind)
+        return f"{self.output(type_)} | int" if is_flag_set else self.output(type_)
 
     def _raw_input(self, type_: ir.Type) -> str:
         resolved = ir.resolve(type_, self._items)
@@ -109,7 +116,7 @@ class Annotations:
             return self._handle_input(type_)
         if not isinstance(resolved, ir.Pointer):
             is_scalar = isinstance(resolved, ir.Named) and resolved.name in SCALARS
-            return self._named_input(type_) + f" | {self.ctype(type_)}" * is_scalar
+            return f"{self._named_input(type_)} | {self.ctype(type_)}" if is_scalar else self._named_input(type_)
         sort = self._pointee(resolved.target)
         if sort:
             return {"void": "_h.AnyRef", "char": "_h.CharRef", "wchar_t": "_h.WideRef"}.get(sort, "_h.Callback | None")
@@ -133,7 +140,7 @@ class Annotations:
             return f"{self.callable(resolved.target)} | None"
         if sort:
             return "_h.Memory | None" if sort == "void" else f"_h.Memory | {self.builtin('str')} | None"
-        numbers = " | _h.Memory" * (self.output(resolved.target) in ("int", "float"))
+        numbers = " | _h.Memory" if self.output(resolved.target) in ("int", "float") else ""
         return f"{self.raw_input(type_)} | _typing.Sequence[{self.input(resolved.target)}] | int{numbers}"
 
     def sequence(self, element: ir.Type) -> str:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .. import ir
 from ..ir.targets import SCALARS
-from ..profiles.role_syntax import IDENTIFIER, Role, role_key
+from ..profiles.role_syntax import IDENTIFIER, Role, counterpart_of, role_key
 from .named_values import Absent, constant
+from .scopes import scope_of
 from .spelling import parameter_names
 from .value_tables import ValueTable, value_table
 
@@ -75,6 +76,7 @@ class Draft:
         mentioned = [
             status.capturing,
             status.logs.get(self.key, ""),
+            *(counterpart_of(function, self.profile) or ())[1:2],
             *(word for entry in entries for word in entry.arguments),
         ]
         self._taken.update(planner.public_name(found) for found in map(planner.function_named, mentioned) if found)
@@ -83,6 +85,7 @@ class Draft:
         self._taken.update(parameter.name for parameter in self.parameters)
         # The parameters whose values the roles read. They must be numbers that the function has.
         self.read_as_numbers: list[CParameter] = []
+        self.scope = scope_of(self)
 
     def roles(self) -> Iterator["BaseRole"]:
         return (parameter.role for parameter in self.parameters if parameter.role)
@@ -117,6 +120,23 @@ class Draft:
     def class_of(self, type_: ir.Type) -> str:
         """The global that stands for a handle's, an enum's or a record's class."""
         return self.planner.class_variable(self.spelling.handle(type_) or self.spec(type_))
+
+    def opaque_struct(self, type_: ir.Type) -> str:
+        """What a handle points to. The driver's and the runtime's names for a handle have that in common."""
+        target = self.pointee(type_)
+        record = target and ir.definition(target, self.items)
+        return record.name if isinstance(record, ir.Record) and record.fields is None else ""
+
+    def holds_pointer(self, type_: ir.Type) -> bool:
+        """Whether a record of this type may have been given memory or a callback."""
+        while isinstance(resolved := ir.resolve(type_, self.items), ir.Array):
+            type_ = resolved.element
+        record, known = ir.definition(type_, self.items), self.planner.holding_pointers
+        if not isinstance(record, ir.Record):
+            return self.spelling.is_device_pointer(type_) or bool(self.pointee(type_) and not self.opaque_struct(type_))
+        if record.name not in known:
+            known[record.name] = any(self.holds_pointer(member.type) for member in record.fields or ())
+        return known[record.name]
 
     def holds_callback(self, type_: ir.Type) -> bool:
         pointers = (held for held in ir.held_by_value(type_, self.items) if isinstance(held, ir.Pointer))

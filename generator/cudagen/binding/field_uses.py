@@ -16,7 +16,7 @@ _LAST_WORD = re.compile(r"[A-Z]?[a-z]+(?=[\d_]*$)|[A-Z]+(?=[\d_]*$)")
 
 
 def use_of(record: ir.Record, member: ir.Field, spelling: Spelling) -> str:
-    """ "anonymous", "text", "arguments" or ""."""
+    """ "anonymous", "text", "arguments", "pitched" or ""."""
     if member.anonymous:
         return "anonymous"
     types = spelling.profile.types
@@ -24,7 +24,12 @@ def use_of(record: ir.Record, member: ir.Field, spelling: Spelling) -> str:
     def listed(names: Sequence[str]) -> bool:
         return member.name in names or f"{record.name}.{member.name}" in names
 
-    if ir.resolve(member.type, spelling.items) == ir.Pointer(ir.Pointer(ir.VOID)):
+    resolved = ir.resolve(member.type, spelling.items)
+    if listed(types.pitched_fields):
+        is_data = isinstance(resolved, ir.Pointer) and ir.is_void(resolved.target, spelling.items)
+        if is_data or spelling.is_device_pointer(member.type):
+            return "pitched"
+    if resolved == ir.Pointer(ir.Pointer(ir.VOID)):
         return "arguments" if listed(types.argument_fields) else ""
     if not ir.is_char_array(member.type, spelling.items) or listed(types.binary_fields):
         return ""

@@ -8,8 +8,10 @@ from .. import ir
 from ..ir.nodes import CheckedCall, CheckedInput
 from ..phrases import outside_brackets
 from .annotations import readable
+from .counterparts import Counterpart
 from .draft import Callee
 from .roles import BaseRole, Input, Result
+from .scopes import Step
 
 
 class Failure(NamedTuple):
@@ -19,6 +21,7 @@ class Failure(NamedTuple):
     pending: int | None  # the status that means "not yet"
     log: Callee | None  # gives more to say, for the first argument
     reported: tuple[BaseRole, ...]
+    destroy: str  # the function that ends what the call leaves behind in its first argument
 
 
 class Value(NamedTuple):
@@ -37,6 +40,7 @@ class Key(NamedTuple):
 class Hold(NamedTuple):
     role: BaseRole
     until: Key
+    keeping: str  # until, until_next or inside
 
 
 class Release(NamedTuple):
@@ -64,11 +68,17 @@ class Plan:
     counters: list[str]  # those that a first call asks for
     holds: list[Hold]
     releases: list[Release]
+    steps: list[Step]
+    counterpart: Counterpart | None
     has_roles: bool  # False if some pointer passes as in C
 
     @property
     def variadic(self) -> bool:
         return self.function.signature.variadic
+
+    @property
+    def collects_uses(self) -> bool:
+        return any(role.collects_uses for role in self.roles)
 
     @property
     def dropped(self) -> list[BaseRole]:

@@ -6,19 +6,24 @@ from .. import ir
 from ..ir.targets import SCALARS
 from ..profiles.role_syntax import Role, role_key, roles_of
 from .annotations import Annotations
+from .counterparts import Counterpart, counterpart
 from .draft import Draft, Mistake
+from .field_rules import RecordCheck
+from .memory_needs import MEMORY_WORDS
 from .named_values import Absent, constant
 from .plan import Failure, Hold, Key, Plan, Release, Value
 from .roles import ROLES, BaseRole, Input, Result, role_by_type
 from .roles.outputs import Query
 from .roles.references import Raw
+from .scopes import steps_of
 from .spelling import Spelling
 from .value_tables import ValueTable
 
 # The globals that templates/python/checked.py.j2 defines for itself.
 _RESERVED = frozenset(
-    """CudaError Error _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _in _keep _kinds _launch
-    _linker _linking _max _more _out _raw _result _status _type _typed _word""".split()  # noqa: SIM905
+    """CudaError Error _DESTROY _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _graphs _in _keep
+    _kernels _kinds _launch _linker _linking _made _max _memory _more _out _pending _raw _result _status _type _typed
+    _uses _word _work""".split()  # noqa: SIM905
 )
 
 
@@ -35,6 +40,9 @@ class Planner:
         self.tables: dict[tuple[str, str], ValueTable] = {}
         self.classes: dict[str, str] = {}  # for each type whose class the functions name, its global
         self.skipped = {entry.name for entry in self.spelling.module.left_out if entry.kind == "skipped"}
+        self.record_checks: dict[str, RecordCheck] = {}
+        self.holding_pointers: dict[str, bool] = {}  # for each record
+        self._globals: set[str] = set()
         self._plans: dict[str, Plan | None] = {}
         status = self.spelling.profile.status.type
         storage = ir.resolve(ir.Named(status), self.spelling.items)
@@ -57,12 +65,15 @@ class Planner:
     def public_name(self, function: ir.Function) -> str:
         return self.checked_name(self.spelling.public_names.get(function.name, function.name))
 
+    def free_global(self, wanted: str) -> str:
+        while wanted in _RESERVED or wanted in self.spelling.taken or wanted in self._globals:
+            wanted += "_"
+        self._globals.add(wanted)
+        return wanted
+
     def class_variable(self, spec: str) -> str:
         if spec not in self.classes:
-            variable = f"_{spec}"
-            while variable in _RESERVED or variable in self.spelling.taken or variable in self.classes.values():
-                variable += "_"
-            self.classes[spec] = variable
+            self.classes[spec] = self.free_global(f"_{spec}")
         return self.classes[spec]
 
     def plans(self) -> list[Plan]:
@@ -140,7 +151,7 @@ def _returns_status(draft: Draft) -> bool:
     return bool(result == named or same_enum) and draft.key not in status.as_data
 
 
-def _failure(draft: Draft, roles: list[BaseRole]) -> Failure:
+def _failure(draft: Draft, roles: list[BaseRole], destroy: Counterpart | None) -> Failure:
     status, spelling = draft.profile.status, draft.spelling
     pending, log = status.queries.get(draft.key), status.logs.get(draft.key, "")
     if log in draft.items and not roles:
@@ -150,6 +161,7 @@ def _failure(draft: Draft, roles: list[BaseRole]) -> Failure:
         constant(pending, spelling) if pending else None,
         draft.callee(log) if log in draft.items else None,
         tuple(role for role in roles if role.word == "report"),
+        destroy.function if destroy and draft.key in status.leaves_behind else "",
     )
 
 
@@ -159,7 +171,7 @@ def _key(role: BaseRole) -> Key:
         type_ = role.pointee()
         if not draft.spelling.handle(type_):
             value = f"{role.name}[0]"
-    elif not (role.is_number or role.word in ("", "raw", "read", "write", "device", "device_write")):
+    elif not (role.is_number or role.word in ("", "raw", *MEMORY_WORDS)):
         raise Mistake(f"{role.parameter.label} has no value to keep something for")
     if not (draft.is_integer(type_) or draft.pointee(type_)):
         if role.template not in ("in_place", "out_record"):
@@ -167,7 +179,7 @@ def _key(role: BaseRole) -> Key:
                 f"{role.parameter.label} is not a handle, an integer or a pointer, so nothing can be kept for it"
             )
         value = role.name  # a record goes by its address
-    return Key(draft.spelling.handle(type_) or _last_typedef(draft, type_), role, value)
+    return Key(draft.opaque_struct(type_) or _last_typedef(draft, type_), role, value)
 
 
 def _last_typedef(draft: Draft, type_: ir.Type) -> str:
@@ -189,7 +201,9 @@ def _holds(draft: Draft, roles: list[BaseRole]) -> Iterator[Hold]:
                 raise Mistake(f"{role.parameter.label} is given nothing that could be kept")
             owner = draft.parameter(until).role
             assert owner
-            yield Hold(role, _key(owner))
+            if role.parameter.entry.keeping == "inside" and owner.template not in ("in_place", "out_record"):
+                raise Mistake(f"{until} is not a record, so nothing can be kept inside it")
+            yield Hold(role, _key(owner), role.parameter.entry.keeping)
 
 
 def _releases(draft: Draft, roles: list[BaseRole]) -> Iterator[Release]:
@@ -209,7 +223,8 @@ def _is_c_int(draft: Draft, type_: ir.Type) -> bool:
 
 def _plan(draft: Draft) -> Plan:
     function, hints, roles = draft.function, draft.hints, _assign_roles(draft)
-    result, failure = function.signature.result, _failure(draft, roles) if _returns_status(draft) else None
+    destroy = counterpart(draft, roles)
+    result, failure = function.signature.result, _failure(draft, roles, destroy) if _returns_status(draft) else None
     value, results = None, [role.result for role in roles if role.result]
     if failure and failure.pending is not None:
         value = Value()
@@ -233,5 +248,7 @@ def _plan(draft: Draft) -> Plan:
         list(dict.fromkeys(role.capacity for role in roles if isinstance(role, Query))),
         list(_holds(draft, roles)),
         list(_releases(draft, roles)),
+        list(steps_of(draft, any(role.is_use for role in roles))),
+        destroy,
         not any(isinstance(role, Raw) and not role.word for role in roles),
     )

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from ..ir.nodes import CheckedCall, CheckedInput
 from .type_changes import Types
 
+# The aliases of the package's stub that take all that others do.
+_WIDER_THAN = (("Memory", "DevicePointer"), ("ForeignHandle", "int"), ("ForeignEvent", "int"))
+
 
 def _canonical(annotation: str, types: Types) -> str:
     """With one name for each type, however the header spells it."""
@@ -20,7 +23,8 @@ def comparable(call: CheckedCall, types: Types) -> CheckedCall:
 
 
 def _takes_all_of(now: CheckedInput, was: CheckedInput) -> bool:
-    return now.name == was.name and set(was.takes) <= set(now.takes) and (now.default or not was.default)
+    taken = {*now.takes, *(form.replace(*pair) for form in now.takes for pair in _WIDER_THAN)}
+    return now.name == was.name and set(was.takes) <= taken and (now.default or not was.default)
 
 
 def takes_every_call(old: CheckedCall, new: CheckedCall) -> bool:

@@ -10,6 +10,7 @@ from ..binding.descriptions import kept_alive, raised
 from ..binding.plan import Plan
 from ..binding.planner import Planner
 from ..binding.roles import BaseRole
+from ..binding.scopes import Step
 from ..binding.spelling import literal
 from ..ir import c_syntax
 from ..passes.unit import Unit
@@ -20,20 +21,27 @@ _SUPPORT = {
     "arguments": "_in",
     "callbacks": "_callbacks",
     "failures": "_failures",
+    "graphs": "_graphs",
+    "kernel_arguments": "_kernels",
     "lifetimes": "_keep",
     "linking": "_linking",
+    "memory_checks": "_memory",
+    "pending": "_pending",
     "results": "_out",
     "typed_values": "_typed",
+    "work": "_work",
 }
+_MACRO_FILES = ("roles", "work")
 
 
 @cache
-def _macros() -> dict[str, Callable[[BaseRole], str]]:
-    return vars(environment().get_template("python/roles.j2").module)
+def _macros() -> dict[str, Callable[..., str]]:
+    modules = (environment().get_template(f"python/{name}.j2").module for name in _MACRO_FILES)
+    return {name: macro for module in modules for name, macro in vars(module).items()}
 
 
-def _stage(name: str, roles: Sequence[BaseRole]) -> str:
-    """The lines that the roles have for one stage of the call."""
+def _stage(name: str, roles: Sequence[BaseRole | Step]) -> str:
+    """The lines that the roles or the steps have for one stage of the call."""
     macros = _macros()
     return "".join([macro(role) for role in roles if (macro := macros.get(f"{role.template}_{name}"))])
 
@@ -127,6 +135,10 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading:
         classes=sorted(planner.classes.items()),
         boxes=sorted({role.box for plan in plans for role in plan.roles if role.box}),
         tables=[table for _, table in sorted(planner.tables.items())],
+        record_checks=sorted(
+            (check for check in planner.record_checks.values() if check.checks), key=lambda check: check.function
+        ),
+        field_check=_macros()["field_check"],
         help=lambda plan: _help(plan, docstrings),
         stage=_stage,
         expressions=_expressions,

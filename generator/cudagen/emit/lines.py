@@ -49,5 +49,7 @@ def _folded_line(line: str) -> str:
     items = [item for start, end in pairwise(marks) if (item := line[start + 1 : end].strip())]
     # A comma would turn a lone expression in brackets into a tuple.
     comma = "," if len(marks) > 2 or (line[marks[0]] == "(" and line[marks[0] - 1] != " ") else ""
+    if len(together := f"{margin}{_INDENT}{', '.join(items)}") <= WIDTH and len(items) > 1:
+        return "\n".join([line[: marks[0] + 1], together, margin + line[marks[-1] :]])
     inside = [_folded_line(f"{margin}{_INDENT}{item}{comma}") for item in items]
     return "\n".join([line[: marks[0] + 1], *inside, margin + line[marks[-1] :]])

@@ -17,7 +17,20 @@ from .lines import WIDTH
 
 # The roles that say that C writes to the memory that a pointer leads to.
 _WRITING_ROLES = frozenset(
-    {"write", "device_write", "out", "inout", "report", "address", "text", "bytes", "list", "attribute", "attributes"}
+    {
+        "write",
+        "host_write",
+        "device_write",
+        "out",
+        "inout",
+        "report",
+        "address",
+        "text",
+        "bytes",
+        "list",
+        "attribute",
+        "attributes",
+    }
     | {"query", "query_text", "query_bytes", "sized_text", "sized_bytes", "sized_list"}
 )
 _ROOM = WIDTH - 12  # for a line of an entry: those of a platform's variants lie deepest

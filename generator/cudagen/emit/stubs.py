@@ -68,8 +68,9 @@ class Stubs:
         match item:
             case ir.Record(fields=None):
                 yield Definition(f"class {name}(_h.Opaque): ...")
-                stream = "[_h.ForeignStream]" if item.name in spelling.profile.types.streams else "[int]"
-                yield Definition(f"class {spelling.handles[item.name]}(_h.Handle{stream}): ...")
+                base = "Stream" if item.name in spelling.profile.types.streams else "Handle"
+                foreign = hints.foreign_handle(ir.Pointer(ir.Named(item.name)))
+                yield Definition(f"class {spelling.handles[item.name]}(_h.{base}[{foreign}]): ...")
             case ir.Record():
                 body = (*self.doc(item), *self._record_body(item))
                 yield Definition(f"class {name}(_h.{item.keyword.title()}):", body, self.deprecation(item))

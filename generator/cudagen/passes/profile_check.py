@@ -3,6 +3,8 @@
 A built-in profile serves many releases, so it may name what one of them lacks. A user's may not.
 """
 
+import fnmatch
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -22,14 +24,20 @@ _SORTS = {
     "types.streams": ("opaque struct",),
     "types.device_pointers": ("type",),
     **{f"types.{use}_fields": ("char array field",) for use in ("text", "binary")},
-    "types.argument_fields": ("field",),
+    **{f"types.{use}_fields": ("field",) for use in ("argument", "pitched")},
     "types.defaults": ("record",),
     "types.initializers": ("record", "macro"),
     "status.type": ("type",),
-    **{f"status.{key}": ("function",) for key in ("describe", "clear", "capturing", "starts", "as_data")},
+    **{
+        f"status.{key}": ("function",)
+        for key in ("describe", "clear", "capturing", "starts", "as_data", "leaves_behind")
+    },
     **{f"status.{key}": ("constant",) for key in ("sticky", "after_fork", "counting")},
     "status.queries": ("function", "constant"),
     "status.logs": ("function", "function"),
+    **{f"work.{key}": ("opaque struct",) for key in ("graph", "node", "executable")},
+    "work.stream_fields": ("record", "field"),
+    "work.copy_kinds": ("constant",),
 }
 
 
@@ -80,6 +88,14 @@ def _check(profile: Profile, reading: Reading) -> None:
         if name not in names[sort] and not isinstance(item, ir.Unavailable):
             renamed = f". That is a macro: write {item.target}" if isinstance(item, ir.Alias) else ""
             raise profile.mistake(key, f"{profile.header} declares no {sort} {name}{renamed}")
+    for key, patterns in profile.work._asdict().items():
+        for pattern in patterns if f"work.{key}" not in _SORTS else ():
+            if not fnmatch.filter(names["function"], pattern):
+                raise profile.mistake(f"work.{key}", f"{profile.header} declares no function {pattern}")
+    for key in ("fields", "owned"):
+        for pattern in getattr(profile.calls, key):
+            if not any(re.fullmatch(f"(?:{pattern})(?:_v[0-9]+)?", name) for name in items):
+                raise profile.mistake(f"{key}.{pattern}", f"{profile.header} declares no such name")
     for name, item in items.items():
         if isinstance(item, ir.Function) and role_key(name) in profile.calls.roles and not roles_of(item, profile):
             declared = "; ".join(c_syntax.declaration(entry.type, entry.name) for entry in item.signature.parameters)

@@ -1,5 +1,6 @@
 """What a header cannot say: libraries, statuses and parameter roles. docs/profiles.md gives the format."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 from ..diagnostics import InputError
 from ..schema import NOT_A_KEY, read_as
-from .tables import Calls, Extra, Library, Since, Status, Types
+from .tables import Calls, Extra, Library, Since, Status, Types, Work
 
 _BUILT_IN = Path(__file__).parent
 _T = TypeVar("_T")
@@ -27,6 +28,7 @@ class Profile(NamedTuple):
     library: Library = Library()
     types: Types = Types()
     status: Status = Status()
+    work: Work = Work()
     extras: Mapping[str, Extra] = {}
     path: Annotated[Path | None, NOT_A_KEY] = None
     own_calls: Annotated[Calls, NOT_A_KEY] = Calls()
@@ -77,6 +79,15 @@ def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     for define in profile.defines:
         if not define.partition("=")[0].partition("(")[0].isidentifier():
             raise profile.mistake("defines", f"{define!r} is not NAME or NAME=VALUE")
+    for key, patterns in (("fields", calls.fields), ("owned", calls.owned)):
+        for pattern in patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise profile.mistake(f"{key}.{pattern}", f"this is no regular expression: {error}") from None
+    for name, places in profile.work.copy_kinds.items():
+        if not set(places) <= {"host", "device", ""}:
+            raise profile.mistake(f"work.copy_kinds.{name}", 'expected "host", "device" or ""')
     for name, extra in profile.extras.items():
         if not (_BUILT_IN.parent / "support" / "calls" / f"{extra.support}.py").is_file():
             raise profile.mistake(f"extras.{name}.support", "expected one of cudagen's support modules")

@@ -10,10 +10,11 @@ from ..ir import c_syntax
 from ..phrases import outside_brackets
 from . import Profile
 
-_ROLE = re.compile(r"(?!until|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
-_MODIFIERS = re.compile(r"(?:\s*\buntil\((\w+)\))?(\s*\brelease)?$")
+_ROLE = re.compile(r"(?!until|inside|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
+_MODIFIERS = re.compile(r"(?:\s*\b(until|until_next|inside)\((\w+)\))?(\s*\brelease)?$")
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
 _STREAM_SUFFIX = re.compile(r"_pt(?:ds|sz)$")
+_VERSION = re.compile(r"_v\d+$")
 # What does not change a parameter's type: its own const, the `int` in `unsigned int`, and spaces.
 _NOISE = re.compile(r"(?<=\*)\s*const\s*$|^\s*const\s+(?=[^*]*$)|(?:(?<=unsigned)|(?<=long)|(?<=short)) int\b|\s")
 
@@ -27,6 +28,7 @@ class Role(NamedTuple):
     optional: bool = False
     until: str = ""
     release: bool = False
+    keeping: str = ""  # the word before the key of `until`
 
 
 @cache
@@ -41,7 +43,8 @@ def _parse_parameter(text: str) -> tuple[str, Role]:
     if not match:
         raise ValueError(f"'{role}' is not a role")
     kind, arguments = match[1] or "", tuple(map(str.strip, outside_brackets(match[2] or "", ",")))
-    return _NOISE.sub("", type_), Role(name, kind, arguments, bool(match[3]), modifiers[1] or "", bool(modifiers[2]))
+    keeping, until, release = modifiers.groups("")
+    return _NOISE.sub("", type_), Role(name, kind, arguments, bool(match[3]), until, bool(release), keeping)
 
 
 @cache
@@ -69,11 +72,31 @@ def roles_of(function: ir.Function, profile: Profile) -> list[Role] | None:
     return None
 
 
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+def counterpart_of(function: ir.Function, profile: Profile) -> tuple[str, str, list[str]] | None:
+    """From [owned]: the entry's key, the function that destroys what this one makes, and its arguments."""
+    name, pairs = _VERSION.sub("", role_key(function.name)), profile.calls.owned
+    for pattern, text in pairs.items() if _any_of(tuple(pairs)).fullmatch(name) else ():
+        if match := re.fullmatch(pattern, name):
+            try:
+                destroy, _, arguments = match.expand(text).partition("(")
+            except (re.error, IndexError) as error:
+                raise profile.mistake(f"owned.{pattern}", str(error)) from None
+            return pattern, destroy, arguments.removesuffix(")").replace(",", " ").split()
+    return None
+
+
 def needed_names(function: ir.Function, profile: Profile) -> Iterator[str]:
     """Words that the checked function may rely on. Those that name no item mean nothing."""
     status = profile.status
     yield from (status.type, status.describe, status.clear)
     yield status.logs.get(role_key(function.name), "")
+    if destroy := counterpart_of(function, profile):
+        yield destroy[1]
     tables: Mapping[str, Mapping[str, str]] = {**profile.calls.attributes, **profile.calls.options}
     for role in roles_of(function, profile) or ():
         if role.kind == "callback_once":

@@ -43,6 +43,7 @@ class Types(NamedTuple):
     text_fields: Sequence[str] = ()
     binary_fields: Sequence[str] = ()
     argument_fields: Sequence[str] = ()
+    pitched_fields: Sequence[str] = ()
     defaults: Mapping[str, Mapping[str, int]] = {}
     initializers: Mapping[str, str] = {}
 
@@ -59,6 +60,27 @@ class Status(NamedTuple):
     counting: Sequence[str] = ()
     queries: Mapping[str, str] = {}
     logs: Mapping[str, str] = {}
+    leaves_behind: Sequence[str] = ()
+
+
+class Places(NamedTuple):
+    source: str
+    destination: str
+
+
+class Work(NamedTuple):
+    graph: str = ""
+    node: str = ""
+    executable: str = ""
+    stream_fields: Mapping[str, str] = {}
+    copy_kinds: Mapping[str, Places] = {}
+    # These are patterns for the names of functions.
+    default_stream: Sequence[str] = ()
+    waits: Sequence[str] = ()
+    ends_context: Sequence[str] = ()
+    launches_graph: Sequence[str] = ()
+    copies_graph: Sequence[str] = ()
+    destroys_graph: Sequence[str] = ()
 
 
 class Extra(NamedTuple):
@@ -72,3 +94,5 @@ class Calls(NamedTuple):
     roles: Mapping[str, str | Sequence[str]] = {}
     attributes: Mapping[str, Mapping[str, str]] = {}
     options: Mapping[str, Mapping[str, str]] = {}
+    fields: Mapping[str, Mapping[str, str | Sequence[str]]] = {}
+    owned: Mapping[str, str] = {}

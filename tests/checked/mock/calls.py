@@ -16,7 +16,7 @@ from cudagen.profiles.role_syntax import Role, role_key, roles_of
 from .values import Types, Value, address, pattern
 
 LENGTH = 5  # of what the library sizes
-_MEMORY = ("read", "write", "device", "device_write")
+_MEMORY = ("read", "write", "host", "host_write", "device", "device_write")
 _TYPED = ("attribute", "attributes", "setting")
 
 
@@ -59,6 +59,15 @@ class _Script:
         self.items: dict[str, list[int]] = {}  # of the arrays that roles refer to
         self.users: dict[str, object] = {}
         for parameter in self.parameters.values():
+            if parameter.role.kind in _MEMORY and len(parameter.role.arguments) == 3:
+                size = "({2}) * ({1} - 1) + {0}".format(*parameter.role.arguments)
+                parameter.role = parameter.role._replace(arguments=(size,))
+            if (
+                types.enumerators.get("cudaMemcpyDefault", [None])[0]
+                is ir.definition(parameter.type, types.items)
+                is not None
+            ):
+                self.numbers[parameter.name] = types.enumerators["cudaMemcpyDefault"][1].value
             self._choose(parameter)
         for parameter in self.parameters.values():
             getattr(self, f"_{parameter.role.kind or 'plain'}")(parameter, *parameter.role.arguments)
@@ -176,7 +185,7 @@ class _Script:
         if self.plain:
             return self._give(parameter, address(parameter.seed), read, str(address(parameter.seed)))
         data = pattern(parameter.seed, self._size(size))
-        return self._give(parameter, bytearray(data) if parameter.role.kind == "write" else data, read, data.hex())
+        return self._give(parameter, bytearray(data) if "write" in parameter.role.kind else data, read, data.hex())
 
     def _write(self, parameter: _Parameter, size: str = "") -> None:
         self._read(parameter, size)
@@ -187,6 +196,8 @@ class _Script:
             )  # a quiet mock copies nothing
         if isinstance(given, bytearray):
             self.call.effects.append((lambda: bytes(given), pattern(seed, len(given))))
+
+    _host, _host_write = _read, _write
 
     def _array(self, parameter: _Parameter, count: str, sizes: str = "", write: str = "") -> None:
         name, element = parameter.name, self.types.target(parameter.type)
@@ -202,7 +213,7 @@ class _Script:
             expected = [self.types.value(element, 100 + at).python for at in range(len(given))]
             self.call.effects.append((lambda: given, expected))
 
-    def _arguments(self, parameter: _Parameter) -> None:
+    def _arguments(self, parameter: _Parameter, function: str = "") -> None:
         read = f"NUMBER(*(int *){parameter.name}[0]); NUMBER(*(uint64_t *){parameter.name}[1]);"
         self._give(parameter, [ctypes.c_int(-7), ctypes.c_uint64(2**40)], read, "-7", str(2**40))
 

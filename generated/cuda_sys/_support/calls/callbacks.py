@@ -12,13 +12,17 @@ from ..memory.buffers import FunctionPointer
 from ..types.enums import EnumKind
 from ..types.functions import CallbackKind
 from ..types.ownership import CData, kept_by
+from .driver_calls import captured_graph
+from .memory_checks import used
+from .pending import hold_in_graph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_for_good: dict[int, object] = {}
+# Only where a profile does not say until when the library may call back.
+_until_exit: dict[int, object] = {}
 # A C function pointer may still be running when its Python callable has finished, so it is never freed.
 # There is one for each callback type, and the user-data argument says whom it calls.
 _trampolines: dict[tuple[CallbackKind, int], Any] = {}
@@ -27,12 +31,12 @@ _tokens = count(1)
 
 
 def keep_those_in(*records: Any) -> None:
-    """A graph node can be cloned and instantiated, so no call marks the end of a callback inside one."""
+    """The callbacks inside records that are given to neither a stream nor a graph, and have no `until`."""
     for record in records:
         if isinstance(record, CData) and (record._objects or record._b_base_ is not None):
             targets = [target for _, target in kept_by(record)]
             if any(isinstance(target, (FunctionPointer, list)) for target in targets):
-                _for_good.update((id(target), target) for target in targets)
+                _until_exit.update((id(target), target) for target in targets)
 
 
 def may_capture(is_capturing: Callable[[Any], Any], stream: Any) -> bool:
@@ -51,7 +55,12 @@ def _is_direct(function: Any, name: str, optional: bool) -> bool:
 
 
 class Registration:
-    """A callable and its user data, as the two C arguments. It ends with this object, unless `keep` is called."""
+    """A callable and its user data, as the two C arguments. It ends with this object, unless `keep` is called.
+
+    A C function pointer goes to C as it is. If the call is work `on_stream`, the caller holds its `uses`.
+    """
+
+    uses: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -62,12 +71,16 @@ class Registration:
         once: bool,
         name: str,
         optional: bool = False,
+        on_stream: bool = False,
     ) -> None:
-        self._token = 0
+        self._token, self._once, self._on_stream = 0, once, on_stream
         if _is_direct(function, name, optional):
             self.function = kind.convert(function)
             self.user: Any = kind.signature.parameters[position].convert(user)
-            return
+            self.uses = used(self.user) + ((function,) if function and function._objects else ())
+            if on_stream or not (once and self.uses):
+                return
+            user = self.user  # only a call through Python tells when these can go
         self._token = next(_tokens)
         _registered[self._token] = function, user, once
         self.function = _trampolines.get((kind, position)) or _trampolines.setdefault(
@@ -75,10 +88,14 @@ class Registration:
         )
         self.user = ctypes.c_void_p(self._token)
 
-    def keep(self) -> None:
+    def keep(self, stream: Any = None) -> None:
+        """`stream` is the one that may have captured it."""
         if not self._token:
-            _for_good.update({id(self.function): self.function, id(self.user.owner): self.user.owner})
-        self._token = 0
+            _until_exit.update((id(use), use) for use in self.uses if not self._on_stream)
+        elif not self._once and (graph := captured_graph(int(stream or 0))):
+            hold_in_graph(graph, self)
+        else:
+            self._token = 0
 
     def __del__(self, registered: dict[int, Any] = _registered) -> None:
         registered.pop(self._token, None)

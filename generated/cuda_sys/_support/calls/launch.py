@@ -5,13 +5,17 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import sys
 from ctypes import addressof, c_void_p, sizeof
 
-from ..errors import CudaError, UnavailableError
-from ..types.kinds import Float, Integer, Simple
+from ..errors import UnavailableError
+from ..memory.buffers import as_word
+from ..memory.frameworks import FRAMEWORKS, plain_address
+from ..types.kinds import renamed
 from ..types.ownership import allocate
-from ..types.records import alignment
-from . import arguments
+from . import work
+from .kernel_arguments import launchable, require_sizes
+from .kernel_parameters import Number, Parameter, Pointer, parameter_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,52 +24,43 @@ if TYPE_CHECKING:
 
     from .linking import Linker
 
-_INVALID_VALUE = 1
-_CONFIGURED = ("gridDimX", "gridDimY", "gridDimZ", "blockDimX", "blockDimY", "blockDimZ", "sharedMemBytes", "hStream")
-_SETTINGS = "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, "
-# Functions that are written for one signature spare every launch a loop over the arguments.
-_LAUNCH = """\
-def launch(grid, block, {arguments}*, stream=None, shared=0):
-    if type(grid) is int:
-        grid_x = grid
-        grid_y = grid_z = 1
-    else:
-        grid_x, grid_y, grid_z = dimensions(grid, "grid")
-    if type(block) is int:
-        block_x = block
-        block_y = block_z = 1
-    else:
-        block_x, block_y, block_z = dimensions(block, "block")
-    if stream is None:
-        stream = 0
-    elif type(stream) is Stream:
-        stream = stream.value or 0
-    elif type(stream) is not int:
-        stream = as_stream(stream)
-{with_settings}
-
-def bound_to(frames, new_frame):
-  def bound({arguments}):
-{without_settings}
-  return bound
-"""
-# One `pack_into` range-checks and writes all values. Each launch in progress has a frame of its own, so
-# threads and callbacks do not meet.
-_CALL = """\
-{conversions}
+_SETTINGS = ("gridDimX", "gridDimY", "gridDimZ", "blockDimX", "blockDimY", "blockDimZ", "sharedMemBytes")
+_SETTING_NAMES = ("grid", "grid", "grid", "block", "block", "block", "shared")
+# A function that is written for one signature spares every launch a loop over its arguments. The words in capitals
+# are replaced, and the lines stay where they are, so that a traceback shows them. One `pack` checks the range of
+# every number and writes it. Each launch in progress has a frame of its own, so threads and callbacks do not meet.
+_FIRST_LINE = sys._getframe().f_lineno + 2
+_SOURCE = """\
+def launch(PARAMETERS):
+    if type(grid) is int: grid_x = grid; grid_y = grid_z = 1  # unbound
+    else: grid_x, grid_y, grid_z = dimensions(grid, "grid")  # unbound
+    if type(block) is int: block_x = block; block_y = block_z = 1  # unbound
+    else: block_x, block_y, block_z = dimensions(block, "block")  # unbound
+    named = stream if stream is None else stream_handle(stream)  # unbound
     try:
         frame = frames.pop()
     except IndexError:
         frame = new_frame()
     space, configuration, pointers = frame
     try:
-        {pack}(space, {offset}, {values})
-    except PackError:
-        {pack}(space, {offset}, *converted({values}))
-    status = launch_kernel(configuration, function, pointers, None)
+        if ONLY_ADDRESSES:
+            pack(space, start, SETTINGS named or 0, WITH_ADDRESSES)
+        elif not (framework := FIRST_FRAMEWORK):
+            pack(space, start, SETTINGS named or 0, WITHOUT_ARRAYS)
+        elif (chosen := framework.settled(named)) is not None:
+            READERS = readers.get(framework) or readers_for(framework)
+            pack(space, start, SETTINGS chosen or legacy, WITH_ARRAYS)
+        else:
+            space = None
+    except Exception:
+        space = None
+    if space is None:
+        status = the_long_way(frame, (SETTINGS), named, (ARGUMENTS))
+    else:
+        status = launch_kernel(configuration, function, pointers, None)
     frames.append(frame)
     if status:
-        raise failure(status, "cuLaunchKernelEx")
+        raise error(status, "cuLaunchKernelEx")
 """
 
 
@@ -78,152 +73,187 @@ def _dimensions(given: Any, name: str) -> tuple[Any, ...]:
     return (*sizes, 1, 1)[:3]
 
 
-class _Parameter:
-    """How one value is packed. `struct` judges numbers, but addresses and records are converted first."""
-
-    def __init__(self, declared: Any, name: str, kinds: Any) -> None:
-        self._ctype = ctype = declared.ctype if hasattr(declared, "__members__") else declared
-        self.name = name
-        try:
-            self.size, self.align = sizeof(ctype), alignment(ctype)
-        except TypeError:
-            raise TypeError(f"{name}: expected a ctypes type, such as c_int, not {declared!r}") from None
-        self.convert: Callable[[Any], Any]
-        # A device array of one item would pass for an integer, so addresses cannot be left to `struct`.
-        self.code, self.condition = "Q", "type({}) is not int"
-        if issubclass(ctype, c_void_p) and ctype is not c_void_p:
-            self.convert = lambda value: ctype(value).value or 0
-        elif issubclass(ctype, (c_void_p, ctypes._Pointer)):
-            self.convert = self._address
-        elif issubclass(ctype, kinds["CUdeviceptr"].ctype):
-            self.convert = self._checked(kinds["CUdeviceptr"])
-        elif issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?fd":
-            kind = (Float if ctype._type_ in "fd" else Integer)(ctype.__name__, ctype)
-            self.code, self.convert, self.condition = kind.code or "B", self._checked(kind), "" if kind.code else "True"
-        else:
-            self.code, self.convert, self.condition = f"{self.size}s", self._record, "True"
-
-    def _address(self, value: Any) -> int:
-        return 0 if value is None else arguments.device(value, 0, False, self.name).value or 0
-
-    def _checked(self, kind: Any) -> Callable[[Any], Any]:
-        return lambda value: arguments.value(kind, value, self.name)
-
-    def _record(self, value: Any) -> bytes:
-        if not isinstance(value, self._ctype):
-            raise TypeError(f"{self.name}: expected {self._ctype.__name__}, not {type(value).__name__}")
-        return bytes(value)
-
-
-def _compare_with_driver(cu: Linker, function: Any, parameters: list[_Parameter]) -> None:
-    query = "cuKernelGetParamInfo" if type(function).__name__ == "CUkernel" else "cuFuncGetParamInfo"
-    sizes: list[int] = []
-    try:
-        while len(sizes) <= len(parameters):
-            sizes.append(cu.namespace[query](function, len(sizes))[1])
-    except (KeyError, UnavailableError):
-        return  # the headers or the driver are older than 12.4
-    except CudaError as error:
-        if error.status != _INVALID_VALUE:  # which marks the end of the list
-            raise
-    if len(sizes) != len(parameters):
-        has = "more" if len(sizes) > len(parameters) else len(sizes)
-        raise TypeError(f"{len(parameters)} argument types are declared, but the kernel has {has} parameters")
-    for parameter, size in zip(parameters, sizes, strict=True):
-        if parameter.size != size:
-            raise TypeError(f"{parameter.name} is declared with {parameter.size} bytes, but the kernel takes {size}")
-
-
-def _packer(placed: list[tuple[int, _Parameter]], start: int) -> Any:
+def _packer(placed: Sequence[tuple[int, str]]) -> Any:
+    """For values with these offsets and codes. It starts at the first."""
     layout = "<"
-    for offset, parameter in placed:
-        gap = offset - start - struct.calcsize(layout)
-        layout += f"{gap}x{parameter.code}" if gap else parameter.code
+    for offset, code in placed:
+        gap = offset - placed[0][0] - struct.calcsize(layout)
+        layout += f"{gap}x{code}" if gap else code
     return struct.Struct(layout).pack_into
 
 
-def bound(cu: Linker, failure: Any, cuLaunchKernelEx: str, **others: str) -> Any:
-    def prepare_kernel(function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:
-        return _prepare(cu, failure, cu.link(cuLaunchKernelEx), function, argtypes)
+def _converted(parameter: Parameter, value: Any, name: str) -> tuple[Any, tuple[Any, ...]]:
+    try:
+        return parameter.convert(value)
+    except Exception as error:
+        raise renamed(error, name) from None
 
-    return prepare_kernel
+
+def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
+    """The text gets nothing but positions and our own names."""
+    pointers = [at for at, parameter in enumerate(parameters) if isinstance(parameter, Pointer)]
+
+    def values(pointer: str) -> str:
+        others = ("quick_{0}(argument_{0})" if parameter.quick else "argument_{0}" for parameter in parameters)
+        return "".join(f"{(pointer if at in pointers else form).format(at)}, " for at, form in enumerate(others))
+
+    arguments = "".join(f"argument_{at}, " for at in range(len(parameters)))
+    words = {
+        "PARAMETERS": arguments if bound else f"grid, block, {arguments}*, stream=None, shared=0",
+        "ARGUMENTS": arguments,
+        "SETTINGS": "" if bound else "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,",
+        "ONLY_ADDRESSES": " and ".join(f"type(argument_{at}) is int" for at in pointers) or "True",
+        "FIRST_FRAMEWORK": " or ".join(f"framework_of(type(argument_{at}))" for at in pointers) or "None",
+        "READERS": f"[{', '.join(f'read_{at}' for at in pointers)}]",
+        "WITH_ADDRESSES": values("argument_{0}"),
+        "WITHOUT_ARRAYS": values("plain_address(argument_{0})"),
+        "WITH_ARRAYS": values("read_{0}(argument_{0})"),
+    }
+    source = "\n".join("" if bound and line.endswith("# unbound") else line for line in _SOURCE.split("\n"))
+    for word, text in words.items():
+        source = source.replace(word, text)
+    return compile("\n" * (_FIRST_LINE - 1) + source, _compiled.__code__.co_filename, "exec")
 
 
-def _prepare(
-    cu: Linker, failure: Any, launch_kernel: Any, function: Any, argtypes: Sequence[Any]
-) -> Callable[..., None]:
-    """Returns `launch(grid, block, *arguments, stream=None, shared=0)` for a CUfunction or a CUkernel.
+class _Kernel:
+    """A frame holds the launch configuration, then the arguments."""
 
-    `launch.bind(grid, block, stream=None, shared=0)` returns a quicker function of the arguments alone.
-    """
-    kinds, config = cu.table.kinds, cu.attribute("CUlaunchConfig")
-    if type(function).__name__ != "CUkernel":
-        function = arguments.value(kinds["CUfunction"], function, "function")
-    parameters = [_Parameter(declared, f"argument {at}", kinds) for at, declared in enumerate(argtypes)]
-    _compare_with_driver(cu, function, parameters)
+    def __init__(self, launcher: _Launcher, function: Any, parameters: list[Parameter]) -> None:
+        self._launcher, self._parameters, self._function = launcher, parameters, as_word(function.value)
+        config = launcher.linker.attribute("CUlaunchConfig")
+        self._stream_at, self._offsets, self._size = config.hStream.offset, [], sizeof(config)
+        for parameter in parameters:
+            self._offsets.append(self._size + -self._size % parameter.align)
+            self._size = self._offsets[-1] + parameter.size
+        self._setting = Number(config.gridDimX.kind.ctype)
+        settings = [(getattr(config, field).offset, self._setting.code) for field in _SETTINGS]
+        rest = [(self._stream_at, "Q"), *zip(self._offsets, (parameter.code for parameter in parameters), strict=True)]
+        self._pack_settings, self._pack_rest, self._pack_all = (
+            _packer(settings),
+            _packer(rest),
+            _packer(settings + rest),
+        )
+        self._readers: dict[Any, list[Any]] = {}
+        self._bound_code: Any = None
 
-    # A frame holds the launch configuration, then the arguments.
-    names = zip(_CONFIGURED, [*["grid"] * 3, *["block"] * 3, "shared", "stream"], strict=True)
-    fields = [(getattr(config, field), name) for field, name in names]
-    settings = [(field.offset, _Parameter(field.kind.ctype, name, kinds)) for field, name in fields]
-    placed, end = [], sizeof(config)
-    for parameter in parameters:
-        placed.append((end + -end % parameter.align, parameter))
-        end = placed[-1][0] + parameter.size
-
-    def new_frame(*configured: Any) -> tuple[Any, Any, Any]:
-        space = allocate(ctypes.c_char * end, max([8, *(parameter.align for parameter in parameters)]))
-        if configured:
-            _packer(settings, 0)(space, 0, *configured)
-        addresses = (c_void_p * len(placed))(*(addressof(space) + offset for offset, _ in placed))
+    def _new_frame(self, settings: Sequence[int] = ()) -> tuple[Any, Any, Any]:
+        align = max([8, *(parameter.align for parameter in self._parameters)])
+        space = allocate(ctypes.c_char * self._size, align)
+        if settings:
+            self._pack_settings(space, 0, *settings)
+        addresses = (c_void_p * len(self._offsets))(*(addressof(space) + offset for offset in self._offsets))
         return memoryview(space), ctypes.byref(space), ctypes.byref(addresses)
 
-    def converted(*values: Any) -> list[Any]:
-        """The long way, which also says what is wrong. Records are bytes by now."""
-        pairs = zip((settings + placed)[-len(values) :], values, strict=True)
-        return [value if parameter.code[-1] == "s" else parameter.convert(value) for (_, parameter), value in pairs]
+    def _readers_for(self, framework: Any) -> list[Any]:
+        pointers = (parameter for parameter in self._parameters if isinstance(parameter, Pointer))
+        return self._readers.setdefault(framework, [framework.reader(pointer.elements) for pointer in pointers])
 
-    def as_stream(stream: Any) -> int:
-        return int(arguments.value(kinds["CUstream"], stream, "stream"))
+    def _checked_settings(self, settings: Sequence[Any]) -> list[int]:
+        return [_converted(self._setting, value, name)[0] for value, name in zip(settings, _SETTING_NAMES, strict=True)]
 
-    def bind(grid: Any, block: Any, *, stream: Any = None, shared: int = 0) -> Any:
-        given = (*_dimensions(grid, "grid"), *_dimensions(block, "block"), shared, as_stream(stream))
-        configured = [parameter.convert(value) for (_, parameter), value in zip(settings, given, strict=True)]
-        bound = namespace["bound_to"]([], lambda: new_frame(*configured))
+    def _the_long_way(self, frame: Any, settings: Sequence[Any], stream: int | None, arguments: Sequence[Any]) -> Any:
+        """It says what is wrong, and sees to order and lifetimes."""
+        (space, configuration, pointers), launcher = frame, self._launcher
+        if settings:
+            self._pack_settings(space, 0, *self._checked_settings(settings))
+        values: list[Any] = []
+        uses: list[Any] = []
+        for position, parameter in enumerate(self._parameters):
+            value, used = _converted(parameter, arguments[position], f"argument {position}")
+            values.append(value)
+            uses += used
+
+        def start(chosen: int) -> Any:
+            self._pack_rest(space, self._stream_at, chosen or launcher.legacy, *values)
+            return launcher.launch_kernel(configuration, self._function, pointers, None)
+
+        return work.run(start, uses, stream, launcher.default) if uses else start(stream or launcher.default)
+
+    def _function_from(self, code: Any, **names: Any) -> Any:
+        launcher = self._launcher
+        namespace = {
+            **{name: globals().get(name) for name in ("__name__", "__loader__", "__spec__")},  # to find the source
+            **{f"quick_{at}": parameter.quick for at, parameter in enumerate(self._parameters)},
+            "dimensions": _dimensions,
+            "error": launcher.error,
+            "frames": [],
+            "framework_of": FRAMEWORKS.get,
+            "function": self._function,
+            "launch_kernel": launcher.launch_kernel,
+            "legacy": launcher.legacy,
+            "plain_address": plain_address,
+            "readers": self._readers,
+            "readers_for": self._readers_for,
+            "stream_handle": launcher.stream_handle,
+            "the_long_way": self._the_long_way,
+            **names,
+        }
+        exec(code, namespace)
+        return namespace.pop("launch")
+
+    def unbound(self) -> Any:
+        code = _compiled(self._parameters, bound=False)
+        launch = self._function_from(code, pack=self._pack_all, start=0, new_frame=self._new_frame)
+        launch.bind = self.bind
+        return launch
+
+    def bind(self, grid: Any, block: Any, *, stream: Any = None, shared: int = 0) -> Any:
+        """Returns a quicker function, of the kernel's arguments alone."""
+        settings = self._checked_settings((*_dimensions(grid, "grid"), *_dimensions(block, "block"), shared))
+        self._bound_code = self._bound_code or _compiled(self._parameters, bound=True)
+        bound = self._function_from(
+            self._bound_code,
+            pack=self._pack_rest,
+            start=self._stream_at,
+            new_frame=lambda: self._new_frame(settings),
+            named=None if stream is None else self._launcher.stream_handle(stream),
+        )
+        bound.__name__ = "bound"
         bound.stream = stream  # another library's stream ends with its object
         return bound
 
-    namespace: dict[str, Any] = {
-        "Stream": kinds["CUstream"].ctype,
-        "as_stream": as_stream,
-        "dimensions": _dimensions,
-        "frames": [],
-        "new_frame": new_frame,
-        "pack_all": _packer(settings + placed, 0),
-        "pack_arguments": _packer(placed, sizeof(config)),
-        "PackError": (struct.error, OverflowError, TypeError),
-        "converted": converted,
-        "launch_kernel": launch_kernel,
-        "function": c_void_p.from_param(function.value),
-        "failure": failure,
-        **{f"convert_{at}": parameter.convert for at, parameter in enumerate(parameters)},
-    }
-    exec(_source(parameters, sizeof(config)), namespace)  # the text holds nothing but positions and our own names
-    namespace["launch"].bind = bind
-    launch: Callable[..., None] = namespace["launch"]
-    return launch
+
+class _Launcher:
+    def __init__(self, linker: Linker, error: Any, launch_name: str) -> None:
+        self.linker, self.error, self._launch_name = linker, error, launch_name
+        # What a null stream means to the launch function, and how to name the legacy stream to it.
+        self.default, self.legacy = (work.PER_THREAD, work.LEGACY) if launch_name.endswith("_ptsz") else (0, 0)
+        self._streams, self.functions = linker.lazy_class("CUstream"), linker.lazy_class("CUfunction")
+
+    @property
+    def launch_kernel(self) -> Any:
+        try:
+            return self.linker.link(self._launch_name)
+        except UnavailableError:  # only a launch raises it
+            return getattr(self.linker.functions, self._launch_name)
+
+    def stream_handle(self, stream: Any) -> int:
+        if type(stream) is not self._streams.usual:
+            stream = self._streams.convert(stream, "stream")
+        return stream.value or self.default
 
 
-def _source(parameters: list[_Parameter], arguments_start: int) -> str:
-    listed = "".join(f"argument_{at}, " for at in range(len(parameters)))
-    conversions = "\n".join(
-        f"    if {parameter.condition.format(f'argument_{at}')}: argument_{at} = convert_{at}(argument_{at})"
-        for at, parameter in enumerate(parameters)
-        if parameter.condition
-    )
-    call = _CALL.replace("{conversions}", conversions)
-    return _LAUNCH.format(
-        arguments=listed,
-        with_settings=call.format(pack="pack_all", offset=0, values=_SETTINGS + listed),
-        without_settings=call.format(pack="pack_arguments", offset=arguments_start, values=listed),
-    )
+def bound(linker: Linker, error: Any, cuLaunchKernelEx: str) -> Any:
+    launcher = _Launcher(linker, error, cuLaunchKernelEx)
+
+    def prepare_kernel(function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:
+        """Returns `launch(grid, block, *arguments, stream=None, shared=0)` for a CUfunction or a CUkernel.
+
+        `argtypes` are ctypes types, NumPy dtypes, float16 or bfloat16. Without a stream, the kernel runs on the one
+        that its arrays' library is working on. `launch.bind(grid, block, stream=None, shared=0)` returns a quicker
+        function of the arguments alone.
+        """
+        function = launchable(launcher.functions, function, "function")
+        if not function:
+            raise ValueError("function: it is null")
+        parameters = []
+        for position, declared in enumerate(argtypes):
+            try:
+                parameters.append(parameter_for(declared))
+            except Exception as problem:
+                raise renamed(problem, f"argument {position}") from None
+        require_sizes(function, [parameter.size for parameter in parameters], "argument")
+        return _Kernel(launcher, function, parameters).unbound()  # type: ignore[no-any-return]
+
+    prepare_kernel.__module__, prepare_kernel.__qualname__ = linker.namespace["__name__"], "prepare_kernel"
+    return prepare_kernel

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 Key = tuple[str, int]
-_held: dict[Key, dict[int, object]] = {}
+_held: dict[Key, dict[object, tuple[int, object]]] = {}
 _held_lock = RLock()
 _tokens = count(1)
 
@@ -28,22 +28,39 @@ def _number(value: Any) -> int:
     return ctypes.addressof(value) if isinstance(value, CData) else int(value or 0)
 
 
-def hold(sort: str, key: Any, target: object) -> None:
-    """`sort` is the key's type: a freed handle's address may come back as one of another type."""
+def hold(sort: str, key: Any, target: object, slot: object = None) -> None:
+    """`sort` is the key's type: a freed handle's address may come back as one of another type.
+
+    The target replaces an earlier one in the same `slot`, unless that is None.
+    """
+    token = next(_tokens)
     with _held_lock:  # or a release in another thread could drop the key's dict between these two steps
-        _held.setdefault((sort, _number(key)), {})[next(_tokens)] = target
+        held = _held.setdefault((sort, _number(key)), {})
+        replaced = held.get(slot)
+        held[token if slot is None else slot] = token, target
+    del replaced  # outside the lock, as in `release`
 
 
-def held_for(sort: str, key: Any) -> tuple[Key, list[int]]:
+def held_by(sort: str, key: Any) -> tuple[object, ...]:
+    """As one use, for work that must outlive a release of the key."""
+    held = _held.get((sort, _number(key))) if _held else None
+    return (list(held.values()),) if held else ()
+
+
+def held_for(sort: str, key: Any) -> tuple[Key, set[int]]:
     """Taken before the call that frees the key: right after it, another thread may be given the same key."""
-    return (sort, _number(key)), list(_held.get((sort, _number(key)), ()))
+    if not _held:
+        return (sort, 0), set()
+    return (sort, _number(key)), {token for token, _ in list(_held.get((sort, _number(key)), {}).values())}
 
 
-def release(holding: tuple[Key, list[int]]) -> None:
+def release(holding: tuple[Key, set[int]]) -> None:
     key, tokens = holding
+    if not tokens:
+        return
     with _held_lock:
         held = _held.get(key, {})
-        dropped = [held.pop(token, None) for token in tokens]
+        dropped = [held.pop(slot) for slot, (token, _) in list(held.items()) if token in tokens]
         if not held:
             _held.pop(key, None)
     dropped.clear()  # their finalizers may block, so they run outside the lock

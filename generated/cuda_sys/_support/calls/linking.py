@@ -7,6 +7,8 @@ import ctypes
 from types import MethodType, ModuleType
 
 from .. import TRACING
+from ..memory.buffers import as_word as as_word  # for the checked modules
+from ..memory.foreign_handles import torch_stream
 from ..types.kinds import Integer, renamed
 
 TYPE_CHECKING = False
@@ -16,8 +18,42 @@ if TYPE_CHECKING:
 
     from ..types.table import Table
 
-# Without `argtypes`, ctypes passes an int as a C int. This is the quickest way to pass all 64 bits.
-as_word = ctypes.c_void_p.from_param
+_MOST_KNOWN_HANDLES = 256
+
+
+def _converted(kind: Any, given: Any, name: str) -> Any:
+    try:
+        return kind.convert(given)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def _for_enum(kind: Any) -> Any:
+    low, high = kind.low, kind.high
+    return lambda given, name: given if type(given) is int and low <= given <= high else _converted(kind, given, name)
+
+
+def _for_handle(kind: Any) -> Any:
+    """An int and a PyTorch stream own nothing, so the handles for them can be used again. A kernel's remembers."""
+    known: dict[int, Any] = {}
+    readers, is_plain = kind.ctype._readers_, kind.ctype._sort_ not in ("function", "kernel")
+
+    def convert(given: Any, name: str) -> Any:
+        if type(given) is int:
+            number = given
+        elif readers.get(type(given)) is torch_stream:
+            number = given.cuda_stream
+        else:
+            return _converted(kind, given, name)
+        if (handle := known.get(number)) is None:
+            handle = _converted(kind, number, name)
+            if len(known) >= _MOST_KNOWN_HANDLES:
+                known.clear()
+            if is_plain:
+                known[number] = handle
+        return handle
+
+    return convert
 
 
 class LazyClass:
@@ -28,12 +64,12 @@ class LazyClass:
         self.usual: Any = None
 
     def convert(self, given: Any, name: str) -> Any:
+        """Later calls go through a quicker function, if there is one for this sort of class."""
         kind = self._kinds[self._spec]
         self.usual = kind.cls if isinstance(kind, Integer) else kind.ctype
-        try:
-            return kind.convert(given)
-        except Exception as error:
-            raise renamed(error, name) from None
+        if quicker := _for_enum if isinstance(kind, Integer) else hasattr(kind.ctype, "_readers_") and _for_handle:
+            self.convert = quicker(kind)  # type: ignore[method-assign]
+        return _converted(kind, given, name)
 
     def null(self) -> Any:
         """A handle for C to fill in. Later calls go straight to ctypes, past this method and `__init__`."""

@@ -6,10 +6,12 @@ from __future__ import annotations
 import ctypes
 from ctypes import addressof, c_void_p, sizeof
 
-from ..memory.buffers import host_address, pointer_value
-from ..types.arrays import room_for
+from ..memory.buffers import pointer_value
+from ..memory.regions import HOST
+from ..types.arrays import zeroed_array
 from ..types.kinds import Integer, Kind, renamed
 from . import arguments, results
+from .memory_checks import region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +36,9 @@ class Value:
         item_size = sizeof(self._kind.ctype)
         self.size = item_size * int(length or 0) if size is None else size
         self._count = int(length or self.size // item_size)
-        self.pointer = room_for(self._kind, max(self._count, self.size // item_size) + 1 + _SPARE_BYTES // item_size)
+        self.pointer = zeroed_array(
+            self._kind, max(self._count, self.size // item_size) + 1 + _SPARE_BYTES // item_size
+        )
 
     def set(self, value: Any, name: str) -> Value:
         if self._spec.endswith("]char"):
@@ -97,7 +101,7 @@ class Options:
         if direction == "out":
             return 0
         if spec == "buffer":
-            converted = host_address(value, writable=True)
+            converted = region(value, "the value", writable=True, place=HOST)
             count = converted.size or 0
         elif spec[0] == "[":
             count = arguments.length(value, "the value")
@@ -105,7 +109,7 @@ class Options:
                 raise ValueError(f"expected {counts[counter]} items, not {count}")
             array = arguments.array(self._kinds[spec[2:]], value, count, "the value")
             self._owners.append(array)
-            converted = host_address(array, writable=False)
+            converted = region(array, "the value")
         elif isinstance(kind := self._kinds[spec], Integer):
             return kind.convert(value) % (1 << 64)
         else:

@@ -138,8 +138,8 @@ class Table:
         return self._enum_rows
 
     def _enumerator(self, name: str) -> tuple[str, int] | None:
-        """Its enum and its value. Searching the text is quicker than indexing it first."""
-        if name.endswith("__") or self._exported is not None and name not in self._exported:
+        """Its enum and its value. Searching the text is quicker than indexing it first. Imports ask for a path."""
+        if name == "__path__" or self._exported is not None and name not in self._exported:
             return None
         sought = f" {name} = "
         for enum, rows in self._enums().items() if name.isidentifier() else ():

@@ -4,7 +4,9 @@ from typing import ClassVar, NamedTuple
 
 from ... import ir
 from ...ir import c_syntax
+from ...ir.targets import WINDOWS_X64
 from ..draft import CParameter, Draft, Mistake
+from ..field_rules import record_check
 
 ROLES: dict[str, type["BaseRole"]] = {}
 
@@ -53,6 +55,10 @@ class BaseRole:
     # Whether its local is an integer by the time that other roles prepare.
     is_number = False
     lifetime = ""  # in words, if its input outlives the call without `until`
+    is_use = False  # whether what it is given must be ordered with the call's work, and outlive it
+    collects_uses = False  # whether its macros add to `_uses`
+    record_check = ""  # the module's function for the record that it is given
+    keeps_callbacks = False  # until exit, since nothing says when C is done with them
     box = ""  # the ctypes class, if its local is an array of one
 
     def __init_subclass__(cls) -> None:
@@ -75,6 +81,26 @@ class BaseRole:
         if self.optional:
             annotation, description = f"{annotation.removesuffix(' | None')} | None", f"{description}, or None"
         self.input = Input(self.name, annotation, description)
+
+    def use(self) -> None:
+        """Its input is part of the work, if the call has any that outlives it."""
+        if (scope := self.draft.scope) and not self.parameter.entry.until:
+            self.is_use = self.collects_uses = True
+            self.lifetime = scope.lifetime if scope.later else ""
+
+    @property
+    def later(self) -> bool:
+        """Whether C may use even host memory after it has returned."""
+        return self.is_use and bool(self.draft.scope and self.draft.scope.later)
+
+    def follow_pointers(self, type_: ir.Type) -> None:
+        """For a record that C is given: what its pointers lead to is checked, and is part of the work."""
+        draft, record = self.draft, ir.definition(type_, self.draft.items)
+        if isinstance(record, ir.Record) and draft.holds_pointer(type_):
+            self.record_check = record_check(record, draft.planner)
+            self.use()
+            self.lifetime = self.lifetime and f"what it points to, {self.lifetime}"
+            self.keeps_callbacks = not (self.is_use or self.parameter.entry.until) and draft.holds_callback(type_)
 
     def returns(self, annotation: str, description: str) -> None:
         self.result = Result(self.name, annotation, description)
@@ -118,7 +144,16 @@ class BaseRole:
             raise Mistake(f"{parameter.label} is not a pointer to pointers")
 
 
+SIGNED_ONLY_HERE = ("char", "wchar_t")
 _BYTES = ("char", "signed char", "unsigned char", "int8_t", "uint8_t")
+
+
+def safe_bits(scalar: str) -> int:
+    """An int that has no bits above these fits the scalar on every platform."""
+    size, signed, _ = WINDOWS_X64.scalars[scalar]
+    if scalar == "_Bool":
+        return 1
+    return 8 * size - 1 if signed or scalar in SIGNED_ONLY_HERE else 8 * size
 
 
 def c_name(type_: ir.Type) -> str:

@@ -1,21 +1,13 @@
 """Parameters that need no role, because their type says all. The usual value passes one inline test."""
 
 from ... import ir
-from ...ir.targets import SCALARS, WINDOWS_X64
+from ...ir.targets import SCALARS
 from ...support.types.specs import CTYPES_NAMES
 from ..draft import CParameter, Draft
-from .base import BaseRole, c_name
+from ..field_rules import checks_for
+from .base import SIGNED_ONLY_HERE, BaseRole, c_name, safe_bits
+from .extents import Memory
 from .references import Raw
-
-_SIGNED_ONLY_HERE = ("char", "wchar_t")
-
-
-def safe_bits(scalar: str) -> int:
-    """An int that has no bits above these fits the scalar on every platform."""
-    size, signed, _ = WINDOWS_X64.scalars[scalar]
-    if scalar == "_Bool":
-        return 1
-    return 8 * size - 1 if signed or scalar in _SIGNED_ONLY_HERE else 8 * size
 
 
 class _Plain(BaseRole):
@@ -33,7 +25,7 @@ class Integer(_Plain):
     def resolve(self, *arguments: str) -> None:
         super().resolve()
         scalar = self.draft.scalar(self.type)
-        self.bits, self.signed = safe_bits(scalar), SCALARS[scalar].signed and scalar not in _SIGNED_ONLY_HERE
+        self.bits, self.signed = safe_bits(scalar), SCALARS[scalar].signed and scalar not in SIGNED_ONLY_HERE
 
 
 class Floating(_Plain):
@@ -58,6 +50,11 @@ class Handle(_Plain):
     def resolve(self, *arguments: str) -> None:
         super().resolve()
         self.cls = self.draft.class_of(self.type)
+        if any(getattr(role, "function", "") == self.name for role in self.draft.roles()):
+            self.template = "launchable"
+            self.takes(
+                self.hints.input(self.type).replace(" | ", " | _h.Handle[_typing.Any] | ", 1), "a function or a kernel"
+            )
 
 
 class Record(_Plain):
@@ -67,6 +64,10 @@ class Record(_Plain):
         super().resolve()
         assert self.input
         self.cls, self.held = self.draft.class_of(self.type), self.name
+        self.follow_pointers(self.type)
+        roots = {other.label: (other.name, other.type) for other in self.draft.parameters}
+        checks = checks_for(self.draft.key, roots, self.draft.planner) if self.is_use else ()
+        self.checks = [check for check in checks if check.path.partition(".")[0] == self.parameter.label]
         self.takes(f"{self.input.annotation} | {self.hints.builtin('tuple')}[_typing.Any, ...]", self.input.description)
 
 
@@ -77,6 +78,8 @@ def role_by_type(draft: Draft, parameter: CParameter) -> BaseRole:
         cls = Handle
     elif behind := ir.definition(type_, draft.items):
         cls = Member if isinstance(behind, ir.Enum) else Record
+    elif draft.spelling.is_device_pointer(type_) and draft.is_wide(type_) and parameter not in draft.read_as_numbers:
+        cls = Memory
     elif scalar := draft.scalar(type_):
         cls = Floating if SCALARS[scalar].floating else Integer
     return cls(draft, parameter)

@@ -26,11 +26,14 @@ class Callback(BaseRole):
             raise Mistake(f"'{self.word}' has the wrong number of arguments")
         self.user, self.held = UserData(draft, draft.parameter(labels[0]), self, "user"), self.name
         self.user.resolve()
+        if self.once and draft.scope and draft.scope.position is not None:
+            self.use()
         self.lifetime = "until its one call" if self.once else "until the process ends"
         self.position = self._user_position(signature, self.user.parameter, set(arguments) - set(labels))
         if len(labels) > 1:
             if not draft.profile.status.capturing:
                 raise Absent("status.capturing")
+            self.lifetime += ", or as long as the graph that captures it"
             self.stream, self.capturing = draft.parameter(labels[1]).name, draft.callee(draft.profile.status.capturing)
 
     def _user_position(self, signature: ir.Signature, user: CParameter, keywords: set[str]) -> int:

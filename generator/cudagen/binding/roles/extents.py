@@ -1,24 +1,42 @@
 """Inputs that are memory of a known size, on the host or the device."""
 
-from .base import BaseRole
-from .by_type import safe_bits
+from ..draft import Mistake
+from ..memory_needs import MEMORY_WORDS, memory_needs
+from .base import BaseRole, safe_bits
+
+_PLACES = {"host": "host buffer", "device": "device array"}
 
 
 class Memory(BaseRole):
-    words, arity, template = ("read", "write", "device", "device_write"), (0, 1), "memory"
+    """The arguments are a size in bytes, or the width in bytes, the number and the pitch of rows."""
+
+    words, arity, template = MEMORY_WORDS, (0, 3), "memory"
 
     def resolve(self, *arguments: str) -> None:
-        draft = self.draft
-        self.writable, self.on_device = self.word.endswith("write"), self.word.startswith("device")
-        self.size, self.held = draft.expression(arguments[0]) if arguments else "0", self.name
-        if self.on_device and draft.is_integer(self.type):
-            self.template, self.spec = "device_number", draft.spec(self.type)
-            self.bits, self.wide = safe_bits(draft.scalar(self.type)), draft.is_wide(self.type)
+        draft, word = self.draft, self.word or "device"
+        if len(arguments) == 2:
+            raise Mistake(f"'{word}' has the wrong number of arguments")
+        self.writable, place = word.endswith("write"), word.partition("_")[0]
+        self.extent, self.held = [draft.expression(argument) for argument in arguments] or ["0"], self.name
+        self.needs = memory_needs(
+            word, {other.name: other.type for other in draft.parameters if arguments}, draft.planner
+        )
+        if draft.is_integer(self.type):
+            if not draft.is_wide(self.type):  # no array's address fits
+                self.template, self.spec, self.wide, self.signed = "integer", draft.spec(self.type), False, False
+                self.bits = safe_bits(draft.scalar(self.type))
+                self.takes("int", "an address")
+                return
         elif self.writable:
             self.require_writable()
         else:
             self.data_pointee()
-        what = "device array" if self.on_device else "buffer or device array"
+        self.size = self.extent[0] if len(arguments) < 3 else "{2} * ({1} - 1) + {0}".format(*self.extent)
+        self.collects_uses = not self.parameter.entry.until
+        self.use()
         size = f" of at least {arguments[0]} bytes" if arguments else ""
+        if len(arguments) > 1:
+            size = f" with {arguments[1]} rows of {arguments[0]} bytes, {arguments[2]} bytes apart"
+        what = _PLACES.get(place, "buffer or device array")
         description = f"a {'writable ' if self.writable else ''}{what}{size}, or an address"
-        self.takes("_h.DevicePointer" if self.on_device else "_h.Memory", description)
+        self.takes("_h.DevicePointer" if place == "device" else "_h.Memory", description)

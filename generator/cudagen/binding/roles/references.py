@@ -16,6 +16,7 @@ class Raw(BaseRole):
             self.takes(hints.raw_input(self.type), "an instance of the callback type")
             return
         annotation = hints.input(self.type)
+        self.use()
         if not self.draft.is_const(target):  # a list would not show what is written
             annotation = annotation.replace(f" | _typing.Sequence[{hints.input(target)}]", "")
         self.takes(annotation, "a ctypes pointer or array, a buffer, a device array or an address, as in C")
@@ -32,7 +33,13 @@ class In(BaseRole):
         if not (isinstance(record, ir.Record) or draft.spelling.handle(target)):
             self.takes(self.hints.input(target), f"a {c_name(target)}")
             return
-        self.template, self.holds_callback = "in_place", draft.holds_callback(target)
+        self.template, self.converter = (
+            "in_place",
+            "in_place" if record and not draft.spelling.handle(target) or draft.is_const(target) else "changed_handle",
+        )
+        self.follow_pointers(target)
+        if self.parameter.entry.until and draft.holds_pointer(target):
+            self.held = f"({self.name}, _memory.used_by({self.name}))"  # its fields may be given something else
         if isinstance(record, ir.Record) and record.align <= NATURAL_ALIGNMENT:
             self.usual = draft.class_of(target)
         changes = "" if draft.is_const(target) else ", which the call may change"

@@ -20,7 +20,8 @@ class Array(BaseRole):
         self.held = draft.local(f"{self.name}_array")
         self.copied_back = isinstance(ir.definition(element, draft.items), ir.Record) and not draft.is_const(element)
         self.mutable = not draft.is_const(element)
-        self.written, self.holds_callback = self.copied_back or bool(write), draft.holds_callback(element)
+        self.written = self.copied_back or bool(write)
+        self.follow_pointers(element)
         description = f"a sequence of {c_name(element)}" + ("" if self.counter else f", {count} of them")
         if write not in ("", "write"):
             raise Mistake(f"the third argument of array can only be write, not {write}")
@@ -28,8 +29,10 @@ class Array(BaseRole):
             if not (draft.pointee(element) or draft.is_integer(element)):
                 raise self.refuse("is not an array of addresses")
             self.sizes = listed_numbers(self, sizes)
+            self.use()
             description = f"a sequence of arrays or addresses, each with the bytes that {sizes} gives"
-        self.takes(self.hints.sequence(element), description)
+        annotation = self.hints.sequence(element)
+        self.takes(annotation.replace("_h.DevicePointer", "_h.Memory") if sizes else annotation, description)
 
 
 def listed_numbers(role: BaseRole, label: str) -> str:
@@ -42,11 +45,16 @@ def listed_numbers(role: BaseRole, label: str) -> str:
 
 
 class KernelArguments(BaseRole):
-    """The addresses get a local of their own, because the parameter must go on holding the values."""
+    """The argument names the kernel. The addresses get a local of their own, as the parameter holds the values."""
 
-    words, template = ("arguments",), "kernel_arguments"
+    words, arity, template = ("arguments",), (0, 1), "kernel_arguments"
 
     def resolve(self, *arguments: str) -> None:
         self.require_addresses(self.parameter)
-        self.held = self.draft.local(f"{self.name}_addresses")
-        self.takes("_h.KernelArguments", "the kernel's arguments themselves, as ctypes values and device arrays")
+        self.function = self.draft.parameter(arguments[0]).name if arguments else "None"
+        self.addresses, self.collects_uses = self.draft.local(f"{self.name}_addresses"), True
+        self.held = f"({self.addresses}, {self.name}, _uses)"
+        self.use()
+        self.lifetime = self.lifetime and f"the arrays among them, {self.lifetime}"
+        description = "the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays"
+        self.takes("_h.KernelArguments", description)

@@ -96,7 +96,7 @@ class _Call:
         assert role.input
         name, annotation = role.name, role.input.annotation
         if annotation.startswith("_h.KernelArguments"):
-            return Argument(name, "[ctypes.c_int(1)]", "the values, not pointers to them")
+            return Argument(name, "[ctypes.c_void_p(0), ctypes.c_int(1)]", "the values, not pointers to them")
         if annotation.startswith("_h.DevicePointer"):
             return Argument(name, "0", self._origin(role.type) or "device memory")
         if annotation.startswith("_h.String"):

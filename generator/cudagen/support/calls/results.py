@@ -6,7 +6,7 @@ import ctypes
 from ctypes import c_char_p, c_void_p
 
 from ..memory.buffers import decode, writable_view
-from ..types.arrays import array_kind, room_for
+from ..types.arrays import array_kind, zeroed_array
 from ..types.kinds import Kind
 from ..types.records import RecordKind
 
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-empty_array = room_for
+empty_array = zeroed_array
 
 
 def empty_bytes(size: int) -> tuple[bytearray, Any]:

@@ -1,10 +1,13 @@
-"""The addresses of Python's buffers and of device arrays."""
+"""Python's buffers, ctypes' pointers, and C strings."""
 
 from __future__ import annotations
 
 import ctypes
+import sys
 from ctypes import addressof, c_void_p
 from operator import index
+
+from .regions import HOST, Region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,32 +17,16 @@ ByRef: Any = type(ctypes.byref(ctypes.c_int()))
 FunctionPointer: Any = ctypes.CFUNCTYPE(None).__base__
 POINTER_LIKE: tuple[Any, ...] = (c_void_p, ctypes.c_char_p, ctypes.c_wchar_p, ctypes._Pointer, FunctionPointer)
 writable_view = (ctypes.c_char * 0).from_buffer  # refuses what is read-only or not in C order
-_PYBUF_ANY_CONTIGUOUS = 0x98
-_PY_BUFFER_WORDS = 10
-
-
-class Address(c_void_p):
-    """An address, with the object that owns the memory there and, if known, its size in bytes."""
-
-    __slots__ = ("owner", "size")
-    owner: object
-    size: int | None
-
-
-_OwnedNumber: Any = type("Address", (int,), {})
-
-
-def as_number(given: Address) -> int:
-    """An address as an integer, which keeps a temporary array alive until the call has returned."""
-    number = _OwnedNumber(given.value or 0)
-    number.owner = given.owner
-    return number  # type: ignore[no-any-return]
-
-
-def address(value: int | None, owner: object = None, size: int | None = None) -> Address:
-    result = Address(value)
-    result.owner, result.size = owner, size
-    return result
+# Without `argtypes`, ctypes passes an int as a C int. This is the quickest way to pass all 64 bits.
+as_word = c_void_p.from_param
+HOLDS_OBJECTS = "it holds Python objects"
+_STRIDES = 0x18  # PyBUF_STRIDES
+_Export = c_void_p * 10  # a Py_buffer, which starts with the address
+_get_buffer, _release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
+_release_buffer.restype = None
+_FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
+_FAMILIES = {"int": "bhilqn", "uint": "BHILQNP", "float": "efdg", "complex": "ZFDG"}
+_FAMILY_OF = {code: family for family, codes in _FAMILIES.items() for code in codes}
 
 
 def checked_address(value: Any) -> int:
@@ -51,64 +38,56 @@ def checked_address(value: Any) -> int:
 
 def pointer_value(pointer: Any) -> int:
     """The address in a ctypes pointer of any kind, or in the result of `byref`."""
+    if isinstance(pointer, c_void_p):
+        return pointer.value or 0
     if isinstance(pointer, ByRef):
         return ctypes.cast(pointer, c_void_p).value or 0
     return ctypes.c_uint64.from_address(addressof(pointer)).value
 
 
-def host_address(value: Any, writable: bool) -> Address:
-    try:
-        view = memoryview(value)
-    except TypeError:
-        raise TypeError(f"expected a buffer or an address, not {type(value).__name__}") from None
-    if writable and view.readonly:
-        raise TypeError(f"the buffer may be written to, but this {type(value).__name__} is read-only")
-    if not view.contiguous:
-        raise ValueError("the buffer is not contiguous")
-    if view.format == "O":
-        raise TypeError("the buffer holds Python objects")
-    if not view.readonly and view.c_contiguous:
-        return address(addressof(writable_view(view)), view, view.nbytes)
-    # ctypes gives no address for these, so ask as C code would. `view` keeps the memory in place.
-    export = (c_void_p * _PY_BUFFER_WORDS)()
-    ctypes.pythonapi["PyObject_GetBuffer"](ctypes.py_object(view), export, _PYBUF_ANY_CONTIGUOUS)
+def pointee_of(pointer: Any) -> Any:
+    """The ctypes object whose own memory a pointer or a `byref` leads into, if it was made from one. Otherwise None."""
+    kept = {0: pointer._obj} if isinstance(pointer, ByRef) else pointer._objects
+    for target in kept.values() if type(kept) is dict else ():
+        owns_memory = getattr(target, "_b_needsfree_", False)
+        if owns_memory and 0 <= pointer_value(pointer) - addressof(target) < ctypes.sizeof(target):
+            return target
+    return None
+
+
+def start_of(view: memoryview) -> int:
+    """ctypes gives no address for a buffer that is read-only or not in C order, so ask as C code would."""
+    export = _Export()
+    _get_buffer(as_word(id(view)), export, _STRIDES)
     start = export[0]
-    release = ctypes.pythonapi["PyBuffer_Release"]
-    release.restype = None
-    release(export)
-    return address(start, view, view.nbytes)
+    _release_buffer(export)
+    return start or 0
 
 
-def device_address(value: Any, writable: bool = False) -> Address | None:
-    """None if the object is no device array."""
-    interface = getattr(value, "__cuda_array_interface__", None)
-    if interface is None:
-        return None
-    start, read_only = interface["data"]
-    if writable and read_only:
-        raise TypeError("the device array may be written to, but it is read-only")
-    shape, strides = interface["shape"], interface.get("strides")
-    size = int(interface["typestr"][2:].partition("[")[0])
-    for length, stride in sorted(zip(shape, strides, strict=True), key=lambda axis: axis[1]) if strides else ():
-        if length > 1 and stride != size and 0 not in shape:
-            raise ValueError("the device array is not contiguous; pass its address if that is meant")
-        size *= length
-    for length in () if strides else shape:
-        size *= length
-    return address(start, value, size)
+def read_only_view(view: memoryview) -> Region:
+    region = Region(start_of(view))
+    region.owner = view
+    return region
 
 
-def any_address(value: Any, writable: bool) -> Address:
-    """From None, an integer, a ctypes pointer, a device array or a buffer."""
-    if value is None or isinstance(value, int):
-        return address(checked_address(value or 0))
-    if isinstance(value, (*POINTER_LIKE, ByRef)):
-        return address(pointer_value(value), value)
-    if (on_device := device_address(value, writable)) is not None:
-        return on_device
-    if hasattr(value, "__index__") and not hasattr(value, "__len__"):  # a NumPy integer
-        return address(checked_address(value))
-    return host_address(value, writable)
+def element_of(format: str, size: int) -> str:
+    """From the notation of `struct`."""
+    code = format.lstrip("@=<>!")
+    if code == "?":
+        return "bool"
+    family = _FAMILY_OF.get(code[:1] if code[:1] == "Z" else code, "void")
+    return f"{'byte-swapped ' if size > 1 and format[0] in _FOREIGN_ORDER else ''}{family}{8 * size}"
+
+
+def buffer_region(value: Any, view: memoryview) -> Region:
+    if "O" in "".join(view.format.split(":")[::2]):  # the names of a record's fields stand between colons
+        raise TypeError(HOLDS_OBJECTS)
+    region = Region(start_of(view) if view.readonly or not view.c_contiguous else addressof(writable_view(view)))
+    region.owner, region.place, region.read_only = view, HOST, view.readonly
+    if view.itemsize > 1 or hasattr(value, "dtype"):
+        region.element = element_of(view.format, view.itemsize)
+    region.lay_out(view.itemsize, view.shape or (), None if view.contiguous else view.strides)
+    return region
 
 
 def encode(value: Any) -> bytes:

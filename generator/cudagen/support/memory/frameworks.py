@@ -1,0 +1,172 @@
+"""PyTorch and CuPy, read through their own attributes. The protocols cost 10 to 30 times as much.
+
+Neither is imported here: a module is looked at only after one of its arrays has been passed in.
+"""
+
+from __future__ import annotations
+
+from ctypes import c_void_p
+
+from .protocols import interface_region
+from .regions import DEVICE, HOST, Region
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+    from typing import Any
+
+# The framework of each class that has been seen to hold device memory.
+FRAMEWORKS: dict[type, Framework] = {}
+
+
+def plain_address(value: Any, size: int = 0) -> int | None:
+    if type(value) is int:
+        return value
+    if value is None:
+        return 0
+    return value.value or 0 if type(value) is c_void_p else None
+
+
+class _InFramework(Region):
+    framework: Framework
+    device: int
+
+    def stream(self) -> int | None:
+        framework, device = self.framework, self.device
+        stream = framework.stream_on(device)
+        return ~device if not stream and device != framework.current_device() else stream
+
+
+class Framework:
+    """This base class stands for no framework: it knows only plain addresses."""
+
+    address: Callable[..., int | None] = staticmethod(plain_address)
+    current_device: Callable[[], int]
+    stream_on: Callable[[int], int]
+
+    def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
+        """A function of an array and a size in bytes, which gives the address or else None.
+
+        It gives one only for the usual array: contiguous, writable, on the current device, freed in stream order,
+        large enough, and with one of these `elements` unless that is None.
+        """
+        return plain_address
+
+    def settled(self, stream: int | None) -> int | None:
+        """The framework's stream, if work on the usual arrays needs no ordering there, and nothing kept alive.
+
+        Otherwise None: if `stream` is another, or if a graph is being captured.
+        """
+        return None
+
+
+class Torch(Framework):
+    def __init__(self, torch: Any) -> None:
+        self._torch, self._classes = torch, {torch.Tensor, torch.nn.Parameter}
+        self._started = False
+
+    def _start(self) -> None:
+        """Only once a tensor lies on a device: counting devices starts CUDA, after which a fork cannot use it."""
+        torch = self._torch
+        # The public forms make a Stream object, for 5 µs. Triton and PyTorch's compiler call these too.
+        self.stream_on, self.current_device = torch._C._cuda_getCurrentRawStream, torch._C._cuda_getDevice
+        self._capturing, self._alone = torch._C._cuda_isCurrentStreamCapturing, torch.cuda.device_count() == 1
+        self.address, self._started = self.reader(None), True
+        FRAMEWORKS.update(dict.fromkeys(self._classes, self))
+
+    def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
+        tensor, classes, alone, current_device = self._torch.Tensor, self._classes, self._alone, self.current_device
+        get_device, is_contiguous, data_ptr = tensor.get_device, tensor.is_contiguous, tensor.data_ptr
+        # A complex tensor may be conjugated only in name, which `region` looks for.
+        dtypes = {
+            dtype
+            for dtype in vars(self._torch).values()
+            if type(dtype) is self._torch.dtype and (elements is None or _torch_element(dtype) in elements)
+        }
+        real = {dtype for dtype in dtypes if not dtype.is_complex}
+
+        def address(array: Any, size: int = 0) -> int | None:
+            if type(array) not in classes:
+                return plain_address(array)
+            if (
+                get_device(array) == (0 if alone else current_device())
+                and (array.dtype in real or array.dtype in dtypes and not array.is_conj())
+                and is_contiguous(array)
+                and (not size or 0 < size <= array.nbytes)
+            ):
+                return data_ptr(array)  # type: ignore[no-any-return]
+            return None
+
+        return address
+
+    def settled(self, stream: int | None) -> int | None:
+        current = self.stream_on(0 if self._alone else self.current_device())
+        return None if stream is not None and stream != current or current and self._capturing() else current
+
+    def region(self, tensor: Any) -> Region:
+        torch, device = self._torch, tensor.get_device()
+        wraps_others = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+        if tensor.layout is not torch.strided or wraps_others or not (tensor.is_cuda or tensor.is_cpu):
+            raise TypeError("expected a dense tensor on the CPU or on a CUDA device")
+        if tensor.is_conj() or tensor.is_neg():
+            raise ValueError("the tensor's memory does not hold its values; call resolve_conj() and resolve_neg()")
+        region = (_InFramework if tensor.is_cuda else Region)(tensor.data_ptr())
+        # The storage too, since `tensor.data = ...` would let go of it.
+        region.owner, region.element = (tensor, tensor.untyped_storage()), _torch_element(tensor.dtype)
+        size = tensor.element_size()
+        strides = None if tensor.is_contiguous() else [size * stride for stride in tensor.stride()]
+        region.lay_out(size, tensor.shape, strides)
+        region.place = HOST
+        if isinstance(region, _InFramework):
+            if not self._started:
+                self._start()
+            region.place, region.framework, region.device, region.freed_in_order = DEVICE, self, device, True
+        return region
+
+
+def _torch_element(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+class CuPy(Framework):
+    def __init__(self, cupy: Any) -> None:
+        self._cupy, self._stream = cupy, cupy.cuda.get_current_stream
+        self.current_device, self._alone = cupy.cuda.runtime.getDevice, cupy.cuda.runtime.getDeviceCount() == 1
+        self._pooled = cupy.cuda.memory.PooledMemory
+        self.address = self.reader(None)
+        self.stream_on = lambda device: self._stream(device).ptr
+        FRAMEWORKS[cupy.ndarray] = self
+
+    def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
+        ndarray, pooled, alone, current_device = self._cupy.ndarray, self._pooled, self._alone, self.current_device
+        known = (self._cupy.dtype(code) for code in "?bhilqBHILQefdFD")
+        dtypes = None if elements is None else {dtype for dtype in known if dtype.name in elements}
+
+        def address(array: Any, size: int = 0) -> int | None:
+            if type(array) is not ndarray:
+                return plain_address(array)
+            data = array.data
+            if (
+                array._c_contiguous  # `flags` builds an object, for eight times as much
+                and type(data.mem) is pooled
+                and (alone or data.device_id == current_device())
+                and (dtypes is None or array.dtype in dtypes)
+                and (not size or 0 < size <= array.nbytes)
+            ):
+                return data.ptr  # type: ignore[no-any-return]
+            return None
+
+        return address
+
+    def settled(self, stream: int | None) -> int | None:
+        own = self._stream(0 if self._alone else -1)
+        current: int = own.ptr
+        return None if stream is not None and stream != current or current and own.is_capturing() else current
+
+    def region(self, array: Any) -> Region:
+        described = interface_region(array, array.__cuda_array_interface__, DEVICE)
+        region = _InFramework(described.value)
+        vars(region).update(vars(described))
+        region.framework, region.device = self, array.data.device_id
+        region.freed_in_order = type(array.data.mem) is self._pooled
+        return region
