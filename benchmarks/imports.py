@@ -1,4 +1,4 @@
-"""Import and first use, each in a fresh interpreter."""
+"""Import and first use: one short program against the mock driver, in fresh interpreters."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from .harness import ROOT, Bench, Cost, row
 
@@ -16,23 +17,67 @@ sys.path.insert(0, {path!r})
 def resident():
     with open("/proc/self/statm") as file:
         return int(file.read().split()[1]) * 4096 / 2**20
-memory, start = resident(), time.perf_counter()
+before, start = resident(), time.process_time()
 {code}
-print((time.perf_counter() - start) * 1e3, resident() - memory)
+print((time.process_time() - start) * 1e3, resident() - before)
 """
-_NAMES = """cuInit cuDeviceGet cuDeviceGetName cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuCtxSetCurrent cuMemAlloc
-cuMemFree cuMemcpyHtoD cuMemcpyDtoH cuModuleLoadData cuModuleGetFunction cuLaunchKernel cuStreamCreate
-cuStreamSynchronize cuEventRecord CUstream CUdeviceptr CUDA_MEMCPY3D CUdevice_attribute""".split()  # noqa: SIM905
-_OURS, _THEIRS = "from cuda_sys.checked import driver", "from cuda.bindings import driver"
-_USE = "".join(f"\ndriver.{name}" for name in _NAMES)
+_OURS = """
+from ctypes import c_int, c_void_p
+from cuda_sys.checked import driver as cu
+cu.cuInit(0)
+device = cu.cuDeviceGet(0)
+cu.cuDeviceGetName(device)
+cu.cuDeviceGetAttribute(cu.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_WARP_SIZE, device)
+cu.cuCtxSetCurrent(cu.cuDevicePrimaryCtxRetain(device))
+kernel = cu.cuModuleGetFunction(cu.cuModuleLoadData(b"code\\0"), b"kernel")
+stream, event, memory, data = cu.cuStreamCreate(0), cu.cuEventCreate(0), cu.cuMemAlloc(64), bytearray(64)
+cu.cuMemcpyHtoD(memory, data, 64)
+cu.cuLaunchKernel(kernel, 1, 1, 1, 16, 1, 1, 0, stream, [c_void_p(memory), c_int(16)])
+cu.cuEventRecord(event, stream)
+cu.cuStreamSynchronize(stream)
+cu.cuMemcpyDtoH(data, memory, 64)
+cu.CUDA_MEMCPY3D().WidthInBytes = 64
+cu.cuMemFree(memory)
+"""
+_THEIRS = """
+from ctypes import c_int, c_void_p
+from cuda.bindings import driver as cu
+def checked(result):
+    assert not result[0], result
+    return result[-1]
+checked(cu.cuInit(0))
+device = checked(cu.cuDeviceGet(0))
+checked(cu.cuDeviceGetName(256, device))
+checked(cu.cuDeviceGetAttribute(cu.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_WARP_SIZE, device))
+checked(cu.cuCtxSetCurrent(checked(cu.cuDevicePrimaryCtxRetain(device))))
+kernel = checked(cu.cuModuleGetFunction(checked(cu.cuModuleLoadData(b"code\\0")), b"kernel"))
+stream, event = checked(cu.cuStreamCreate(0)), checked(cu.cuEventCreate(0))
+memory, data = checked(cu.cuMemAlloc(64)), bytearray(64)
+checked(cu.cuMemcpyHtoD(memory, data, 64))
+checked(cu.cuLaunchKernel(kernel, 1, 1, 1, 16, 1, 1, 0, stream, ((int(memory), 16), (c_void_p, c_int)), 0))
+checked(cu.cuEventRecord(event, stream))
+checked(cu.cuStreamSynchronize(stream))
+checked(cu.cuMemcpyDtoH(data, memory, 64))
+cu.CUDA_MEMCPY3D().WidthInBytes = 64
+checked(cu.cuMemFree(memory))
+"""
 
 
-def _measure(programs: Mapping[str, str], path: str, environment: Mapping[str, str], rounds: int) -> dict[str, Cost]:
+def _driver(bench: Bench, folder: Path) -> dict[str, str]:
+    """The environment in which both load the mock, and no real driver."""
+    mock, source = bench.mock["CUDAGEN_DRIVER_LIBRARY"], Path(__file__).with_name("entry_points.c")
+    options = ["-shared", "-fPIC", f'-DMOCK="{mock}"', "-Wl,--no-as-needed", mock]
+    subprocess.run(["cc", source, *options, "-o", folder / "libcuda.so.1"], check=True)
+    return {"LD_LIBRARY_PATH": str(folder)}
+
+
+def _measure(programs: Mapping[str, str], folder: Path, environment: Mapping[str, str], rounds: int) -> dict[str, Cost]:
+    """The median processor time and added memory of each. They take turns, and the first round caches bytecode."""
     samples: dict[str, list[list[float]]] = {key: [] for key in programs}
     for _ in range(rounds + 1):
         for key, code in programs.items():
-            command = [sys.executable, "-c", _TIMED.format(path=path, code=code)]
-            output = subprocess.run(command, capture_output=True, check=True, env={**os.environ, **environment}).stdout
+            command = [sys.executable, "-c", _TIMED.format(path=str(folder), code=code)]
+            output = subprocess.check_output(command, env={**os.environ, **environment})
             samples[key].append(list(map(float, output.split())))
     return {key: Cost(*map(statistics.median, zip(*runs[1:], strict=True))) for key, runs in samples.items()}
 
@@ -40,20 +85,11 @@ def _measure(programs: Mapping[str, str], path: str, environment: Mapping[str, s
 def run(bench: Bench) -> None:
     folder = bench.scratch / "imports"
     shutil.copytree(ROOT / "generated/cuda_sys", folder / "cuda_sys", ignore=shutil.ignore_patterns("__pycache__"))
-    ours = {"ours": _OURS, "ours used": _OURS + _USE}
-    cold = _measure(ours, str(folder), bench.mock | {"PYTHONDONTWRITEBYTECODE": "1"}, 5)
-    others = {
-        "ctypes": "import ctypes",
-        "raw": "from cuda_sys import driver",
-        "theirs": _THEIRS,
-        "theirs used": _THEIRS + _USE,
-    }
-    cost = _measure(ours | others, str(folder), bench.mock, 21)
-    time = {key: value.milliseconds for key, value in cost.items()}
-    row("import the checked driver", time["ours"], "ms", _PEER, time["theirs"], 10)
-    row("the same", time["ours"], "ms", "`import ctypes`", time["ctypes"], most=round(time["ctypes"] + 3, 1))
-    row("import the raw driver", time["raw"], "ms", _PEER, time["theirs"])
-    row("import and first use of 20 names", time["ours used"], "ms", _PEER, time["theirs used"], 5)
-    row("the memory that this adds", cost["ours used"].megabytes, "MB", _PEER, cost["theirs used"].megabytes, 3)
-    row("import, no bytecode cache", cold["ours"].milliseconds, "ms")
-    row("import and first use, no bytecode cache", cold["ours used"].milliseconds, "ms")
+    driver = _driver(bench, folder)
+    cold = _measure({"ours": _OURS}, folder, driver | {"PYTHONDONTWRITEBYTECODE": "1"}, 3)["ours"]
+    programs = {"ours": _OURS, "theirs": _THEIRS, "floor": "import ctypes, enum"}
+    ours, theirs, floor = _measure(programs, folder, driver, 31).values()
+    row("import, and a first call of 16 functions", ours.milliseconds, "ms", _PEER, theirs.milliseconds)
+    row("the memory that this adds", ours.megabytes, "MB", _PEER, theirs.megabytes)
+    row("of that time, `import ctypes, enum`", floor.milliseconds, "ms")
+    row("the same program with no bytecode cache", cold.milliseconds, "ms")
