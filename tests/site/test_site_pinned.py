@@ -1,8 +1,10 @@
 """The site for NVIDIA's headers. Their prose may not be quoted here, so text is checked against the headers."""
 
 import ctypes
+import os
 import pickle
 import re
+import shutil
 
 import pytest
 from site_reading import broken_links, facts, links, page, read, section, text_of
@@ -10,7 +12,7 @@ from site_reading import broken_links, facts, links, page, read, section, text_o
 import cuda_sys
 from cuda_sys import driver, runtime
 from cudagen.emit.site import notes
-from helpers import GENERATED, ROOT, pinned_include
+from helpers import CUDAGEN, GENERATED, PINNED_HEADERS, ROOT, files_in, pinned_include, pinned_toolkit, run
 
 NESTED = "CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS_st__bindgen_ty_1__bindgen_ty_3"
 
@@ -192,3 +194,10 @@ def test_pages_say_of_each_record_what_the_package_does(pinned):
         assert int(facts(html)["Size"].split()[0]) == ctypes.sizeof(record), name
         assert ("a < b Not supported" not in operations) == _works(lambda value: value < value, record()), name
         assert ("dumps(a) Not supported" not in operations) == _works(pickle.dumps, record()), name
+
+
+@pytest.mark.skipif(not shutil.which("taskset"), reason="taskset is not installed")
+def test_one_core_writes_the_same_site_as_two(pinned, tmp_path):
+    options = [*PINNED_HEADERS, "--toolkit", pinned_toolkit(), "--emit=html", "-o", tmp_path]
+    run("taskset", "--cpu-list", min(os.sched_getaffinity(0)), CUDAGEN, *options)
+    assert files_in(tmp_path / "html") == files_in(pinned)

@@ -24,6 +24,10 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
         """Another Jinja, or other options in this file, make other code of one source."""
         return super().get_source_checksum(f"{os.path.getmtime(jinja2.__file__)} {os.path.getmtime(__file__)} {source}")
 
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            super().load_bytecode(bucket)
+
     def dump_bytecode(self, bucket: Bucket) -> None:
         with contextlib.suppress(OSError):  # an installation may be read-only
             os.makedirs(self.directory, exist_ok=True)

@@ -29,22 +29,23 @@ const cudagenMatching = (() => {
     return entries;
   }
 
-  // How many letters must be added, dropped, changed or swapped, if that is at most `most`.
-  function edits(a, b, most) {
-    if (Math.abs(a.length - b.length) > most) return Infinity;
-    let at = 0;
-    while (at < a.length && a[at] === b[at]) at++;
-    if (at === a.length || at === b.length) return Math.abs(a.length - b.length);
-    if (!most) return Infinity;
-    const after = (left, right) => 1 + edits(a.slice(at + left), b.slice(at + right), most - 1);
-    const swapped = a[at] === b[at + 1] && a[at + 1] === b[at];
-    return Math.min(after(1, 0), after(0, 1), after(1, 1), swapped ? after(2, 2) : Infinity);
+  // How many letters must be added, dropped, changed or swapped from `i` and `j` on, if that is at most `most`.
+  function edits(a, b, most, i = 0, j = 0) {
+    const longer = Math.abs(a.length - i - (b.length - j));
+    if (longer > most) return Infinity;
+    while (i < a.length && j < b.length && a.charCodeAt(i) === b.charCodeAt(j)) i++, j++;
+    if (i === a.length || j === b.length) return longer;
+    if (!most--) return Infinity;
+    const swapped = a[i] === b[j + 1] && a[i + 1] === b[j] ? edits(a, b, most, i + 2, j + 2) : Infinity;
+    return 1 + Math.min(edits(a, b, most, i + 1, j), edits(a, b, most, i, j + 1), edits(a, b, most, i + 1, j + 1), swapped);
   }
 
   function byName(wanted) {
     const key = fold(wanted);
     const words = wanted.toLowerCase().split(/[_\s]+/).filter(Boolean);
     const phrase = wanted.toLowerCase();
+    // Summaries are the most text to go through, and a name with underscores or one word is sought there only whole.
+    const inWords = words.length > 1 && !wanted.includes("_");
     return (entry) => {
       const at = entry.key.indexOf(key);
       const order = entry.rank * 6 + entry.key.length + (at === 0 ? 0 : 4);
@@ -54,7 +55,7 @@ const cudagenMatching = (() => {
       if (words.length > 1 && words.every((word) => entry.key.includes(word))) return WORDS + order;
       if (key.length < 3) return NONE;
       if (entry.text.includes(phrase)) return SUMMARY + order;
-      const described = !wanted.includes("_") && words.every((word) => entry.text.includes(word) || entry.key.includes(word));
+      const described = inWords && words.every((word) => entry.text.includes(word) || entry.key.includes(word));
       return described ? SUMMARY + 1000 + order : NONE;
     };
   }
@@ -84,16 +85,12 @@ const cudagenMatching = (() => {
     };
   }
 
-  function scored(entries, ...scores) {
+  function scored(entries, score) {
     const found = [];
-    for (const entry of entries) {
-      for (const score of scores) {
-        const distance = score(entry);
-        if (distance === NONE) continue;
-        found.push([distance, entry]);
-        break;
-      }
-    }
+    entries.forEach((entry) => {
+      const distance = score(entry);
+      if (distance !== NONE) found.push([distance, entry]);
+    });
     return found;
   }
 
@@ -106,11 +103,11 @@ const cudagenMatching = (() => {
     const found = scored(inside, byName(wanted)).filter(([distance]) => distance < SUMMARY);
     if (found.length) return found;
     const anywhere = scored(entries, byName(wanted));
-    return anywhere.some(([distance]) => distance < MISSPELT) ? anywhere : scored(entries, bySpelling(wanted), byName(wanted));
+    return anywhere.some(([distance]) => distance < MISSPELT) ? anywhere : [...scored(entries, bySpelling(wanted)), ...anywhere];
   }
 
   function candidates(entries, query) {
-    if (NUMBER.test(query)) return scored(entries, byValue(query), byName(query));
+    if (NUMBER.test(query)) return [...scored(entries, byValue(query)), ...scored(entries, byName(query))];
     if (/^(?:[\w$.-]|::|->)+$/.test(query)) return lookUp(entries, query);
     const words = query.match(/-?0x[\da-f]+|[\w$]+|-\d+/gi) ?? [];
     const names = words.filter((word) => /[a-z][A-Z]|^[A-Z]{2}[a-z]|_/.test(word));
@@ -124,8 +121,11 @@ const cudagenMatching = (() => {
     return lookUp(entries, call ? call[1] : query.replace(/[^\w$-]+/g, " ").trim());
   }
 
+  // One letter matches nearly all entries, at few distances, so they are put into a pile for each and not sorted.
   function find(entries, query) {
-    return candidates(entries, query).sort((a, b) => a[0] - b[0]).map(([, entry]) => entry);
+    const piles = new Map();
+    candidates(entries, query).forEach((found) => piles.get(found[0])?.push(found[1]) ?? piles.set(found[0], [found[1]]));
+    return [...new Set([].concat(...[...piles.keys()].sort((a, b) => a - b).map((distance) => piles.get(distance))))];
   }
 
   return { entriesOf, find };

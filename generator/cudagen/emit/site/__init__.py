@@ -1,19 +1,22 @@
 """The reference site: static pages that work from a file URL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
 
+from ...toolchain.second_core import on_second_core
 from ..environment import TEMPLATES
 from ..package import ModuleView
 from .catalog import Scope, catalog
 from .groups import Group, groups_of
 from .header_pages import Sources
 from .item_page import ItemPages
-from .overview import crumbs_of, module_link, module_pages, neighbours, top_pages
+from .overview import crumbs_of, group_overview, module_link, module_pages, neighbours, top_pages
 from .own_pages import OwnPages
-from .page import Page, render_page
+from .page import Page, Section, render_page
 from .paths import Paths
-from .progress import with_progress
-from .search_index import search_index
+from .progress import progress
+from .search_index import Row, group_rows, search_index
 
 _ASSETS = {
     "site.css": ("site.css", "code.css", "layout.css"),
@@ -22,29 +25,79 @@ _ASSETS = {
 }
 
 
-def _pages(scopes: Sequence[Scope], groups: Sequence[list[Group]], own: OwnPages, sources: Sources) -> Iterator[Page]:
-    items = ItemPages(scopes, own.package, sources)
-    for scope, its_groups in zip(scopes, groups, strict=True):
-        for group in its_groups:
-            crumbs = crumbs_of(scope, group, its_groups)
-            for entry, nearby in neighbours(group):
-                if entry.scope is scope:
-                    yield items.page(entry, crumbs)._replace(nearby=nearby, nearby_title=group.title)
-        yield from module_pages(scope, its_groups, own, sources)
-    yield from top_pages(scopes, groups, own)
-    yield from own.pages()
-    yield from sources.pages()
+class _Written(NamedTuple):
+    """All of the site that needs the comments of a group's items."""
+
+    files: dict[str, str]
+    section: Section | None  # on the module's page
+    rows: list[Row]  # in the search index
+
+
+class _Site:
+    def __init__(self, views: Sequence[ModuleView], package: str) -> None:
+        paths = Paths()
+        self._package, self._scopes = package, catalog(views, paths)
+        self._groups = {scope: groups_of(scope) for scope in self._scopes}
+        self._own, self._sources = OwnPages(self._scopes, package), Sources(self._scopes, paths)
+        self._items = ItemPages(self._scopes, package, self._sources)
+        self._modules = sorted(map(module_link, self._scopes))
+        self.groups = [(scope, group) for scope, groups in self._groups.items() for group in groups]
+
+    def _files(self, pages: Iterable[Page]) -> dict[str, str]:
+        return {page.path: render_page(page, self._package, self._modules) for page in pages}
+
+    def of_group(self, scope: Scope, group: Group, step: Callable[[], None]) -> _Written:
+        crumbs = crumbs_of(scope, group, self._groups[scope])
+        section, topic_pages = group_overview(scope, group, crumbs)
+        files = self._files(topic_pages)
+        for entry, nearby in neighbours(group):
+            if entry.scope is scope:
+                page = self._items.page(entry, crumbs)._replace(nearby=nearby, nearby_title=group.title)
+                files |= self._files([page])
+            step()
+        return _Written(files, section, group_rows(scope, group))
+
+    def outside_groups(self) -> dict[str, str]:
+        tops = top_pages(self._scopes, list(self._groups.values()), self._own)
+        return self._files(chain(tops, self._own.pages(), self._sources.pages()))
+
+    def joined(self, written: Sequence[_Written]) -> dict[str, str]:
+        """From what was written for each of the groups, in their order."""
+        files = {path: text for found in written for path, text in found.files.items()}
+        for scope in self._scopes:
+            own = (found.section for (owner, _), found in zip(self.groups, written, strict=True) if owner is scope)
+            files |= self._files(module_pages(scope, list(filter(None, own)), self._own, self._sources))
+        rows = [row for found in written for row in found.rows]
+        return files | {"search-index.js": search_index(rows, self._scopes, self._own)}
+
+
+def _shares(sizes: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The indexes for each of two cores. The first takes the largest, and later the pages outside the groups."""
+    ordered = sorted(range(len(sizes)), key=lambda index: -sizes[index])
+    shares: tuple[list[int], list[int]] = (ordered[:1], [])
+    loads = [max(sizes, default=0) + sum(sizes) // 12, 0]
+    for index in ordered[1:]:
+        core = loads.index(min(loads))
+        shares[core].append(index)
+        loads[core] += sizes[index]
+    return shares
 
 
 def render_site(views: Sequence[ModuleView], package: str) -> dict[str, str]:
     """Each file's text, by its path in the site."""
-    paths = Paths()
-    scopes = catalog(views, paths)
-    groups, own = [groups_of(scope) for scope in scopes], OwnPages(scopes, package)
-    modules = [module_link(scope) for scope in scopes]
-    pages = _pages(scopes, groups, own, Sources(scopes, paths))
-    total = sum(len(scope.entries) for scope in scopes)
-    files = {page.path: render_page(page, package, modules) for page in with_progress(pages, total)}
+    site = _Site(views, package)
+    sizes = [len(group.entries) for _, group in site.groups]
+    first, second = _shares(sizes)
+
+    def write(share: Iterable[int], step: Callable[[], None] = lambda: None) -> dict[int, _Written]:
+        return {index: site.of_group(*site.groups[index], step) for index in share}
+
+    with on_second_core(lambda: write(second), sum(sizes[index] for index in second)) as from_second:
+        with progress(sum(sizes[index] for index in first)) as step:
+            written = write(first, step)
+        files = site.outside_groups()
+        written |= from_second()
+    files |= site.joined([written[index] for index in sorted(written)])
     for name, parts in _ASSETS.items():
         files[name] = "\n".join((TEMPLATES / "static/site" / part).read_text(encoding="utf-8") for part in parts)
-    return files | {"search-index.js": search_index(scopes, groups, own), ".gitignore": "*\n"}
+    return files | {".gitignore": "*\n"}

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from ... import ir
 from ...binding.spelling import field_names
+from ..notice import notice_of
 from ..package import ModuleView
 from . import doxygen, notes
 from .highlight import Highlighter
@@ -173,6 +174,10 @@ class Scope:
         if not leading and isinstance(inner, ir.Record | ir.Enum) and inner.parent:
             leading = inner.doc.leading  # it stands above `struct { ... } name;`
         return [self.parse(text) for text in (leading, trailing) if text]
+
+    @cached_property
+    def notice(self) -> str:
+        return notice_of(self.module)
 
     def own_entries(self) -> list[Entry]:
         return [entry for entry in self.entries.values() if entry.scope is self]

@@ -1,7 +1,7 @@
 """Highlighted copies of the headers."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,15 @@ class _Header(NamedTuple):
     notice: Link | None
 
 
+def _locations(declared: Iterable[ir.Item | ir.LeftOut]) -> Iterator[Location]:
+    for item in declared:
+        yield item.location
+        if isinstance(item, ir.Record):
+            yield from (member.location for member in item.fields or ())
+        elif isinstance(item, ir.Enum):
+            yield from (member.location for member in item.enumerators)
+
+
 class Sources:
     def __init__(self, scopes: Sequence[Scope], paths: Paths) -> None:
         self._headers: dict[str, _Header] = {}
@@ -35,6 +44,8 @@ class Sources:
                 *(entry.item for entry in scope.own_entries()),
                 *scope.module.left_out,
             ]
+            for location in _locations(declared):
+                self._anchors.setdefault(location.file, set()).add(location.line)
             for file in dict.fromkeys(entry.location.file for entry in declared):
                 if file not in self._headers and os.path.isfile(file):
                     name, text = Path(file).name, read_source(file)
@@ -43,12 +54,8 @@ class Sources:
                     self._headers[file] = _Header(name, path, text, scope, Link(owner, path) if notice else None)
 
     def link(self, location: Location) -> Link | None:
-        """Only lines that are asked for here get an anchor, so `pages` comes last."""
         header = self._headers.get(location.file)
-        if header is None:
-            return None
-        self._anchors.setdefault(location.file, set()).add(location.line)
-        return Link(f"{header.name}:{location.line}", f"{header.path}#L{location.line}")
+        return header and Link(f"{header.name}:{location.line}", f"{header.path}#L{location.line}")
 
     def notice(self, item: ir.Item) -> Link | None:
         header = self._headers.get(item.location.file)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
-from ..notice import notice_of
 from .catalog import KINDS, Entry, Scope
 from .groups import Group, by_kind, families
 from .header_pages import Sources
@@ -61,17 +60,23 @@ def _is_shown(group: Group) -> bool:
     return bool(group.path) or any(entry.principal for entry in group.entries)
 
 
-def module_pages(scope: Scope, groups: Sequence[Group], own: OwnPages, sources: Sources) -> Iterator[Page]:
-    module, notice = module_link(scope), notice_of(scope.module)
-    footer = Link("", f"{module.path}#notice") if notice else None
-    found = []
-    for group in filter(_is_shown, groups):
-        listings, text = _listings(group), group.comment.whole
-        html = part("overview.group", path=group.path, summary=group.comment.summary, listings=listings)
-        found.append(Section(group.id, group.title, html))
-        if group.path:
-            parts = sections(("Overview", text and part("item.prose", html=text)), *listings.items())
-            yield Page(group.path, group.title, parts, "topic", crumbs_of(scope, group, groups)[:-1], notice=footer)
+def _notice_link(scope: Scope) -> Link | None:
+    return Link("", f"{module_link(scope).path}#notice") if scope.notice else None
+
+
+def group_overview(scope: Scope, group: Group, crumbs: Sequence[Link]) -> tuple[Section | None, list[Page]]:
+    """Its section on the module's page, and its own page if it is a topic."""
+    if not _is_shown(group):
+        return None, []
+    listings, text = _listings(group), group.comment.whole
+    html = part("overview.group", path=group.path, summary=group.comment.summary, listings=listings)
+    parts = sections(("Overview", text and part("item.prose", html=text)), *listings.items())
+    pages = [Page(group.path, group.title, parts, "topic", crumbs[:-1], notice=_notice_link(scope))]
+    return Section(group.id, group.title, html), pages if group.path else []
+
+
+def module_pages(scope: Scope, groups: Sequence[Section], own: OwnPages, sources: Sources) -> Iterator[Page]:
+    module, notice, found = module_link(scope), scope.notice, list(groups)
     left_out = [(entry, scope.left_out_paths[entry.name]) for entry in scope.module.left_out]
     for entry, path in {entry.name: (entry, path) for entry, path in left_out}.values():
         crumbs = [module, Link("Left out", f"{module.path}#left-out")]
@@ -88,7 +93,7 @@ def module_pages(scope: Scope, groups: Sequence[Group], own: OwnPages, sources: 
         imports.insert(0, ("Python, checked", f"{scope.import_line(own.package)}  # raises, and returns outputs"))
     blocks = [part("item.python", title=title, code=scope.code.python(line)) for title, line in imports]
     lead = part("overview.module", scope=scope, blocks=blocks, counts=_counts(scope), headers=sources.of(scope))
-    yield Page(module.path, scope.name, found, "module", lead=lead, notice=footer)
+    yield Page(module.path, scope.name, found, "module", lead=lead, notice=_notice_link(scope))
 
 
 def top_pages(scopes: Sequence[Scope], groups: Sequence[Sequence[Group]], own: OwnPages) -> Iterator[Page]:

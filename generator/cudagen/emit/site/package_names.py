@@ -39,7 +39,8 @@ def _signature(function: ast.FunctionDef, name: str) -> str:
     for piece in _shown(function.args).split(", "):
         is_open = parameters[-1].count("[") > parameters[-1].count("]")
         parameters[-1:] = [f"{parameters[-1]}, {piece}"] if is_open else [parameters[-1], piece]
-    listed = [parameter for parameter in parameters if parameter not in ("", "self", "cls", "/")]
+    shown = (parameter for parameter in parameters if parameter not in ("", "self", "cls", "/"))
+    listed = [parameter.replace("=", " = ", 1) for parameter in shown]
     return bracketed(name, listed, f" → {_shown(function.returns)}" if function.returns else "", width=WIDTH)
 
 

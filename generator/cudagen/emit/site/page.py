@@ -44,7 +44,8 @@ def _macros(template: str) -> Any:
 def part(name: str, /, **values: object) -> Markup:
     """Calls a macro of templates/html: `record.fields` is `fields` in record.j2."""
     template, _, macro = name.partition(".")
-    return Markup(getattr(_macros(template), macro)(**values))
+    html: Markup = getattr(_macros(template), macro)(**values)
+    return html
 
 
 def sections(*candidates: tuple[str, Markup]) -> list[Section]:
@@ -59,12 +60,12 @@ def breakable(name: str) -> Markup:
 
 @cache
 def _link_into(folder: str) -> re.Pattern[str]:
-    return re.compile(rf'(<a (?:class="\w+" )?href=")\.\./{re.escape(folder)}/')
+    return re.compile(rf' href="\.\./{re.escape(folder)}/(?=[^<>]*+>)')
 
 
 def render_page(page: Page, package: str, modules: Sequence[Link]) -> str:
     folder = page.path.rpartition("/")[0]
     top = "../" if folder else ""
     html = part("page.page", page=page, heading=breakable(page.name), top=top, package=package, modules=modules)
-    # Most links stay in the page's folder. Text cannot match, because its `<` is escaped.
-    return _link_into(folder).sub(lambda link: link[1], str(html))
+    # Most links stay in the page's folder. Text cannot match, because its `>` is escaped.
+    return _link_into(folder).sub(' href="', html)

@@ -1,23 +1,27 @@
 """A counter for long builds, on a terminal only."""
 
+import contextlib
 import sys
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from itertools import count
 
-_T = TypeVar("_T")
-_STEP = 100
+_STEP = 50
+_LINE = "Pages: {}%"
 
 
-def with_progress(pages: Iterable[_T], total: int) -> Iterator[_T]:
+@contextlib.contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """Yields a function to call for each page."""
     if total < 2 * _STEP or not sys.stderr.isatty():
-        yield from pages
+        yield lambda: None
         return
-    line = ""
+    counter = count()
+
+    def step() -> None:
+        if (done := next(counter)) % _STEP == 0:
+            print("\r" + _LINE.format(min(100 * done // total, 99)), end="", file=sys.stderr, flush=True)
+
     try:
-        for done, page in enumerate(pages):
-            if done % _STEP == 0:
-                line = f"Pages: {min(100 * done // total, 99)}%"
-                print(f"\r{line}", end="", file=sys.stderr, flush=True)
-            yield page
+        yield step
     finally:
-        print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+        print(f"\r{' ' * len(_LINE.format(99))}\r", end="", file=sys.stderr, flush=True)

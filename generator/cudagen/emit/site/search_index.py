@@ -12,6 +12,8 @@ from .own_pages import OwnPages
 
 # What comes first among equal matches. A number is most often a status that some call returned.
 _STATUS, _USUAL, _OTHER_NAME, _LEFT_OUT = 0, 1, 2, 4
+# Name, kind, path, summary, value and rank; then any members, and the names of their owner.
+Row = list[object]
 
 
 def _members(entry: Entry) -> Iterator[list[str]]:
@@ -26,14 +28,14 @@ def _members(entry: Entry) -> Iterator[list[str]]:
                 yield [field.member.name, plain_text(comments[0].summary) if comments else ""]
 
 
-def _row(entry: Entry) -> list[object]:
+def _row(entry: Entry) -> Row:
     item, scope = entry.root.item, entry.scope
     value = str(item.value) if isinstance(item, ir.Constant) and isinstance(item.value, int) else ""
     statuses = scope.entries.get(scope.view.unit.profile.status.type)
     rank = _USUAL if entry.principal else _OTHER_NAME
     if statuses and entry is statuses.root.public:
         rank = _STATUS
-    row: list[object] = [entry.name, entry.kind, entry.path, plain_text(entry.comment.summary), value, rank]
+    row: Row = [entry.name, entry.kind, entry.path, plain_text(entry.comment.summary), value, rank]
     # The fields of an anonymous member are found on the record that holds it.
     is_anonymous = isinstance(item, ir.Record) and any(
         member.anonymous and item.name in ir.names_in(member.type)
@@ -45,14 +47,16 @@ def _row(entry: Entry) -> list[object]:
     return row
 
 
-def search_index(scopes: Sequence[Scope], groups: Sequence[Sequence[Group]], own: OwnPages) -> str:
-    """Rows of name, kind, path, summary, value and rank; then any members, and the names of their owner."""
-    rows: list[list[object]] = []
-    for scope, its_groups in zip(scopes, groups, strict=True):
-        rows += map(_row, scope.own_entries())
-        for group in its_groups:
-            if group.path:
-                rows.append([group.title, "topic", group.path, plain_text(group.comment.summary), "", _USUAL])
+def group_rows(scope: Scope, group: Group) -> list[Row]:
+    rows = [_row(entry) for entry in group.entries if entry.scope is scope]
+    if group.path:
+        rows.append([group.title, "topic", group.path, plain_text(group.comment.summary), "", _USUAL])
+    return rows
+
+
+def search_index(of_groups: Sequence[Row], scopes: Sequence[Scope], own: OwnPages) -> str:
+    rows = list(of_groups)
+    for scope in scopes:
         for entry in scope.module.left_out:
             reason = f"{entry.kind}: {entry.reason}"
             rows.append([entry.name, "left-out", scope.left_out_paths[entry.name], reason, "", _LEFT_OUT])

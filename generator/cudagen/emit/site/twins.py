@@ -8,7 +8,8 @@ from itertools import permutations
 from . import notes
 from .catalog import Entry, Scope, stem
 
-_HREF = re.compile(r'href="([^"#]*)"')
+# Read without the Doxygen parser, so that each comment is parsed only on the core that writes its page.
+_SEE_ALSO = re.compile(r"[\\@](?:sa|see)\b\s*+((?:.++\n?)*)")
 _Pairs = Iterator[tuple[Entry, Entry]]
 
 
@@ -25,12 +26,13 @@ def _listed(scopes: Sequence[Scope]) -> _Pairs:
 
 
 def _referring_to_each_other(entries: Sequence[Entry]) -> set[tuple[Scope, Scope]]:
-    functions = {entry.href: entry for entry in entries if entry.kind == "function"}
+    functions = {entry.name: entry for entry in entries if entry.kind == "function"}
     refers = {
-        (entry.scope, functions[href].scope)
+        (entry.scope, functions[name].scope)
         for entry in functions.values()
-        for href in _HREF.findall(entry.comment.see)
-        if href in functions
+        for see in _SEE_ALSO.findall(entry.doc.text)
+        for name in re.findall(r"\w+", see)
+        if name in functions
     }
     return {(one, other) for one, other in refers if (other, one) in refers and _prefix(one) != _prefix(other)}
 
