@@ -7,7 +7,7 @@ HEADERS := --header cuda.h --header cuda_runtime_api.h --header nvrtc.h
 RELEASES := 11.8 12.0 12.4 12.8 12.9 13.0 13.5
 LIBRARY_WHEELS := nvidia-nvjitlink nvidia-nvfatbin nvidia-nvvm nvidia-nvml-dev nvidia-cublas nvidia-cufft \
 	nvidia-curand nvidia-cusparse nvidia-cusolver nvidia-cudnn-cu13 nvidia-nccl-cu13 nvidia-cuda-cupti \
-	nvidia-cuda-profiler-api nvidia-cuda-cccl
+	nvidia-cuda-profiler-api nvidia-cuda-cccl nvidia-npp nvidia-cufile nvidia-nvtx nvidia-cusparselt-cu13
 
 # The pinned wheels by default, whatever CUDA_HOME says. Only the command line sets these two.
 CUDA :=

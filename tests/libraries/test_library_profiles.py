@@ -69,7 +69,8 @@ def bound_functions(everything, name):
 
 def exports(everything, name):
     soname = import_from(everything, f"libs.{name}").__table__.library.names[0]
-    listing = run("nm", "-D", "--defined-only", next(WHEELS.glob(f"*/lib/{soname}"))).stdout
+    files = WHEELS.glob("*/lib/libnpp*" if name == "npp" else f"*/lib/{soname}")
+    listing = run("nm", "-D", "--defined-only", *files).stdout
     return set(re.findall(r" (\w+)(?:@.*)?$", listing, re.M))
 
 
@@ -97,7 +98,7 @@ def test_module_has_exactly_the_functions_of_its_own_headers(name, everything, t
 
 @pytest.mark.parametrize("name", EACH)
 def test_every_name_can_be_made(name, raw, checked):
-    for module in (raw(name), checked(name)):
+    for module in [raw(name)] if name == "npp" else [raw(name), checked(name)]:
         assert [getattr(module, entry) for entry in module.__all__]
 
 

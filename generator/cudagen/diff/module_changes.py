@@ -125,13 +125,14 @@ class Comparison:
             details.append("IntFlag becomes IntEnum" if old.name in before else "IntEnum becomes IntFlag")
         return _change(Kind.RETYPED, *details) if details else None
 
-    def _value(self, old: float | str, new: float | str) -> Change | None:
+    def _value(self, old: float | str | bytes, new: float | str | bytes) -> Change | None:
         """The release's own number is in the report's heading, and would make every upgrade a breaking one."""
         versions = self._old.module.version, self._new.module.version
         is_release = isinstance(old, int) and isinstance(new, int) and (release(old), release(new)) == versions
         if repr(old) == repr(new) or (is_release and versions[0] != versions[1]):
             return None
-        return _change(Kind.VALUE, f"{old!r} -> {new!r}")
+        shown = (f"bytes {value.hex()}" if isinstance(value, bytes) else repr(value) for value in (old, new))
+        return _change(Kind.VALUE, " -> ".join(shown))
 
 
 def _change(kind: Kind, *details: str, **facts: object) -> Change:

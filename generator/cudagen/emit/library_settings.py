@@ -52,7 +52,7 @@ def _arguments(unit: Unit) -> dict[str, Any]:
             arguments[key] = [os.path.abspath(unit.library) if os.path.dirname(unit.library) else unit.library]
         else:
             arguments[key] = [_filled(name, key, unit, major) for name in getattr(library, key)]
-    for key in ("homes", "dependencies", "companions"):
+    for key in ("homes", "dependencies", "companions", "parts"):
         arguments[key] = []
         for name in getattr(library, key):
             try:

@@ -90,6 +90,9 @@ class _Entries:
                 return self._typedef(name, item)
             case ir.Function() | ir.Variable():
                 return self._symbol(name, item)
+            case ir.Constant(value=bytes(data)):
+                rows = [data[at : at + 32].hex(" ", -4) for at in range(0, len(data.rstrip(b"\0")), 32)]
+                return _entry_with_rows(name, "constant object", spelling.spec(item.type), rows=rows)
             case ir.Constant():
                 return _entry(name, "constant", *self._constant(item))
             case ir.Alias():
@@ -160,7 +163,8 @@ class _Entries:
 
 
 def is_bytes(constant: ir.Constant) -> bool:
-    return isinstance(constant.type, ir.Array) and constant.type.element == ir.Named("char")
+    is_text = isinstance(constant.value, str)
+    return is_text and isinstance(constant.type, ir.Array) and constant.type.element == ir.Named("char")
 
 
 def is_realigned(typedef: ir.Typedef, items: Mapping[str, ir.Item]) -> bool:

@@ -102,6 +102,8 @@ class Stubs:
                 return f": {hints.ctype(item.type)}"
             case ir.Constant(value=str()):
                 return f": _typing.Final[{hints.builtin('bytes' if is_bytes(item) else 'str')}]"
+            case ir.Constant(value=bytes()):
+                return f": _typing.Final[{hints.output(item.type)}]"
             case ir.Constant():
                 is_pointer = isinstance(ir.resolve(item.type, spelling.items), ir.Pointer)
                 annotation = (hints.ctype if is_pointer else hints.output)(item.type)

@@ -9,6 +9,7 @@ from pycparser import c_ast
 from .. import ir
 from ..diagnostics import Unbindable
 from ..ir.targets import SCALARS, Target
+from .aggregates import initial_value
 from .attributes import Anchors, Attribute, deprecation, refuse_unknown
 from .enumerators import read_enumerators
 from .parser import KEYWORDS, Parser
@@ -175,12 +176,19 @@ class DeclarationReader:
     def _static(self, node: c_ast.Decl, type_: ir.Type, here: ir.Declaration) -> None:
         evaluator = self.scope.evaluator
         with contextlib.suppress(Unbindable):
+            if node.init and "const" in node.quals and self._is_aggregate(type_):
+                type_, data = initial_value(type_, node.init, self.scope)
+                return self.scope.add(ir.Constant(node.name, type_, data, location=here.location))
             if node.init and "const" in node.quals:
                 value = evaluator.convert(evaluator.evaluate(node.init), type_)
                 if value.value is not None:
                     evaluator.names[node.name] = value
                     return self.scope.add(ir.Constant(node.name, type_, value.value, location=here.location))
         return self._leave_out(here, "static variable")
+
+    def _is_aggregate(self, type_: ir.Type) -> bool:
+        items = self.scope.items
+        return isinstance(ir.definition(type_, items) or ir.resolve(type_, items), ir.Record | ir.Array)
 
     def _leave_out(self, declaration: ir.Declaration, kind: str) -> None:
         if self.scope.statement.own:

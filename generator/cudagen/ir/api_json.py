@@ -47,6 +47,8 @@ def _plain(entry: ir.Declaration) -> Any:
         del plain["symbol"]
     if isinstance(entry, ir.Constant) and isinstance(entry.value, float) and entry.value - entry.value != 0:
         plain["value"] = {"float": str(entry.value)}  # JSON has no infinity and no NaN
+    elif isinstance(entry, ir.Constant) and isinstance(entry.value, bytes):
+        plain["value"] = {"bytes": entry.value.hex()}
     return plain
 
 
@@ -123,8 +125,8 @@ def _build(cls: type, name: str, plain: Any) -> Any:
     values: dict[str, Any] = {"symbol": name} if cls in (ir.Function, ir.Variable) else {}
     for key, value in plain.items():
         if key == "value" and isinstance(value, dict):
-            value = float(value["float"])
-        if key in _PARTS:
+            value = bytes.fromhex(value["bytes"]) if "bytes" in value else float(value["float"])
+        elif key in _PARTS:
             value = tuple(_build(_PARTS[key], part, inner) for part, inner in value.items())
         else:
             value = converted(_NOT_TEXT.get(key, str), value, f"{name}.{key}")

@@ -127,10 +127,10 @@ class Variable(Declaration):
 
 @dataclass(frozen=True, slots=True)
 class Constant(Declaration):
-    """A number, an address or a string. A string of `char` holds one character for each byte."""
+    """A number, an address, a string, or a record's or an array's bytes. A `char` is one character of a string."""
 
     type: Type
-    value: int | float | str
+    value: int | float | str | bytes
 
 
 @dataclass(frozen=True, slots=True)

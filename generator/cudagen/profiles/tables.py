@@ -24,6 +24,7 @@ class Library(NamedTuple):
     homes: Sequence[str] = ()
     dependencies: Sequence[str] = ()
     companions: Sequence[str] = ()
+    parts: Sequence[str] = ()
     cuda: Mapping[str, ReleaseLibrary] = {}
     same_as: str = ""
     system: bool = False

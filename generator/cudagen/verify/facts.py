@@ -19,6 +19,8 @@ class Fact(NamedTuple):
 
 
 def _form_of(constant: ir.Constant) -> str:
+    if isinstance(constant.value, bytes):
+        return f"object {len(constant.value)}"
     if isinstance(constant.value, str):
         element = next(ir.names_in(constant.type))
         return f"string {len(constant.value) + 1} {'unsigned char' if element == 'char' else element}"
@@ -108,6 +110,9 @@ class Facts:
         elif isinstance(item, ir.Variable):
             yield Fact("symbols", f"symbol of {label}", ("variable_symbol", name), "symbol", label)
             yield self._type(label, ("variable_shape", name), item.type, label)
+        elif isinstance(item, ir.Constant) and isinstance(item.value, bytes):
+            yield Fact("constants", f"value of {label}", ("object_bytes", name), _form_of(item), label)
+            yield Fact("sizes", f"size of {label}", ("size", name), "unsigned", f"sizeof({label})")
         elif isinstance(item, ir.Constant):
             yield Fact("constants", f"value of {label}", ("value", name), _form_of(item), label)
         elif item is None:

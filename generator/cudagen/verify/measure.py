@@ -209,6 +209,9 @@ class Measure:
             return repr(found) if isinstance(found, float) else int(found)
         return ctypes.cast(found, ctypes.c_void_p).value or 0
 
+    def object_bytes(self, name: str) -> list[int]:
+        return list(bytes(getattr(self._module, name)))
+
     def _reached(self) -> list[str]:
         return [self._symbols[position] for position in self._called[: self._calls.value]]
 

@@ -28,12 +28,20 @@ def _integers(form: str, expression: str) -> list[str]:
     return [expression] if form in ("unsigned", "int32") else []
 
 
+def _units(form: str, expression: str) -> Iterator[str]:
+    sort, length, *element = form.split(maxsplit=2)
+    for at in range(int(length)):
+        if sort == "string":
+            yield f"((const {element[0]} *)({expression}))[{at}]"
+        else:  # some releases of clang know a null pointer, but not its bytes
+            byte = f"((const unsigned char *)&{expression})[{at}]"
+            pointer = f"(unsigned long long)((void *const *)&{expression})[{at // 8}]"
+            yield f"(__builtin_constant_p({byte}) ? {byte} : {pointer} >> {at % 8 * 8} & 255)"
+
+
 def _string_reader(name: str, form: str, expression: str) -> str:
-    """C does not count a string's characters as constants, but the optimizer knows them."""
-    _, length, element = form.split(maxsplit=2)
-    reads = (
-        f'__asm__(".long %c0" :: "i"((int)((const {element} *)({expression}))[{at}]));' for at in range(int(length))
-    )
+    """C does not count a string's characters or an object's bytes as constants, but the optimizer knows them."""
+    reads = (f'__asm__(".long %c0" :: "i"((int){unit}));' for unit in _units(form, expression))
     return f'void {name}_reader(void) {{ __asm__("\\n{name}:"); {"".join(reads)} }}'
 
 
@@ -56,7 +64,7 @@ def _source(questions: dict[int, Question], preamble: Iterable[str]) -> tuple[st
                     else f"const void *const {name} = &{expression};",
                 )
             )
-        elif form.startswith("string"):
+        elif form.startswith(("string", "object")):
             lines.append((index, _string_reader(name, form, expression)))
         elif form == "bytes":
             lines.append((index, f"const {expression.format(name)};"))
@@ -98,7 +106,7 @@ def _answers(questions: dict[int, Question], assembly: str) -> Iterator[tuple[in
             yield index, values[0] % (1 << (32 if form == "int32" else 64))
         elif isinstance(data, str):
             yield index, data
-        elif form.startswith("string"):
+        elif form.startswith(("string", "object")):
             yield index, [unit for (unit,) in struct.iter_unpack("<I", data)]
         else:
             yield index, repr(struct.unpack("<d", data)[0]) if form == "float" else data.hex()

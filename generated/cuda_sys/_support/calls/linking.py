@@ -120,9 +120,10 @@ class Linker:
         if name == "__all__":
             return self.names()
         try:
-            return self.namespace.setdefault(name, self.table.attribute(name))
+            value = self.table.attribute(name)
         except AttributeError:
             raise self.table.missing(self.namespace["__name__"], name) from None
+        return value if self.table.is_made_anew(name) else self.namespace.setdefault(name, value)
 
     def names(self) -> list[str]:
         return sorted({*self.table.names(), *(name for name in self.namespace if not name.startswith("_"))})

@@ -78,6 +78,7 @@ class Library:
         homes: tuple[str, ...] = (),
         dependencies: tuple[str, ...] = (),
         companions: tuple[str, ...] = (),
+        parts: tuple[str, ...] = (),
         needs_driver: bool = False,
         needs_folder_on_path: bool = False,
         version: tuple[str, int] = ("", 1),
@@ -88,6 +89,9 @@ class Library:
     ) -> None:
         self.variable, self.names, self.cuda = variable, windows if search.WINDOWS else linux, cuda
         self.dependencies = [name for name in dependencies if name.endswith(".dll") == search.WINDOWS]
+        self._parts: dict[str, ctypes.CDLL | None] = dict.fromkeys(
+            name for name in parts if name.endswith(".dll") == search.WINDOWS
+        )
         self._major = int(cuda.partition(".")[0] or 0)
         self.system, self._homes, self._companions = system, homes, companions
         self._needs_driver, self._needs_folder_on_path = needs_driver, needs_folder_on_path
@@ -132,17 +136,31 @@ class Library:
             return self._loaded
 
     def with_symbol(self, symbol: str, since: str) -> ctypes.CDLL:
-        library = self.load()
-        try:
-            library[symbol]
-        except AttributeError:
-            found = f" (version {version})" if (version := self.version()) else ""
-            if since:
-                needs = f" It needs CUDA {since} or later."
-            else:
-                needs = f" It is declared in the headers of CUDA {self.cuda}." if self.cuda else ""
-            raise UnavailableError(f"{symbol} is not in {self.path}{found}.{needs}") from None
-        return library
+        for library in self._with_its_parts():
+            try:
+                library[symbol]
+            except AttributeError:
+                continue
+            return library
+        found = f" (version {version})" if (version := self.version()) else ""
+        if self._parts:
+            listed = (name if part else f"{name} (not found beside it)" for name, part in self._parts.items())
+            found += f", nor in {', '.join(listed)}"
+        if since:
+            needs = f" It needs CUDA {since} or later."
+        else:
+            needs = f" It is declared in the headers of CUDA {self.cuda}." if self.cuda else ""
+        raise UnavailableError(f"{symbol} is not in {self.path}{found}.{needs}")
+
+    def _with_its_parts(self) -> Iterator[ctypes.CDLL]:
+        """A part is opened only once those before it lack a symbol, and only from beside the library itself."""
+        yield self.load()
+        for name in self._parts:
+            if not self._parts[name]:
+                found = self._first_of(search.files_in(search.folders_of(self.path), (name,), []), [])
+                self._parts[name] = found[0] if found else None
+            if part := self._parts[name]:
+                yield part
 
     def version(self) -> str:
         """What the library says of itself, such as "13.0", or "" if it does not."""

@@ -156,6 +156,8 @@ class Table:
             return self._namespace[name]
         if name == "__all__":
             return self.names()
+        if self.is_made_anew(name):
+            return self._build(name)
         if name in self.entries:
             with LOCK:
                 if name not in self._namespace:
@@ -164,6 +166,11 @@ class Table:
         if found := self._enumerator(name):
             return self._namespace.setdefault(name, self.kinds[found[0]].public(found[1]))
         raise self.missing(self.module, name)
+
+    def is_made_anew(self, name: str) -> bool:
+        """Each use of a constant record gives a copy, as assigning it does in C, so that nothing can change it."""
+        sort, target, *_ = self.entries.get(name, ("", ""))
+        return bool(sort == "constant object" or sort == "alias" and self.is_made_anew(target))
 
     def missing(self, module: str, name: str) -> AttributeError:
         message = f"module {module!r} has no attribute {name!r}"
@@ -181,6 +188,10 @@ class Table:
             return self._sibling(detail[0]).attribute(name)
         if sort == "constant":
             return self._constant(*detail)
+        if sort == "constant object":
+            made, data = self.kinds[detail[0]].ctype(), bytes.fromhex(detail[1])
+            ctypes.memmove(ctypes.addressof(made), data.ljust(ctypes.sizeof(made), b"\0"), ctypes.sizeof(made))
+            return made
         if sort in ("function", "variable", "unavailable"):
             value = self._symbol(name, sort, detail[0])
         elif sort == "realigned":

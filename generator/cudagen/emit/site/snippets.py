@@ -65,6 +65,8 @@ def _c_callable(type_: ir.Type, name: str, items: Mapping[str, ir.Item]) -> str:
 
 
 def c_value(constant: ir.Constant, items: Mapping[str, ir.Item]) -> str:
+    if isinstance(constant.value, bytes):
+        return f"{{ /* the bytes {constant.value[:32].hex(' ')}{' ...' if constant.value[32:] else ''} */ }}"
     if isinstance(constant.value, str):
         return json.dumps(constant.value, ensure_ascii=False)
     if isinstance(ir.resolve(constant.type, items), ir.Pointer):
@@ -87,6 +89,8 @@ def in_c(item: ir.Item, items: Mapping[str, ir.Item]) -> str:
             return f"typedef {_c_callable(item.type, item.name, items)};"
         case ir.Variable():
             return f"extern {declaration(item.type, item.name, items)};"
+        case ir.Constant(value=bytes()):
+            return f"static {declaration(item.type, item.name, items)} = {c_value(item, items)};"
         case ir.Constant():
             return f"#define {item.name} {c_value(item, items)}"
         case ir.Alias():
@@ -96,5 +100,5 @@ def in_c(item: ir.Item, items: Mapping[str, ir.Item]) -> str:
 
 def python_value(constant: ir.Constant, view: ModuleView) -> str:
     if handle := view.spelling.handle(constant.type):
-        return f"{handle}({constant.value})"
+        return f"{handle}({constant.value!r})"
     return literal(str(constant.value).encode("latin-1") if is_bytes(constant) else constant.value)

@@ -130,7 +130,7 @@ def _lines(entry: Entry) -> Iterator[str]:
         yield f"print(repr({name}({item.enumerators[0].value})))  # from a number"
     elif isinstance(item, ir.Typedef):
         yield from _typedef(entry, item)
-    elif isinstance(item, ir.Constant):
+    elif isinstance(item, ir.Constant) and not isinstance(item.value, bytes):
         yield f"print({name})  # {python_value(item, scope.view)}"
     else:
         yield f"print({name})"

@@ -22,9 +22,10 @@ def forward(namespace: dict[str, Any], chosen: Callable[[], ModuleType]) -> None
             raise AttributeError(f"module {namespace['__name__']!r} has no attribute {name!r}")
         module = chosen()
         try:
-            return namespace.setdefault(name, getattr(module, name))
+            value = getattr(module, name)
         except AttributeError as error:
             error.args = (f"{error} (CUDA {release_in_use()} is in use)",)
             raise
+        return namespace.setdefault(name, value) if name in vars(module) else value
 
     namespace.update(__getattr__=attribute, __dir__=lambda: dir(chosen()))
