@@ -25,8 +25,11 @@ CUDA_RELEASE: Final[str]
 CUDA_RELEASES: Final[tuple[str, ...]]
 """The releases that the package was made from, oldest first."""
 CUDAGEN_VERSION: Final[str]
+"""The version of cudagen that wrote the package."""
 CUDAGEN_OPTIONS: Final[abc.Mapping[str, object]]
+"""The options that shaped the package, such as its defines and its subset."""
 MODULES: Final[tuple[str, ...]]
+"""The names of the raw modules."""
 
 def __dir__() -> list[str]: ...
 def alignment(type_or_value: _CData | type[_CData]) -> int:
@@ -138,7 +141,9 @@ class _Launch(Protocol):
         *arguments: Any,
         stream: _Hints.ForeignStream | None = None,
         shared: int = 0,
-    ) -> None: ...
+    ) -> None:
+        """Launches it. Without a stream, it runs on the one that its arrays' library is working on."""
+
     def bind(
         self,
         grid: int | abc.Sequence[int] | _Hints.Struct,
@@ -146,28 +151,53 @@ class _Launch(Protocol):
         *,
         stream: _Hints.ForeignStream | None = None,
         shared: int = 0,
-    ) -> abc.Callable[..., None]: ...
+    ) -> abc.Callable[..., None]:
+        """A quicker function of the arguments alone."""
 
 class _Hints:
     # Pyright takes a generic alias in a class only without its annotation.
     Ref = ctypes._Pointer[_C] | ctypes.Array[_C] | _C | _CArgObject | None
+    """A pointer to one type, as ctypes takes it: `pointer(x)`, `byref(x)`, an array, `x` itself, or `None` for null."""
     AnyRef: TypeAlias = int | bytes | _CData | _CArgObject | None
+    """A raw function's `void *`: an address, `bytes`, any ctypes pointer or array, `byref(x)`, or `None` for null."""
     CharRef: TypeAlias = bytes | ctypes.c_char_p | Ref[ctypes.c_char]
+    """A raw function's `char *`: `bytes` if C only reads it, and else a buffer from `ctypes.create_string_buffer`."""
     WideRef: TypeAlias = str | ctypes.c_wchar_p | Ref[ctypes.c_wchar]
+    """A raw function's `wchar_t *`: a `str` if C only reads it, and else one from `ctypes.create_unicode_buffer`."""
     Buffer: TypeAlias = typing_extensions.Buffer | _HostArray | _DLPackArray
+    """Host memory: a `bytearray`, a NumPy array, a CPU tensor or any other contiguous buffer. C gets no copy."""
     Bytes: TypeAlias = typing_extensions.Buffer | _HostArray | str
+    """Data that C only reads, such as a module's code: a buffer, or a `str`, which goes as UTF-8."""
     String: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
+    """A C string: `bytes`, a `str`, which goes as UTF-8, or a path."""
     DevicePointer: TypeAlias = int | _DeviceArray | _DLPackArray | _FromCudaBindings
+    """Device memory: an address, such as `cuMemAlloc` returns, or a contiguous device array.
+
+    That is any object with `__cuda_array_interface__` or DLPack, as those of PyTorch, CuPy, JAX and Numba have, or a
+    pointer of cuda.bindings. An array is checked for its size, and an address cannot be.
+    """
     Memory: TypeAlias = DevicePointer | Buffer | _CArgObject
+    """Host or device memory: a `Buffer`, a `DevicePointer` or `byref(x)`. A function may take only one of the two."""
     ForeignHandle: TypeAlias = int | _FromCudaBindings | _HoldsHandle
+    """In place of a handle: its address, or the same sort of handle from cuda.bindings, cuda.core or Numba."""
     ForeignEvent: TypeAlias = ForeignHandle | _TorchEvent | _CuPyEvent
+    """In place of an event: a `ForeignHandle`, or an event of PyTorch or CuPy."""
     ForeignStream: TypeAlias = ForeignHandle | _StreamProtocol | _TorchStream
+    """In place of a stream: a `ForeignHandle`, a stream of PyTorch, or any object with `__cuda_stream__`."""
     KernelArguments: TypeAlias = (
         abc.Sequence[_CData | _NumPyScalar | _DeviceArray | _DLPackArray] | ctypes.Array[ctypes.c_void_p]
     )
+    """A list of the kernel's arguments themselves, such as `[c_int(n), c_void_p(address), tensor]`.
+
+    Each is a ctypes value, a NumPy scalar or a device array. A plain `int` or `float` has no size, and is refused.
+    So is `pointer(n)`: where C takes pointers to the values, this takes the values. Only a ctypes array of `c_void_p`
+    is passed on as C's `void **`.
+    """
 
     # Not ctypes.Structure, whose stub accepts any attribute.
     class Record(_CData, metaclass=_CType):
+        """A struct or a union. It starts as zeros, takes its fields as keywords and checks each assignment."""
+
         def __new__(cls, /, *arguments: Any, **keywords: Any) -> Self: ...
         @classmethod
         def from_param(cls, value: Any, /) -> Any: ...
@@ -179,15 +209,22 @@ class _Hints:
         def from_buffer_copy(cls, buffer: _Hints.Buffer, offset: int = 0, /) -> Self: ...
 
     class Struct(Record):
+        """A C struct. Two of one type compare field by field, in order."""
+
         def __lt__(self, other: Self, /) -> bool: ...
         def __le__(self, other: Self, /) -> bool: ...
         def __gt__(self, other: Self, /) -> bool: ...
         def __ge__(self, other: Self, /) -> bool: ...
 
-    class Union(Record): ...
-    class Opaque(_CData, metaclass=_CType): ...
+    class Union(Record):
+        """A C union. Two of one type compare by their bytes, and have no order."""
+
+    class Opaque(_CData, metaclass=_CType):
+        """A struct that the header does not define. Only handles lead to one."""
 
     class Field(Generic[_Get, _Set]):
+        """A record's field, by the type that it reads as and the one that it takes. On the class, it has the offset."""
+
         offset: int
         size: int
         bit_offset: int
@@ -213,20 +250,31 @@ class _Hints:
         def __setitem__(self, index: slice, value: abc.Sequence[_Set], /) -> None: ...
 
     class Handle(ctypes.c_void_p, Generic[_Set]):
+        """A pointer to an opaque struct. It compares and hashes by address, and owns nothing."""
+
         def __init__(self, value: Self | _Set | ctypes.c_void_p | None = None) -> None: ...
         def __int__(self) -> int: ...
 
     class Stream(Handle[_Set]):
+        """A stream's handle, which CuPy and cuda.core take as it is."""
+
         def __cuda_stream__(self) -> tuple[int, int]: ...
 
     @final
     class Callback(_CData, metaclass=_CType):
+        """A C function pointer, made from a Python function or an address. Keep it for as long as C may call it."""
+
         def __new__(cls, target: abc.Callable[..., Any] | int = 0, /) -> Self: ...
         @classmethod
         def from_param(cls, value: Any, /) -> Any: ...
         def __call__(self, *arguments: Any, **keywords: Any) -> Any: ...
 
     class PrepareKernel(Protocol):
+        """Returns a function that launches a kernel, with arguments that it converts and checks.
+
+        `argtypes` has a ctypes type, a NumPy dtype, `float16` or `bfloat16` for each of the kernel's parameters.
+        """
+
         def __call__(
             self, function: _Hints.Handle[Any] | _Hints.ForeignHandle, argtypes: abc.Sequence[type | _DataType]
         ) -> _Launch: ...

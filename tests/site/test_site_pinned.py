@@ -149,6 +149,13 @@ def test_the_packages_own_names_and_those_in_annotations_have_pages(pinned):
     assert links(page(pinned, "driver", "cuLaunchKernel"))["KernelArguments"] == f"../{listed['KernelArguments']}"
 
 
+def test_each_of_those_pages_says_what_its_name_is(pinned):
+    leads = {path.name: read(path).partition('class="prose lead">')[2] for path in pinned.glob("package-names/*")}
+    assert [name for name, lead in leads.items() if not text_of(lead.partition("</div>")[0])] == []
+    assert "pointer(n)" in text_of(leads["annotation.KernelArguments.html"])
+    assert "float16(value: SupportsFloat = 0.0)" in text_of(leads["class.float16.html"])
+
+
 def test_a_name_that_is_left_out_has_a_page_with_the_reason(pinned):
     assert facts(page(pinned, "runtime", "__global__")) == {"Kind": "macro", "Reason": "it is empty"}
 

@@ -42,7 +42,7 @@ class OwnPages:
     def _added_to(scope: Scope) -> Iterator[OwnName]:
         if scope.view.checked:
             status = scope.view.unit.profile.status.type
-            yield OwnName("Error", "class", "Error(CudaError)", _ERROR.format(status=status))
+            yield OwnName("Error", "class", "class Error(CudaError)", _ERROR.format(status=status))
             yield from filter(None, map(extra_name, scope.view.unit.extras))
 
     def _listed(self, own: OwnName, scope: Scope | None) -> OwnPage:
@@ -83,7 +83,7 @@ class OwnPages:
             members = [
                 (member.name, self._code.python(member.declaration), self._text(member.doc))
                 for member in own.members
-                if not member.name.startswith("_") or member.doc
+                if not member.name.startswith("_") or member.name == "__call__"
             ]
             title = "What it returns" if own.kind == "function" else "Members"
             found = sections(

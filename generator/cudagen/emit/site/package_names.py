@@ -53,18 +53,33 @@ def _imported(statement: ast.ImportFrom) -> Iterator[OwnName]:
         yield from (found for found in _declared(ast.parse(source.read_bytes()).body) if found.name in wanted)
 
 
+def _class(node: ast.ClassDef, siblings: Sequence[ast.stmt]) -> OwnName:
+    """A private base has no page, so its members are shown here. The constructor stands under the class's head."""
+    bases = [ast.unparse(base) for base in node.bases]
+    private = [
+        base for base in siblings if isinstance(base, ast.ClassDef) and base.name in bases and base.name[0] == "_"
+    ]
+    members = _merged(_declared([statement for owner in (*private, node) for statement in owner.body]))
+    shown = "" if private else ", ".join(map(_shown, node.bases))
+    lines = [f"class {node.name}({shown})" if shown else f"class {node.name}"]
+    for own in members:
+        if own.name in ("__init__", "__new__"):
+            lines.append(own.declaration.replace(own.name, node.name, 1).rpartition(" → ")[0])
+    return OwnName(node.name, "class", "\n".join(lines), ast.get_docstring(node) or "", members)
+
+
 def _declared(body: Sequence[ast.stmt]) -> Iterator[OwnName]:
     for statement, following in zip(body, [*body[1:], ast.Pass()], strict=True):
         doc = ""
         if isinstance(following, ast.Expr) and isinstance(following.value, ast.Constant):
             doc = cleandoc(str(following.value.value))
         match statement:
+            case ast.FunctionDef(name=name, decorator_list=[ast.Name("property")], returns=ast.expr() as returns):
+                yield OwnName(name, "constant", f"{name}: {_shown(returns)}", ast.get_docstring(statement) or "")
             case ast.FunctionDef(name=name):
                 yield OwnName(name, "function", _signature(statement, name), ast.get_docstring(statement) or "")
-            case ast.ClassDef(name=name):
-                members = _merged(_declared(statement.body))
-                head = f"{name}({', '.join(map(_shown, statement.bases))})" if statement.bases else name
-                yield OwnName(name, "class", head, ast.get_docstring(statement) or "", members)
+            case ast.ClassDef():
+                yield _class(statement, body)
             case ast.AnnAssign(target=ast.Name(name), annotation=ast.Name("TypeAlias"), value=ast.expr() as value):
                 yield OwnName(name, "constant", f"{name} = {_shown(value)}", doc)
             case ast.AnnAssign(target=ast.Name(name)):
