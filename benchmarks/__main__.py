@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import calls, commands, every_function, gpu, imports, pages, records
+from . import calls, commands, every_function, gpu, imports, pages, records, tensors
 from .harness import ROOT, Bench
 
 SECTIONS = {
@@ -18,6 +18,7 @@ SECTIONS = {
     "scale": commands.scale,
     "pages": pages.run,
     "gpu": gpu.run,
+    "tensors": tensors.run,
 }
 
 

@@ -14,7 +14,7 @@ from .harness import ROOT, Bench, check, nanoseconds, row
 
 _SHOWN = 20
 _ADDRESS = 1 << 40
-_MEMORY = ("read", "write", "device", "device_write")
+_MEMORY = ("read", "write", "host", "host_write", "device", "device_write")
 
 
 def _peer_statement(function: Any, roles: list[Role], lengths: list[int], names: dict[str, Any]) -> str | None:

@@ -41,19 +41,20 @@ def _peer_launches(count: int, cubin: bytes, listed: str, names: dict[str, Any])
     return statements
 
 
-def _launches(bench: Bench, cu: Any, nvrtc: Any, count: int) -> None:
-    program = nvrtc.nvrtcCreateProgram(_source(count), "kernel.cu", [], [])
+def compiled_kernel(cu: Any, nvrtc: Any, source: str) -> tuple[bytes, Any]:
+    program = nvrtc.nvrtcCreateProgram(source, "kernel.cu", [], [])
     major, minor = (
         cu.cuDeviceGetAttribute(getattr(cu, f"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_{part}"), 0)
         for part in ("MAJOR", "MINOR")
     )
     nvrtc.nvrtcCompileProgram(program, [f"--gpu-architecture=sm_{major}{minor}"])
     cubin = nvrtc.nvrtcGetCUBIN(program)
-    function, stream, pointer = (
-        cu.cuModuleGetFunction(cu.cuModuleLoadData(cubin), "kernel"),
-        cu.cuStreamCreate(1),
-        cu.cuMemAlloc(16),
-    )
+    return cubin, cu.cuModuleGetFunction(cu.cuModuleLoadData(cubin), "kernel")
+
+
+def _launches(bench: Bench, cu: Any, nvrtc: Any, count: int) -> None:
+    cubin, function = compiled_kernel(cu, nvrtc, _source(count))
+    stream, pointer = cu.cuStreamCreate(1), cu.cuMemAlloc(16)
     types = (ctypes.c_void_p, ctypes.c_int) * (count // 2)
     listed = ", ".join(["pointer", "number"] * (count // 2))
     values = [type_(value) for type_, value in zip(types, [pointer, 7] * (count // 2), strict=True)]
@@ -90,15 +91,23 @@ def _launches(bench: Bench, cu: Any, nvrtc: Any, count: int) -> None:
         row(f"{what}, {count} arguments, above C", above[key], "ns", "cuda.bindings", above["cuda.bindings"])
 
 
-def run(bench: Bench) -> None:
+def on_gpu(bench: Bench) -> tuple[Any, Any, Any] | None:
+    """The package, its driver with a current context, and its NVRTC."""
     package = bench.package("on_gpu", {})
     cu, nvrtc = (importlib.import_module(f"on_gpu.checked.{name}") for name in ("driver", "nvrtc"))
     try:
         cu.cuInit(0)
     except (package.UnavailableError, package.CudaError) as error:
         print(f"\nSkipped, for want of a GPU: {str(error).splitlines()[0]}")
-        return
+        return None
     cu.cuCtxSetCurrent(cu.cuDevicePrimaryCtxRetain(0))
+    return package, cu, nvrtc
+
+
+def run(bench: Bench) -> None:
+    if not (modules := on_gpu(bench)):
+        return
+    package, cu, nvrtc = modules
     common_calls(bench, package, "libcuda.so.1", importlib.import_module("cuda.bindings.driver"))
     for count in (4, 16):
         _launches(bench, cu, nvrtc, count)

@@ -1,8 +1,11 @@
 """What the GPU tests share."""
 
+import warnings
 from array import array
 from ctypes import c_int, c_void_p
 from pathlib import Path
+
+import pytest
 
 import cuda_sys
 from cuda_sys.checked import driver as cu
@@ -17,6 +20,10 @@ extern "C" __global__ void add(int *values, int amount) {
     atomicAdd(values + blockIdx.x * blockDim.x + threadIdx.x, amount);
 }
 extern "C" __global__ void wait_for(volatile int *flag) { while (!*flag) {} }
+extern "C" __global__ void spin(long long cycles) { long long start = clock64(); while (clock64() - start < cycles); }
+extern "C" __global__ void accumulate(float *y, const float *x, int n) {
+    if (threadIdx.x < n) y[threadIdx.x] += x[threadIdx.x];
+}
 
 struct Pair { char tag; double value; };
 extern "C" __global__ void mixed(double *out, char a, double b, short c, Pair d, float e, unsigned long long f) {
@@ -31,10 +38,16 @@ def attribute(name):
     return cu.cuDeviceGetAttribute(getattr(cu, f"CU_DEVICE_ATTRIBUTE_{name}"), cu.cuDeviceGet(0))
 
 
-def compile_cubin(source):
+def peer(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return pytest.importorskip(name)
+
+
+def compile_cubin(source, *options):
     program = nvrtc.nvrtcCreateProgram(source, "test.cu", [], [])
     architecture = f"sm_{attribute('COMPUTE_CAPABILITY_MAJOR')}{attribute('COMPUTE_CAPABILITY_MINOR')}"
-    nvrtc.nvrtcCompileProgram(program, [f"--gpu-architecture={architecture}"])
+    nvrtc.nvrtcCompileProgram(program, [f"--gpu-architecture={architecture}", *options])
     cubin = nvrtc.nvrtcGetCUBIN(program)
     nvrtc.nvrtcDestroyProgram(program)
     return cubin

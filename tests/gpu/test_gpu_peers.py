@@ -1,21 +1,14 @@
 """Beside PyTorch, CuPy and NVIDIA's own bindings."""
 
-import warnings
 from ctypes import c_int
 
 import pytest
-from on_gpu import ADD_TYPES
+from on_gpu import ADD_TYPES, peer
 
 from cuda_sys.checked import driver as cu
 from cuda_sys.checked import runtime
 
 pytestmark = pytest.mark.gpu
-
-
-def peer(name):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return pytest.importorskip(name)
 
 
 def test_a_kernel_runs_on_a_torch_tensor_and_stream(kernel):
