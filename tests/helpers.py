@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
 GENERATED = ROOT / "generated" / "cuda_sys"
 CUDAGEN = Path(os.environ.get("CUDAGEN") or Path(sys.executable).with_name("cudagen"))
-CC = shlex.split(os.environ.get("CC") or "cc")
+CC = shlex.split(os.environ.get("CUDAGEN_TEST_CC") or os.environ.get("CC") or "cc")
 PINNED_HEADERS = ("--header", "cuda.h", "--header", "cuda_runtime_api.h", "--header", "nvrtc.h")
 CROSS_TARGETS = ("aarch64-linux-gnu", "x86_64-pc-windows-msvc")
 needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
@@ -24,7 +24,8 @@ _serial = itertools.count()
 
 def pinned_toolkit():
     """The folder of the wheels that `make regen` installs beside cudagen."""
-    return next(CUDAGEN.parent.parent.glob("lib/python*/site-packages/nvidia"))
+    site = "Lib" if sys.platform == "win32" else "lib/python*"
+    return next(CUDAGEN.parent.parent.glob(f"{site}/site-packages/nvidia"))
 
 
 def pinned_include():

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..diagnostics import InputError, Say
 from ..profiles import Profile, load_profiles
 from ..settings import Settings
-from ..toolchain.compiler import Compiler, find_compiler
+from ..toolchain.compiler import Compiler
+from ..toolchain.linux_target import reading_command
 from ..toolchain.toolkit import Finder, Found, release_order
 
 # Names that the package itself exports.
@@ -71,7 +72,7 @@ def _refuse_same_major(releases: Sequence[str]) -> None:
 def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = "--toolkit") -> list[Source]:
     """In an order that does not depend on the options' order: each after those that it requires."""
     profiles, finder = load_profiles(settings.profiles), Finder(settings.includes, toolkit, origin)
-    command = find_compiler()
+    command = reading_command()
     sources: dict[str, Source] = {}
 
     def add(profile: Profile, found: Found, requested: bool) -> None:

@@ -3,8 +3,6 @@
 import contextlib
 import os
 import re
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -71,8 +69,8 @@ class Job:
             raise self._past_limit(f"writes more than {limits.PREPROCESSED_BYTES >> 20} MB")
         self._output.seek(0)
         self._errors.seek(0)
-        output = self._output.read().decode(errors="surrogateescape")
-        outcome = Outcome(status == 0, output, self._errors.read().decode(errors="replace"))
+        output, errors = (file.read().replace(b"\r\n", b"\n") for file in (self._output, self._errors))
+        outcome = Outcome(status == 0, output.decode(errors="surrogateescape"), errors.decode(errors="replace"))
         if status and not outcome.complaints() and _OUT_OF_MEMORY.search(outcome.errors):
             raise self._past_limit(f"needs more than {limits.COMPILER_MEMORY_BYTES >> 20} MB")
         return outcome
@@ -120,21 +118,3 @@ class Compiler(NamedTuple):
     def run(self, *flags: str, source: str = "", language: str = "c") -> Outcome:
         with self.start(*flags, source=source, language=language) as job:
             return job.wait()
-
-
-def is_clang(command: Sequence[str]) -> bool:
-    with contextlib.closing(Job([*command, "-dM", "-E", "-x", "c", "-"], "", Path(command[0]))) as job:
-        return "__clang__" in job.wait().output
-
-
-def find_compiler() -> list[str]:
-    """`$CC`, or the first usual compiler on PATH."""
-    try:
-        chosen = shlex.split(os.environ.get("CC", ""))
-    except ValueError as error:
-        raise InputError(f"cannot read CC as a command: {error}") from None
-    for command in [chosen] if chosen else [["cc"], ["gcc"], ["clang"]]:
-        if shutil.which(command[0]):
-            return command
-    missing = f"the C compiler {chosen[0]!r}, named by CC, was not found" if chosen else "no C compiler was found"
-    raise InputError(missing, remedy="Install gcc or clang, or set CC to one.")

@@ -24,7 +24,8 @@ from ..passes.sources import Source, release_of, sources_by_release
 from ..phrases import counted
 from ..profiles import Profile
 from ..settings import Settings
-from ..toolchain.compiler import Compiler, is_clang
+from ..toolchain.compiler import Compiler
+from ..toolchain.linux_target import C_LIBRARY, is_clang
 from . import stand_in
 from .facts import Fact, Facts
 from .probe import evaluate
@@ -42,10 +43,6 @@ _STANDARD_NAMES = [
     *(f"typedef __{name.upper()}_TYPE__ {name}_t;" for name in ("intptr", "uintptr", "intmax", "uintmax")),
     *(f"typedef __{sign.upper()}INT{bits}_TYPE__ {sign}int{bits}_t;" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 ]
-# Another platform's C library is seldom installed. Clang's own headers cover what CUDA's take from these.
-_C_LIBRARY = dict.fromkeys(("stdlib.h", "string.h", "math.h", "assert.h"), "#include <stddef.h>\n") | {
-    "stdio.h": "#include <stddef.h>\ntypedef struct FILE FILE;\n"
-}
 
 
 class _Outcome(NamedTuple):
@@ -66,21 +63,20 @@ def _platform(triple: str) -> str:
 
 
 def _host_platform() -> str:
-    if sys.platform == "win32":
-        return WINDOWS_X64.name
+    if sys.platform != "linux":
+        raise InputError("verify runs on Linux only", remedy="Run it there, with --target for another platform.")
     return LINUX_AARCH64.name if host.machine() == "aarch64" else LINUX_X86_64.name
 
 
-def _cross_compiler(compiler: Compiler, triple: str, scratch: Path) -> Compiler:
+def _cross_compiler(compiler: Compiler, triple: str) -> Compiler:
     command = compiler.command
     if not is_clang(command):
         if not shutil.which("clang"):
             raise InputError("--target needs clang", remedy="Install it, or set CC to it.")
         command = ("clang", *(flag for flag in command if flag.startswith(("-I", "-D"))))
-    for name, text in _C_LIBRARY.items():
-        (scratch / name).write_text(text)
+    # Another platform's C library is seldom installed. Clang's own headers come first, and have the basic types.
     return compiler._replace(
-        command=(*command, "-target", triple, "-ffreestanding", "-nostdlibinc", "-idirafter", str(scratch))
+        command=(*command, "-target", triple, "-ffreestanding", "-nostdlibinc", "-idirafter", str(C_LIBRARY))
     )
 
 
@@ -148,7 +144,7 @@ class _Comparison:
         self.platform = _platform(triple) if triple else _host_platform()
 
     def compiler(self, source: Source) -> Compiler:
-        return _cross_compiler(source.compiler, self._triple, self._scratch) if self._triple else source.compiler
+        return _cross_compiler(source.compiler, self._triple) if self._triple else source.compiler
 
     def outcomes(self, module: ir.Module, profile: Profile, compiler: Compiler, library: Path) -> Iterator[_Outcome]:
         spelling, items = Spelling(module, profile), module.items_on(self.platform)
@@ -232,6 +228,7 @@ def _release_for(sources: Sequence[Source], api: ir.Api, package: Path) -> ir.Ap
 
 def run_verify(package: Path, options: dict[str, Any], triple: str, python: str, say: Say) -> bool:
     api = api_json.load(package)
+    _host_platform()
     recorded = api.options.get("defines", [])
     defines = (*(recorded if isinstance(recorded, list) else []), *options.get("defines", ()))
     options = {"headers": tuple(module.header for module in api.modules), **options, "defines": defines}

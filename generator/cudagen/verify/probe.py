@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ..diagnostics import InputError
 from ..frontend.rejection import rejection
-from ..toolchain.compiler import Compiler, is_clang
+from ..toolchain.compiler import Compiler
+from ..toolchain.linux_target import is_clang
 
 _DATA_SIZES = {"byte": 1, "value": 2, "short": 2, "hword": 2, "long": 4, "word": 4, "quad": 8, "xword": 8}
 _LINE = re.compile(r"^(?:(cudagen_\w+):|\s+\.(\w+)\s+([^\s#/]+))", re.MULTILINE)
