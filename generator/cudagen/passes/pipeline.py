@@ -6,6 +6,7 @@ from .. import ir
 from ..diagnostics import InputError, Say
 from ..settings import Settings
 from . import selection
+from .older_symbols import with_older
 from .reading import read_sources
 from .sharing import share_types
 from .sources import Source, sources_by_release
@@ -34,6 +35,14 @@ def _read_units(
     read = list(read_sources(sources))
     sources, modules = [source for source, _ in read], [module for _, module in read]
     _announce_toolkits(sources, modules, say)
+    if settings.subset:
+        # A wide pattern such as cuMem.* does not name an older symbol.
+        patterns = [pattern for pattern in settings.patterns() if "_v" in pattern.pattern]
+
+        def is_named(name: str) -> bool:
+            return is_used(name) or any(pattern.fullmatch(name) for pattern in patterns)
+
+        modules = [with_older(module, source, is_named) for source, module in read]
     known = {
         name
         for module in modules

@@ -24,7 +24,7 @@ def _containers(module: ir.Module) -> dict[str, str]:
     return {name: enum.name for name, (enum, _) in module.enumerators().items()}
 
 
-def _only(module: ir.Module, kept: Collection[str]) -> ir.Module:
+def only(module: ir.Module, kept: Collection[str]) -> ir.Module:
     def filtered(items: Mapping[str, ir.Item]) -> dict[str, ir.Item]:
         return {name: item for name, item in items.items() if name in kept}
 
@@ -56,7 +56,7 @@ def closure(module: ir.Module, wanted: Iterable[str], also_needs: Needs = lambda
             return [item.needs]
         return [*ir.references(item), *synonyms[name], *also_needs(item)]
 
-    return _only(module, reachable(wanted, successors))
+    return only(module, reachable(wanted, successors))
 
 
 def without_foreign(module: ir.Module) -> ir.Module:

@@ -24,6 +24,7 @@ class Profile(NamedTuple):
     requires: Sequence[str] = ()
     defines: Sequence[str] = ()
     prefix: str = ""
+    older_symbols: str = ""
     since: Since = Since()
     library: Library = Library()
     types: Types = Types()
@@ -88,6 +89,8 @@ def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     for name, places in profile.work.copy_kinds.items():
         if not set(places) <= {"host", "device", ""}:
             raise profile.mistake(f"work.copy_kinds.{name}", 'expected "host", "device" or ""')
+    if profile.older_symbols and not profile.older_symbols.isidentifier():
+        raise profile.mistake("older_symbols", "expected the name of a macro")
     for name, extra in profile.extras.items():
         if not (_BUILT_IN.parent / "support" / "calls" / f"{extra.support}.py").is_file():
             raise profile.mistake(f"extras.{name}.support", "expected one of cudagen's support modules")

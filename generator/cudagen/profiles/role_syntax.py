@@ -13,6 +13,7 @@ from . import Profile
 _ROLE = re.compile(r"(?!until|inside|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
 _MODIFIERS = re.compile(r"(?:\s*\b(until|until_next|inside)\((\w+)\))?(\s*\brelease)?$")
 IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*")
+_VERSIONED = re.compile(r"(.*)_v(\d)")
 _STREAM_SUFFIX = re.compile(r"_pt(?:ds|sz)$")
 _VERSION = re.compile(r"_v\d+$")
 # What does not change a parameter's type: its own const, the `int` in `unsigned int`, and spaces.
@@ -61,6 +62,10 @@ def role_key(function: str) -> str:
 def roles_of(function: ir.Function, profile: Profile) -> list[Role] | None:
     """One for each parameter, from the entry that was written for exactly this signature."""
     key = role_key(function.name)
+    if key not in profile.calls.roles and (versioned := _VERSIONED.fullmatch(key)):
+        # An older symbol may have an entry under its own name, or the same types as a later one.
+        later = (f"{versioned[1]}_v{version}" for version in range(int(versioned[2]) + 1, 10))
+        key = next(filter(profile.calls.roles.__contains__, (role_key(function.symbol), *later)), key)
     entries = profile.calls.roles.get(key, ())
     for entry in [entries] if isinstance(entries, str) else entries:
         try:

@@ -19,6 +19,7 @@ from ..diagnostics import InputError, Say
 from ..ir import api_json, c_syntax
 from ..ir.targets import LINUX_AARCH64, LINUX_X86_64, WINDOWS_X64
 from ..passes import selection
+from ..passes.older_symbols import read_older
 from ..passes.reading import read_sources
 from ..passes.sources import Source, release_of, sources_by_release
 from ..phrases import counted
@@ -146,7 +147,9 @@ class _Comparison:
     def compiler(self, source: Source) -> Compiler:
         return _cross_compiler(source.compiler, self._triple) if self._triple else source.compiler
 
-    def outcomes(self, module: ir.Module, profile: Profile, compiler: Compiler, library: Path) -> Iterator[_Outcome]:
+    def outcomes(
+        self, module: ir.Module, profile: Profile, compiler: Compiler, library: Path, preamble: Sequence[str] = ()
+    ) -> Iterator[_Outcome]:
         spelling, items = Spelling(module, profile), module.items_on(self.platform)
         checked = bool(module.checked) or (self._package / "checked" / f"{module.name}.py").exists()
         listing = Facts(
@@ -170,7 +173,9 @@ class _Comparison:
         }
         with _measuring(request, self._api, self._python, self._scratch) as answers:
             questions = [*((fact.form, fact.expression) for fact in facts), *scalars.values()]
-            compiled = evaluate(compiler, questions, [*_STANDARD_NAMES, *listing.preamble()], listing.names())
+            compiled = evaluate(
+                compiler, questions, [*_STANDARD_NAMES, *preamble, *listing.preamble()], listing.names()
+            )
             measured = answers()
         shapes = Shapes(items, spelling.name, dict(zip(scalars, compiled[len(facts) :], strict=True)))
         for fact, ours, theirs in zip(facts, measured, compiled[: len(facts)], strict=True):
@@ -193,6 +198,23 @@ def _report(outcomes: list[_Outcome], missing: list[str], say: Say) -> int:
     return len(differences)
 
 
+def _without_older(
+    module: ir.Module, declared: ir.Module, source: Source, comparison: _Comparison, library: Path
+) -> tuple[ir.Module, list[_Outcome]]:
+    """The rest of the module, and the outcomes for its older symbols, which C sees only under a macro."""
+    undeclared = module.items.keys() - declared.items.keys()
+    if not (source.profile.older_symbols and undeclared):
+        return module, []
+    source, older = read_older(source, declared)
+    if not (hidden := undeclared & older.items.keys()):
+        return module, []
+    functions = [item for name, item in older.items.items() if name in hidden and isinstance(item, ir.Function)]
+    renames = [f"#define {function.name} {function.symbol}" for function in functions]
+    compiler = comparison.compiler(source)
+    outcomes = comparison.outcomes(selection.closure(module, hidden), source.profile, compiler, library, renames)
+    return selection.only(module, module.items.keys() - hidden), list(outcomes)
+
+
 def _verify_release(
     package: Path, api: ir.Api, sources: Sequence[Source], triple: str, python: str, say: Say
 ) -> tuple[int, int]:
@@ -205,7 +227,8 @@ def _verify_release(
             if (module := modules.get(source.name)) is None:
                 raise InputError(f"{package} has no module for {source.found.path.name}. It has: {', '.join(modules)}")
             compiler = comparison.compiler(source)
-            outcomes = list(comparison.outcomes(module, source.profile, compiler, library()))
+            current, outcomes = _without_older(module, declared, source, comparison, library())
+            outcomes += comparison.outcomes(current, source.profile, compiler, library())
             say(f"{module.name}: {source.found.path}, by {Path(compiler.command[0]).name} for {comparison.platform}")
             differences += _report(outcomes, list(_missing(module, declared, api)), say)
             not_called += sum(1 for outcome in outcomes if outcome.refusal)
