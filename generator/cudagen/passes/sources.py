@@ -17,7 +17,7 @@ from ..toolchain.toolkit import Finder, Found, release_order
 # Names that the package itself exports.
 _TAKEN = frozenset(
     {"checked", "snapshot", "copy_into", "zero", "alignment", "CudaError", "UnavailableError"}
-    | {"configure", "include_folders"}
+    | {"configure", "include_folders", "owned", "float16", "bfloat16"}
 )
 
 
