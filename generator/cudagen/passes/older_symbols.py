@@ -37,7 +37,9 @@ def read_older(source: Source, module: ir.Module) -> tuple[Source, ir.Module]:
     ((_, older),) = read_sources([source])
     streams = {stem: stream for stem, _, stream in (_parts(function.name) for function in _functions(module))}
     symbols = {function.symbol for function in _functions(module)}
-    items = {name: item for name, item in older.items.items() if not isinstance(item, ir.Function | ir.Alias)}
+    items: dict[str, ir.Item] = {
+        name: item for name, item in older.items.items() if not isinstance(item, ir.Function | ir.Alias)
+    }
     for function in _functions(older):
         stem, version, stream = _parts(function.name)
         name = stem + (version or "_v1")

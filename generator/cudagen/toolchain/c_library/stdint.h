@@ -24,18 +24,18 @@ typedef unsigned int uint32_t;
 #define INT32_C(value) value
 #define UINT32_C(value) value ## U
 
-typedef long int64_t;
-typedef unsigned long uint64_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
 #define INT64_MAX (9223372036854775807L)
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT64_MAX (18446744073709551615UL)
 #define INT64_C(value) value ## L
 #define UINT64_C(value) value ## UL
 
-typedef long intptr_t;
-typedef unsigned long uintptr_t;
-typedef long intmax_t;
-typedef unsigned long uintmax_t;
+typedef long long intptr_t;
+typedef unsigned long long uintptr_t;
+typedef long long intmax_t;
+typedef unsigned long long uintmax_t;
 #define INTPTR_MAX INT64_MAX
 #define UINTPTR_MAX UINT64_MAX
 #define PTRDIFF_MAX INT64_MAX
