@@ -160,3 +160,25 @@ def test_cuda_fetches_the_headers_once(made, tmp_path):
     assert "pip could not fetch cuda-toolkit==96.0.*" in cudagen("--cuda=96.0", cwd=tmp_path, env=env, status=1).stderr
     cudagen(*toolkit_options(tmp_path, OLD), cwd=tmp_path, env=env)
     assert files_in(tmp_path / "generated/cuda_sys") == files_in(made[0])
+
+
+def test_the_pages_show_both_forms(tmp_path):
+    generate(tmp_path, "--emit=html")
+    site = tmp_path / "html"
+
+    def about(path, release):
+        section = re.search(rf'<section id="cuda-{release}">(.*?)</section>', (site / path).read_text(), re.DOTALL)
+        return section and re.sub("<[^>]*>", "", section[1])
+
+    assert "cudaError_t cudaTurn(int first);" in about("runtime/function.cudaTurn.html", OLD)
+    assert "cudaTurn(first: int, second: int)" in about(f"cuda-{OLD}/runtime/function.cudaTurn.html", NEW)
+    assert re.search("8 bytes.*int clockRate;", about("runtime/struct.cudaDeviceProp.html", OLD), re.DOTALL)
+    assert "Only therecudaErrorOld = 2" in about("runtime/enum.cudaError_t.html", OLD)
+    assert "has no cudaThreadExit" in about(f"cuda-{OLD}/runtime/function.cudaThreadExit.html", NEW)
+    assert "cudaThreadExit" in about("index.html", OLD) and not about("runtime/function.cudaSetDevice.html", OLD)
+    links = {
+        (page.parent, href)
+        for page in site.rglob("*.html")
+        for href in re.findall('href="([^"#:]+)["#]', page.read_text())
+    }
+    assert [href for folder, href in links if not (folder / href).is_file()] == []

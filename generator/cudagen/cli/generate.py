@@ -31,7 +31,7 @@ def _plans(rendered: "Rendered", settings: Settings, check: bool) -> list[output
     if "html" in settings.emit and (site.exists() or not (check and plans)):
         from ..emit.site import render_site
 
-        plans.append(output.plan(site, render_site(rendered.views[rendered.api.cuda], settings.package)))
+        plans.append(output.plan(site, render_site(rendered.views, settings.package)))
     return plans
 
 
