@@ -130,3 +130,11 @@ def test_one_profile_can_require_another_and_share_its_types(tmp_path):
     cudagen("--header", header, *profiles, "-o", tmp_path, "--package", "two_sys", "--emit", "python")
     base, more = (import_from(tmp_path, f"two_sys.{name}") for name in ("base", "more"))
     assert more.point is base.point and "base" not in dir(more)
+
+
+def test_renames_bind_the_plain_symbol_that_a_header_hides(tmp_path):
+    profile = write(tmp_path / "sample.toml", "header = 'sample.h'\nrenames = { '__(\\w+)_12_9' = '\\1' }")
+    module = bind(
+        tmp_path, "int __twice_12_9(int);", "--profile", str(profile), source="int twice(int n) { return 2 * n; }"
+    )
+    assert module.twice(4) == 8 and not hasattr(module, "__twice_12_9")

@@ -162,14 +162,6 @@ def size_function(use):
             yield f"its size comes from {' or '.join(name for name in expected if name in use.module.items)}"
 
 
-def version_field(use):
-    """NVML's version constants hold their record's size in the low 24 bits."""
-    for argument in use.role.arguments if use.kind == "out" and use.module.name == "nvml" else ():
-        size = ir.definition(use.target, use.module.items).size
-        if use.number(argument.partition("=")[2]) & 0xFFFFFF != size:
-            yield f"the version is not that of a record of {size} bytes"
-
-
 def fits_the_type(use):
     is_number = getattr(use.target, "name", "") in SCALARS
     if use.kind == "string" and not (is_number and use.target.name == "char"):
@@ -180,5 +172,5 @@ def fits_the_type(use):
 
 CHECKS = (
     *(known_kind, const, direction, destination, side, byte_count, item_count),
-    *(buffer_length, text_or_bytes, one_or_many, size_function, version_field, fits_the_type),
+    *(buffer_length, text_or_bytes, one_or_many, size_function, fits_the_type),
 )

@@ -77,7 +77,7 @@ def _nvml_calls(symbol):
         with (
             mock.patch.object(pynvml, "_nvmlGetFunctionPointer", find),
             warnings.catch_warnings(action="ignore"),
-            contextlib.suppress(TypeError, AttributeError, ValueError, IndexError, pynvml.NVMLError),
+            contextlib.suppress(TypeError, AttributeError, ValueError, IndexError, NameError, pynvml.NVMLError),
         ):
             function(*[_MARK] * len(wanted))
     return calls
@@ -118,7 +118,7 @@ def nvml_size(use):
             if not use.named_in(length) and use.number(length) < len(argument):
                 yield f"nvidia-ml-py makes room for {len(argument)}"
         version = getattr(argument, "version", 0) if use.kind == "out" else 0
-        if version and [use.number(entry.partition("=")[2]) for entry in use.role.arguments] != [version]:
+        if version and use.defaults != {"version": version}:
             yield f"nvidia-ml-py sets the version to {version:#x}"
 
 

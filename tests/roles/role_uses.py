@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from checked.plain_roles import plainest
 from cudagen import ir
 from cudagen.frontend.comments import attach_comments
 from cudagen.passes.reading import read_sources
@@ -71,6 +72,12 @@ class Use(NamedTuple):
         return None if is_handle else ir.resolve(type_.target, self.module.items)
 
     @property
+    def defaults(self):
+        """What a library's record starts with."""
+        profile = next(profile for module, profile in read_modules("libraries") if module is self.module)
+        return profile.types.defaults.get(ir.definition(self.target, self.module.items).name)
+
+    @property
     def writes_memory(self):
         return self.kind in WRITTEN_MEMORY or self.kind == "array" and "write" in self.role.arguments
 
@@ -110,6 +117,7 @@ def _parameters(function, roles, items):
 
 
 def _in_bytes(role):
+    role = plainest(role)
     if role.kind in MEMORY and len(role.arguments) == 3:
         return role._replace(arguments=("{2} * ({1} - 1) + {0}".format(*role.arguments),))
     return role

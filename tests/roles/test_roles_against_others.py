@@ -16,6 +16,9 @@ EXCEPTIONS = {
     "core": {
         "it is described as the address to write to": """destination
             cuStreamWriteValue32_v2.addr cuStreamWriteValue64_v2.addr""",
+        "discarding ends the contents": """destination
+            cuMemDiscardBatchAsync.dptrs cuMemDiscardAndPrefetchBatchAsync.dptrs
+            cudaMemDiscardBatchAsync.dptrs cudaMemDiscardAndPrefetchBatchAsync.dptrs""",
         "the header marks a setter's value [out] and a getter's [in]": """direction
             cuGraphKernelNodeSetAttribute.value cudaGraphKernelNodeSetAttribute.value cudaMemPoolGetAttribute.value""",
         "there is one item for each stretch of `summaryGranularity` bytes": """item_count
@@ -30,19 +33,14 @@ EXCEPTIONS = {
             cuTexRefSetBorderColor.pBorderColor cuTexRefGetBorderColor.pBorderColor
             cuGraphicsMapResources.resources cuGraphicsUnmapResources.resources
             cudaGraphicsMapResources.resources cudaGraphicsUnmapResources.resources""",
-        "our mistake: a D3DKMT_HANDLE is a 32-bit number": """bindings_type
-            CU_MEM_HANDLE_TYPE_WIN32_KMT cudaMemHandleTypeWin32Kmt""",
     },
     "libraries": {
         "the caller fills in a field, such as an index or a nonce, and the call writes to the same record": """direction
             nvmlDeviceGetCoolerInfo.coolerInfo nvmlDeviceGetAccountingStats_v2.stats
             nvmlDeviceGetConfComputeGpuAttestationReport.gpuAtstReport""",
-        "our mistake: every field is an output": "direction nvmlDeviceGetNvlinkNvlePrivateInfo_v1.privateInfo",
+        "it is a UUID or a domain's id, in letters": "text_or_bytes nvmlVgpuInstanceGetVmID.vmId",
         "the header marks a new handle [in]": "direction nvvmCreateProgram.prog",
-        "it is described in other words, as the buffer that is filled": """destination
-            nvmlDeviceGetVgpuMetadata.pgpuMetadata""",
         "`size` counts bytes": "item_count nvmlDeviceGetSupportedPerformanceStates.pstates",
-        "this version is a plain 1": "version_field nvmlGpmQueryDeviceSupport.gpmSupport",
         "cuda.bindings takes it as `handle`": "bindings_direction nvFatbinDestroy.handle_indirect",
         "nvidia-ml-py asks only for index 0": """nvml_direction
             nvmlDeviceGetFanSpeedRPM.fanSpeed nvmlDeviceGetCoolerInfo.coolerInfo""",
@@ -109,7 +107,6 @@ def test_a_sabotaged_role_is_caught(label, wrong, check):
         ("nvmlDeviceGetPowerUsage.power", ("in",), "nvml_direction"),
         ("nvmlDeviceGetName.name", ("text", "length", "NVML_DEVICE_NAME_BUFFER_SIZE"), "nvml_size"),
         ("nvmlDeviceGetName.name", ("bytes", "96"), "nvml_shape"),
-        ("nvmlDeviceGetMemoryInfo_v2.memory", ("out", "version=nvmlPdi_v1"), "version_field"),
     ],
 )
 def test_a_sabotaged_role_of_nvml_is_caught(label, wrong, check):

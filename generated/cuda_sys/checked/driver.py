@@ -1080,7 +1080,7 @@ def cuModuleEnumerateFunctions(numFunctions, mod):
     functions = _out.empty_array(_kinds["CUfunction"], numFunctions)
     if _status := _c.cuModuleEnumerateFunctions(functions, numFunctions, mod):
         raise _error(_status, "cuModuleEnumerateFunctions")
-    return _out.items(_kinds["CUfunction"], functions, numFunctions)
+    return _out.without(0, _out.items(_kinds["CUfunction"], functions, numFunctions))
 
 
 def cuModuleGetGlobal(hmod, name):
@@ -1451,7 +1451,7 @@ def cuLibraryEnumerateKernels(numKernels, lib):
     kernels = _out.empty_array(_kinds["CUkernel"], numKernels)
     if _status := _c.cuLibraryEnumerateKernels(kernels, numKernels, lib):
         raise _error(_status, "cuLibraryEnumerateKernels")
-    return _out.items(_kinds["CUkernel"], kernels, numKernels)
+    return _out.without(0, _out.items(_kinds["CUkernel"], kernels, numKernels))
 
 
 def cuLibraryGetModule(library):
@@ -3967,7 +3967,7 @@ def cuMemImportFromShareableHandle(osHandle, shHandleType):
     )
 
     Takes:
-        osHandle: a buffer or device array, or an address.
+        osHandle: the number or the record that shHandleType calls for.
         shHandleType: a CUmemAllocationHandleType, or its value.
     Returns:
         handle: a CUmemGenericAllocationHandle.
@@ -3979,7 +3979,9 @@ def cuMemImportFromShareableHandle(osHandle, shHandleType):
     if _type(osHandle) is int and not osHandle >> 64:
         osHandle = _word(osHandle)
     else:
-        osHandle, _uses = _memory.take(osHandle, 0, "osHandle", _uses)
+        osHandle, _uses = _memory.take(
+            osHandle, _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, shHandleType), "osHandle", _uses
+        )
     handle = _one_c_ulonglong()
     if _status := _c.cuMemImportFromShareableHandle(handle, osHandle, shHandleType):
         raise _error(_status, "cuMemImportFromShareableHandle")
@@ -4333,7 +4335,7 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
     )
 
     Takes:
-        handle: a buffer or device array, or an address.
+        handle: the number or the record that handleType calls for.
         handleType: a CUmemAllocationHandleType, or its value.
         flags: an integer that fits unsigned long long.
     Returns:
@@ -4348,7 +4350,9 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
     if _type(handle) is int and not handle >> 64:
         handle = _word(handle)
     else:
-        handle, _uses = _memory.take(handle, 0, "handle", _uses)
+        handle, _uses = _memory.take(
+            handle, _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType), "handle", _uses
+        )
     pool_out = _CUmemoryPool.null()
     if _status := _c.cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolImportFromShareableHandle")
@@ -5145,7 +5149,7 @@ def cuMemDiscardBatchAsync(dptrs, sizes, flags, hStream):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
     _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     _call = _c.cuMemDiscardBatchAsync
@@ -5185,7 +5189,7 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
     _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
@@ -11188,7 +11192,7 @@ def cuGreenCtxGetDevResource(hCtx, type):
     return resource
 
 
-def cuDevSmResourceSplitByCount(input, flags, minCount):
+def cuDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     """CUresult cuDevSmResourceSplitByCount(
         CUdevResource *result,
         unsigned int *nbGroups,
@@ -11202,11 +11206,14 @@ def cuDevSmResourceSplitByCount(input, flags, minCount):
         input: a CUdevResource.
         flags: an integer that fits unsigned int.
         minCount: an integer that fits unsigned int.
+        maxGroups: the most items to make, or None for as many as there can be.
     Returns:
         result: a list of CUdevResource.
         remainder: a CUdevResource.
     Raises Error, if the call fails.
     """
+    if maxGroups is not None:
+        maxGroups = _in.limit(maxGroups, "maxGroups")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(minCount) is not int or minCount >> 32:
@@ -11218,6 +11225,8 @@ def cuDevSmResourceSplitByCount(input, flags, minCount):
     _status = _c.cuDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remainder), flags, minCount)
     if _status:
         raise _error(_status, "cuDevSmResourceSplitByCount")
+    if maxGroups is not None and maxGroups < nbGroups[0]:
+        nbGroups[0] = maxGroups
     result = _out.empty_array(_kinds["CUdevResource"], nbGroups[0])
     _status = 0
     if nbGroups[0]:
@@ -11227,7 +11236,7 @@ def cuDevSmResourceSplitByCount(input, flags, minCount):
     return (_out.items(_kinds["CUdevResource"], result, nbGroups[0]), remainder)
 
 
-def cuDevSmResourceSplit(input, flags, groupParams):
+def cuDevSmResourceSplit(input, flags, groupParams, discover=None):
     """CUresult cuDevSmResourceSplit(
         CUdevResource *result,
         unsigned int nbGroups,
@@ -11241,6 +11250,7 @@ def cuDevSmResourceSplit(input, flags, groupParams):
         input: a CUdevResource.
         flags: an integer that fits unsigned int.
         groupParams: a sequence of CU_DEV_SM_RESOURCE_GROUP_PARAMS.
+        discover: if true, C gets no result, and the list is empty.
     Returns:
         result: a list of CUdevResource.
         remainder: a CUdevResource.
@@ -11258,11 +11268,13 @@ def cuDevSmResourceSplit(input, flags, groupParams):
     )
     result = _out.empty_array(_kinds["CUdevResource"], nbGroups)
     remainder = _kinds["CUdevResource"].ctype()
-    _status = _c.cuDevSmResourceSplit(result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array)
+    _status = _c.cuDevSmResourceSplit(
+        None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
+    )
     _in.copy_back(_kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, groupParams_array)
     if _status:
         raise _error(_status, "cuDevSmResourceSplit")
-    return (_out.items(_kinds["CUdevResource"], result, nbGroups), remainder)
+    return ([] if discover else _out.items(_kinds["CUdevResource"], result, nbGroups), remainder)
 
 
 def cuDevResourceGenerateDesc(resources):
@@ -12374,7 +12386,7 @@ _RANGE_HANDLE_ATTRIBUTES = {
 _SHAREABLE_HANDLE_ATTRIBUTES = {
     1: "int",  # CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
     2: "*void",  # CU_MEM_HANDLE_TYPE_WIN32
-    4: "*void",  # CU_MEM_HANDLE_TYPE_WIN32_KMT
+    4: "unsigned int",  # CU_MEM_HANDLE_TYPE_WIN32_KMT
     8: "CUmemFabricHandle",  # CU_MEM_HANDLE_TYPE_FABRIC
 }
 _JIT_OPTIONS = {

@@ -3016,11 +3016,13 @@ def cuDevSmResourceSplitByCount(
     input: CUdevResource,
     flags: int,
     minCount: int,
+    maxGroups: int | None = None,
 ) -> tuple[list[CUdevResource], CUdevResource]: ...
 def cuDevSmResourceSplit(
     input: CUdevResource,
     flags: int,
     groupParams: _typing.Sequence[CU_DEV_SM_RESOURCE_GROUP_PARAMS] | _ctypes.Array[CU_DEV_SM_RESOURCE_GROUP_PARAMS],
+    discover: bool | None = None,
 ) -> tuple[list[CUdevResource], CUdevResource]: ...
 def cuDevResourceGenerateDesc(
     resources: _typing.Sequence[CUdevResource] | _ctypes.Array[CUdevResource],

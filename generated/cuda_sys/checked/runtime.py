@@ -3991,7 +3991,7 @@ def cudaMemDiscardBatchAsync(dptrs, sizes, flags, stream):
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
     _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     _call = _c.cudaMemDiscardBatchAsync
@@ -4031,7 +4031,7 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
     _uses += _memory.used_by_addresses(dptrs_array)
     sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
     prefetchLocs_array = _in.array(
@@ -4709,7 +4709,7 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
     )
 
     Takes:
-        shareableHandle: a buffer or device array, or an address.
+        shareableHandle: the number or the record that handleType calls for.
         handleType: a cudaMemAllocationHandleType, or its value.
         flags: an integer that fits unsigned int.
     Returns:
@@ -4724,7 +4724,12 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
     if _type(shareableHandle) is int and not shareableHandle >> 64:
         shareableHandle = _word(shareableHandle)
     else:
-        shareableHandle, _uses = _memory.take(shareableHandle, 0, "shareableHandle", _uses)
+        shareableHandle, _uses = _memory.take(
+            shareableHandle,
+            _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType),
+            "shareableHandle",
+            _uses,
+        )
     memPool = _cudaMemPool_t.null()
     if _status := _c.cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
         raise _error(_status, "cudaMemPoolImportFromShareableHandle")
@@ -8269,7 +8274,7 @@ def cudaLibraryEnumerateKernels(numKernels, lib):
     kernels = _out.empty_array(_kinds["cudaKernel_t"], numKernels)
     if _status := _c.cudaLibraryEnumerateKernels(kernels, numKernels, lib):
         raise _error(_status, "cudaLibraryEnumerateKernels")
-    return _out.items(_kinds["cudaKernel_t"], kernels, numKernels)
+    return _out.without(0, _out.items(_kinds["cudaKernel_t"], kernels, numKernels))
 
 
 def cudaKernelSetAttributeForDevice(kernel, attr, value, device):
@@ -8319,7 +8324,7 @@ def cudaDeviceGetDevResource(device, type):
     return resource
 
 
-def cudaDevSmResourceSplitByCount(input, flags, minCount):
+def cudaDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     """cudaError_t cudaDevSmResourceSplitByCount(
         cudaDevResource *result,
         unsigned int *nbGroups,
@@ -8333,11 +8338,14 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount):
         input: a cudaDevResource.
         flags: an integer that fits unsigned int.
         minCount: an integer that fits unsigned int.
+        maxGroups: the most items to make, or None for as many as there can be.
     Returns:
         result: a list of cudaDevResource.
         remaining: a cudaDevResource.
     Raises Error, if the call fails.
     """
+    if maxGroups is not None:
+        maxGroups = _in.limit(maxGroups, "maxGroups")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(minCount) is not int or minCount >> 32:
@@ -8349,6 +8357,8 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount):
     _status = _c.cudaDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remaining), flags, minCount)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplitByCount")
+    if maxGroups is not None and maxGroups < nbGroups[0]:
+        nbGroups[0] = maxGroups
     result = _out.empty_array(_kinds["cudaDevResource"], nbGroups[0])
     _status = 0
     if nbGroups[0]:
@@ -8358,7 +8368,7 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount):
     return (_out.items(_kinds["cudaDevResource"], result, nbGroups[0]), remaining)
 
 
-def cudaDevSmResourceSplit(input, flags, groupParams):
+def cudaDevSmResourceSplit(input, flags, groupParams, discover=None):
     """cudaError_t cudaDevSmResourceSplit(
         cudaDevResource *result,
         unsigned int nbGroups,
@@ -8372,6 +8382,7 @@ def cudaDevSmResourceSplit(input, flags, groupParams):
         input: a cudaDevResource.
         flags: an integer that fits unsigned int.
         groupParams: a sequence of cudaDevSmResourceGroupParams.
+        discover: if true, C gets no result, and the list is empty.
     Returns:
         result: a list of cudaDevResource.
         remainder: a cudaDevResource.
@@ -8389,11 +8400,13 @@ def cudaDevSmResourceSplit(input, flags, groupParams):
     )
     result = _out.empty_array(_kinds["cudaDevResource"], nbGroups)
     remainder = _kinds["cudaDevResource"].ctype()
-    _status = _c.cudaDevSmResourceSplit(result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array)
+    _status = _c.cudaDevSmResourceSplit(
+        None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
+    )
     _in.copy_back(_kinds["cudaDevSmResourceGroupParams"], groupParams, groupParams_array)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplit")
-    return (_out.items(_kinds["cudaDevResource"], result, nbGroups), remainder)
+    return ([] if discover else _out.items(_kinds["cudaDevResource"], result, nbGroups), remainder)
 
 
 def cudaDevResourceGenerateDesc(resources):
@@ -9054,7 +9067,7 @@ _RANGE_ATTRIBUTES = {
 _SHAREABLE_HANDLE_ATTRIBUTES = {
     1: "int",  # cudaMemHandleTypePosixFileDescriptor
     2: "*void",  # cudaMemHandleTypeWin32
-    4: "*void",  # cudaMemHandleTypeWin32Kmt
+    4: "unsigned int",  # cudaMemHandleTypeWin32Kmt
     8: "cudaMemFabricHandle_t",  # cudaMemHandleTypeFabric
 }
 _JIT_OPTIONS = {

@@ -2191,11 +2191,13 @@ def cudaDevSmResourceSplitByCount(
     input: cudaDevResource,
     flags: int,
     minCount: int,
+    maxGroups: int | None = None,
 ) -> tuple[list[cudaDevResource], cudaDevResource]: ...
 def cudaDevSmResourceSplit(
     input: cudaDevResource,
     flags: int,
     groupParams: _typing.Sequence[cudaDevSmResourceGroupParams] | _ctypes.Array[cudaDevSmResourceGroupParams],
+    discover: bool | None = None,
 ) -> tuple[list[cudaDevResource], cudaDevResource]: ...
 def cudaDevResourceGenerateDesc(
     resources: _typing.Sequence[cudaDevResource] | _ctypes.Array[cudaDevResource],

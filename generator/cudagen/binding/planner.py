@@ -136,7 +136,7 @@ def _assign_roles(draft: Draft) -> list[BaseRole]:
 def _inputs(roles: list[BaseRole]) -> list[Input]:
     """Optional ones at the end get a default."""
     inputs, trailing = [], True
-    for role in reversed(roles):
+    for role in sorted(roles, key=lambda role: role.comes_last)[::-1]:
         if role.input:
             trailing = trailing and role.optional
             inputs.append(role.input._replace(default=True) if trailing else role.input)

@@ -31,7 +31,7 @@ _SUPPORT = {
     "typed_values": "_typed",
     "work": "_work",
 }
-_MACRO_FILES = ("roles", "work")
+_MACRO_FILES = ("list_variants", "roles", "work")
 
 
 @cache

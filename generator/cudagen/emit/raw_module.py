@@ -93,6 +93,8 @@ class _Entries:
             case ir.Constant(value=bytes(data)):
                 rows = [data[at : at + 32].hex(" ", -4) for at in range(0, len(data.rstrip(b"\0")), 32)]
                 return _entry_with_rows(name, "constant object", spelling.spec(item.type), rows=rows)
+            case ir.Constant(value=-1) if item.name in spelling.profile.types.all_ones:
+                return _entry(name, "all ones", -1)
             case ir.Constant():
                 return _entry(name, "constant", *self._constant(item))
             case ir.Alias():

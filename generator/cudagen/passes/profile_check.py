@@ -26,6 +26,7 @@ _SORTS = {
     **{f"types.{use}_fields": ("char array field",) for use in ("text", "binary")},
     **{f"types.{use}_fields": ("field",) for use in ("argument", "pitched")},
     "types.defaults": ("record",),
+    "types.all_ones": ("constant",),
     "types.initializers": ("record", "macro"),
     "status.type": ("type",),
     **{
@@ -102,9 +103,20 @@ def _check(profile: Profile, reading: Reading) -> None:
             raise profile.mistake(f"roles.{role_key(name)}", f"the types do not match the header's: {declared}")
 
 
+def _versions(profile: Profile, items: Mapping[str, ir.Item]) -> Iterator[tuple[str, dict[str, int]]]:
+    for name, text in profile.replaced("types.versions", profile.types.versions, items):
+        field, _, constant = text.partition("=")
+        record, value = ir.definition(ir.Named(name), items), getattr(items.get(constant), "value", None)
+        if isinstance(record, ir.Record) and isinstance(value, int):
+            if any(member.name == field for member in record.fields or ()):
+                yield record.name, {field: value}
+        elif not profile.built_in:
+            raise profile.mistake("types.versions", f"{name} is no record, or {constant} is no integer constant")
+
+
 def _defaults(profile: Profile, reading: Reading) -> dict[str, Mapping[str, Any]]:
     """By the record's own name, which may change with each release while its typedef stays."""
-    defaults: dict[str, Mapping[str, Any]] = {}
+    defaults: dict[str, Mapping[str, Any]] = dict(_versions(profile, reading.module.items))
     for key in ("initializers", "defaults"):
         for name, given in getattr(profile.types, key).items():
             record = ir.definition(ir.Named(name), reading.module.items)
@@ -121,7 +133,9 @@ def _defaults(profile: Profile, reading: Reading) -> dict[str, Mapping[str, Any]
 
 
 def depends_on_header(profile: Profile) -> bool:
-    return profile.path is not None and (not profile.built_in or bool(profile.types.initializers))
+    return profile.path is not None and (
+        not profile.built_in or bool(profile.types.initializers or profile.types.versions)
+    )
 
 
 def held_against_header(profile: Profile, reading: Reading) -> Profile:

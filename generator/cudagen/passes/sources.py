@@ -76,7 +76,7 @@ def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = 
     sources: dict[str, Source] = {}
 
     def add(profile: Profile, found: Found, requested: bool) -> None:
-        defines = [f"-D{define}" for define in (*profile.defines, *settings.defines)]
+        defines = [f"-D{define}" for define in (*profile.defines_for(found.path), *settings.defines)]
         compiler = Compiler((*command, *found.flags, *defines), found.path)
         source = Source(profile, found, compiler, _foreign_files(profile, profiles), requested)
         earlier = sources.setdefault(source.name.lower(), source)

@@ -2,12 +2,12 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from ..diagnostics import InputError
+from ..diagnostics import InputError, read_source
 from ..schema import NOT_A_KEY, read_as
 from .tables import Calls, Extra, Library, Since, Status, Types, Work
 
@@ -23,6 +23,7 @@ class Profile(NamedTuple):
     files: Sequence[str] = ()
     requires: Sequence[str] = ()
     defines: Sequence[str] = ()
+    renames: Mapping[str, str] = {}
     prefix: str = ""
     older_symbols: str = ""
     since: Since = Since()
@@ -41,6 +42,23 @@ class Profile(NamedTuple):
     @property
     def calls(self) -> Calls:
         return _built_in_calls(self.module) if self.built_in else self.own_calls
+
+    def defines_for(self, header: Path) -> list[str]:
+        """With a macro for each name in the header that `renames` matches, unless it declares the new name itself."""
+        text = read_source(str(header)) if self.renames else ""
+        declared = set(re.findall(r"\bextern\b[^;{(]*\b(\w+)\s*\(", text))
+        pairs = self.replaced("renames", self.renames, sorted(set(re.findall(r"\w+", text, re.A))))
+        return [*self.defines, *(f"{old}={new}" for old, new in pairs if new not in declared)]
+
+    def replaced(self, key: str, patterns: Mapping[str, str], names: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Each name that a pattern matches whole, with what the pattern's value makes of it."""
+        for pattern, replacement in patterns.items():
+            try:
+                yield from [
+                    (name, match.expand(replacement)) for name in names if (match := re.fullmatch(pattern, name))
+                ]
+            except (re.error, IndexError) as error:
+                raise self.mistake(f"{key}.{pattern}", str(error)) from None
 
     def mistake(self, key: str, problem: str) -> InputError:
         return InputError(f"{self.path}: {key}: {problem}")

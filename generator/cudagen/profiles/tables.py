@@ -47,6 +47,8 @@ class Types(NamedTuple):
     pitched_fields: Sequence[str] = ()
     defaults: Mapping[str, Mapping[str, int]] = {}
     initializers: Mapping[str, str] = {}
+    versions: Mapping[str, str] = {}
+    all_ones: Sequence[str] = ()
 
 
 class Status(NamedTuple):

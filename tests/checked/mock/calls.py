@@ -13,6 +13,7 @@ from typing import Any
 from cudagen import ir
 from cudagen.profiles.role_syntax import Role, role_key, roles_of
 
+from ..plain_roles import plainest
 from .values import Types, Value, address, pattern
 
 LENGTH = 5  # of what the library sizes
@@ -48,7 +49,7 @@ class _Script:
     def __init__(self, types: Types, function: ir.Function, variant: int) -> None:
         self.types, self.function, self.variant, self.plain = types, function, variant, bool(variant % 2)
         declared = function.signature.parameters
-        roles = roles_of(function, types.profile) or [Role(entry.name) for entry in declared]
+        roles = map(plainest, roles_of(function, types.profile) or [Role(entry.name) for entry in declared])
         self.parameters = {
             role.parameter: _Parameter(role.parameter, _keyword(entry.name, at), entry.type, role, 8 * at + 1)
             for at, (entry, role) in enumerate(zip(declared, roles, strict=True))
@@ -293,7 +294,7 @@ class _Script:
     def _query(self, parameter: _Parameter, count: str) -> None:
         values, write = self._filled(self.types.target(parameter.type), parameter.name, LENGTH, parameter.seed)
         self._expect(f"if ({parameter.name}) NUMBER(*{count});", str(LENGTH))
-        self._return(values, f"if ({parameter.name}) {{ {write} }} *{count} = {LENGTH};")
+        self._return(values, f"if ({parameter.name} && *{count} >= {LENGTH}) {{ {write} }} *{count} = {LENGTH};")
 
     def _sized_list(self, parameter: _Parameter, function: str) -> None:
         self._list(parameter, str(LENGTH))

@@ -139,6 +139,8 @@ def test_green_contexts(context):
     assert whole.sm.smCount == cu.cuCtxGetDevResource(context, kind).sm.smCount == attribute("MULTIPROCESSOR_COUNT")
     groups, rest = cu.cuDevSmResourceSplitByCount(whole, 0, 16)
     assert len(groups) > 1 and sum(part.sm.smCount for part in [*groups, rest]) == whole.sm.smCount
+    (first,), rest = cu.cuDevSmResourceSplitByCount(whole, 0, 16, maxGroups=1)
+    assert first.sm.smCount + rest.sm.smCount == whole.sm.smCount
     green = cu.cuGreenCtxCreate(cu.cuDevResourceGenerateDesc(groups[:1]), 0, cu.CU_GREEN_CTX_DEFAULT_STREAM)
     assert cu.cuGreenCtxGetDevResource(green, kind).sm.smCount == groups[0].sm.smCount >= 16
     assert cu.cuGreenCtxGetId(green) == cu.cuCtxGetId(cu.cuCtxFromGreenCtx(green))

@@ -36,6 +36,7 @@ def test_modules(image, file):
     ):
         functions = cu.cuModuleEnumerateFunctions(cu.cuModuleGetFunctionCount(module), module)
         assert sorted(map(cu.cuFuncGetName, functions)) == KERNELS
+        assert cu.cuModuleEnumerateFunctions(9, module) == functions
         cu.cuFuncLoad(functions[0])
         assert cu.cuFuncIsLoaded(functions[0]) is cu.CU_FUNCTION_LOADING_STATE_LOADED
         assert cu.cuModuleGetFunction(module, "add") in functions and cu.cuFuncGetModule(functions[0]) == module
@@ -62,6 +63,7 @@ def test_libraries(api, image, file):
     for library in (api.LibraryLoadData(image), api.LibraryLoadFromFile(file)):
         kernels = api.LibraryEnumerateKernels(api.LibraryGetKernelCount(library), library)
         assert sorted(map(cu.cuKernelGetName, kernels)) == KERNELS
+        assert api.LibraryEnumerateKernels(9, library) == kernels
         assert api.LibraryGetKernel(library, "add") in kernels and cu.cuKernelGetLibrary(kernels[0]) == library
         assert cu.cuFuncGetModule(cu.cuKernelGetFunction(kernels[0])) == cu.cuLibraryGetModule(library)
         table, size = api.LibraryGetGlobal(library, "table")

@@ -6,6 +6,7 @@ from __future__ import annotations
 import ctypes
 import struct
 from ctypes import addressof, sizeof
+from operator import index
 
 from ..memory import buffers
 from ..memory.buffers import writable_view
@@ -203,3 +204,20 @@ def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
     for position, record in enumerate(given):
         if isinstance(record, kind.ctype):
             ctypes.memmove(addressof(record), addressof(converted) + position * sizeof(record), sizeof(record))
+
+
+def limit(given: Any, name: str) -> int:
+    try:
+        if (number := index(given)) < 1:
+            raise ValueError(f"expected 1 or more, not {number}")
+    except Exception as error:
+        raise renamed(error, name) from None
+    return number
+
+
+def require_tail(record: Any, start: int, length_field: str, name: str) -> None:
+    """A copy of such a record has only the declared bytes."""
+    if (needed := start + getattr(record, length_field)) > (size := ctypes.sizeof(record)):
+        raise ValueError(
+            f"{name}: {length_field} calls for {needed} bytes, but it has {size}. Pass it as it was returned"
+        )

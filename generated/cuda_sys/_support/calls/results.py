@@ -56,3 +56,21 @@ def borrowed(kind: Kind, address: int | None, count: int) -> list[Any]:
 
 def borrowed_bytes(address: int | None, size: int) -> bytes:
     return ctypes.string_at(address, size) if address else b""
+
+
+def without(padding: int, found: list[Any]) -> list[Any]:
+    return [item for item in found if int(item) != padding]
+
+
+def long_record(kind: Kind, size: int) -> Any:
+    record = kind.ctype()
+    if (declared := ctypes.sizeof(record)) < size:
+        ctypes.resize(record, size)
+        ctypes.memset(ctypes.addressof(record) + declared, 0, size - declared)
+    return record
+
+
+def leave_room(*counters: Any) -> None:
+    """The list may grow before the next call. Doubling also ends the race where a call does not say what it needs."""
+    for counter in counters:
+        counter[0] = 2 * counter[0] + 8

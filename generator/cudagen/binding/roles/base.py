@@ -59,6 +59,7 @@ class BaseRole:
     collects_uses = False  # whether its macros add to `_uses`
     record_check = ""  # the module's function for the record that it is given
     keeps_callbacks = False  # until exit, since nothing says when C is done with them
+    comes_last = False  # whether its input follows all others, wherever C has the parameter
     box = ""  # the ctypes class, if its local is an array of one
 
     def __init_subclass__(cls) -> None:

@@ -1,5 +1,7 @@
 """Inputs that are memory of a known size, on the host or the device."""
 
+from typing import ClassVar
+
 from ..draft import Mistake
 from ..memory_needs import MEMORY_WORDS, memory_needs
 from .base import BaseRole, safe_bits
@@ -10,7 +12,8 @@ _PLACES = {"host": "host buffer", "device": "device array"}
 class Memory(BaseRole):
     """The arguments are a size in bytes, or the width in bytes, the number and the pitch of rows."""
 
-    words, arity, template = MEMORY_WORDS, (0, 3), "memory"
+    words: ClassVar[tuple[str, ...]] = MEMORY_WORDS
+    arity, template = (0, 3), "memory"
 
     def resolve(self, *arguments: str) -> None:
         draft, word = self.draft, self.word or "device"
@@ -40,3 +43,16 @@ class Memory(BaseRole):
         what = _PLACES.get(place, "buffer or device array")
         description = f"a {'writable ' if self.writable else ''}{what}{size}, or an address"
         self.takes("_h.DevicePointer" if place == "device" else "_h.Memory", description)
+
+
+class SharedHandle(Memory):
+    """A number that is passed as the address itself, or a record, as a table says for the call's handle type."""
+
+    words, arity = ("shared_handle",), (2, 2)
+
+    def resolve(self, *arguments: str) -> None:
+        self.word = "read"
+        super().resolve()
+        key, self.table = self.draft.number(arguments[0]).name, self.draft.table("attributes", arguments[1])
+        self.extent = [f"_typed.record_size(_kinds, {self.table.variable}, {key})"]
+        self.takes("_h.Memory", f"the number or the record that {key} calls for")

@@ -1,5 +1,7 @@
 """Parameters that C writes and the Python function returns."""
 
+from typing import ClassVar
+
 from ... import ir
 from ...support.types.specs import CTYPES_NAMES
 from ..draft import Mistake
@@ -111,7 +113,8 @@ class List(_Several):
 class Query(_Several):
     """A first call with a null pointer asks for the count."""
 
-    words, arity, template = ("query", "query_text", "query_bytes"), (1, 1), "query"
+    words: ClassVar[tuple[str, ...]] = ("query", "query_text", "query_bytes")
+    arity, template = (1, 1), "query"
 
     def size(self, *arguments: str) -> None:
         self.counter = counter(self, arguments[0])

@@ -21,6 +21,12 @@ _BOOLEANS = {"bool": "unsigned char", "bool32": "int"}
 _SPARE_BYTES = 16  # NVIDIA documents the width of some attributes loosely
 
 
+def record_size(kinds: Mapping[str, Kind], table: dict[int, str], attribute: int) -> int:
+    """0 unless the attribute's type is a record."""
+    ctype = kinds[table[attribute]].ctype if attribute in table else c_void_p
+    return sizeof(ctype) if issubclass(ctype, (ctypes.Structure, ctypes.Union)) else 0
+
+
 class Value:
     """Room for one attribute's value."""
 

@@ -187,6 +187,10 @@ class Table:
             return self._sibling(detail[0]).attribute(name)
         if sort == "constant":
             return self._constant(*detail)
+        if sort == "all ones":
+            from .all_ones import AllOnes
+
+            return AllOnes(detail[0])
         if sort == "constant object":
             made, data = self.kinds[detail[0]].ctype(), bytes.fromhex(detail[1])
             ctypes.memmove(ctypes.addressof(made), data.ljust(ctypes.sizeof(made), b"\0"), ctypes.sizeof(made))
