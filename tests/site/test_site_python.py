@@ -46,7 +46,10 @@ def failures(blocks, path, env=None):
 def mock(tmp_path_factory):
     """The environment for it. Some of its functions fill as many items as its own tests ask for, whatever room a
     call gives them, so those are replaced with ones that write nothing."""
-    folder, fills = tmp_path_factory.mktemp("mock"), re.compile(r"= (?:list\([^,;]*\)|attributes\()")
+    folder, fills = (
+        tmp_path_factory.mktemp("mock"),
+        re.compile(r"= (?:list\([^,;]*\)|attributes\(|padded_list|skippable_list)"),
+    )
     roles = (profile.calls.roles for profile in load_profiles() if profile.module in cuda_sys.MODULES)
     names = [name for table in roles for name, text in table.items() if fills.search(str(text))]
     own = write(folder / "own.c", "".join(f"int {name}() {{ return 0; }}\n" for name in names) + TWO_PARAMETERS)
