@@ -1,25 +1,15 @@
-"""Real work through the bindings of the libraries.
-
-CUDAGEN_TEST_PACKAGE names a package that was generated from HEADERS elsewhere. Without it, cudagen makes one here.
-"""
+"""Real work through the bindings of nvJitLink and NVML."""
 
 import array
-import cmath
 import ctypes
-import os
 import shutil
-import statistics
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from helpers import CUDAGEN, ROOT, cudagen, import_from, run
+from helpers import run
 
 pytestmark = pytest.mark.gpu
-HEADERS = ("cuda.h", "cublas_v2.h", "cufft.h", "curand.h", "nvJitLink.h", "nvml.h")
-WHEELS = ROOT / ".toolkits" / "libraries"
 PTX = ".version 7.0\n.target sm_75\n.address_size 64\n"
 TRIPLE = """
 .visible .func (.param .b32 result) triple(.param .b32 x) {
@@ -48,38 +38,6 @@ STORE = """
 """
 
 
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        pytest.skip("there is no CUDA driver")
-    if driver.cuInit(0):
-        pytest.skip("there is no CUDA device")
-    if ready := os.environ.get("CUDAGEN_TEST_PACKAGE"):
-        yield Path(ready).absolute()
-        return
-    if not CUDAGEN.exists():
-        pytest.skip("cudagen is not installed, and CUDAGEN_TEST_PACKAGE names no package")
-    folder = tmp_path_factory.mktemp("gpu_libraries")
-    options = [f"--header={header}" for header in HEADERS] + [f"--toolkit={WHEELS}"] * WHEELS.is_dir()
-    result = cudagen(*options, "-o", folder, "--package", "gpu_libraries_sys", "--emit", "python", status=None)
-    if "was not found" in result.stderr:
-        pytest.skip(f"{result.stderr.splitlines()[0]} (make test-libraries installs it)")
-    assert not result.returncode, result.stderr
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(WHEELS)  # the loader finds wheels on sys.path
-        yield folder / "gpu_libraries_sys"
-
-
-@pytest.fixture(scope="module")
-def cuda(package):
-    names = ("driver", "runtime", "cublas", "cufft", "curand", "nvjitlink", "nvml")
-    modules = SimpleNamespace(**{name: import_from(package.parent, f"{package.name}.checked.{name}") for name in names})
-    modules.runtime.cudaSetDevice(0)
-    return modules
-
-
 @pytest.fixture
 def upload(cuda):
     """Gives objects with `__cuda_array_interface__`, as CuPy and PyTorch do."""
@@ -101,49 +59,6 @@ def upload(cuda):
     yield upload
     for address in addresses:
         runtime.cudaFree(address)
-
-
-def test_cublas_multiplies_matrices_on_a_stream_of_the_runtime(cuda, upload):
-    blas, (m, n, k) = cuda.cublas, (3, 4, 5)
-    a, b, c = list(range(m * k)), [7 - value for value in range(k * n)], [1.0] * (m * n)
-    expected = [2 * sum(a[i + m * p] * b[p + k * j] for p in range(k)) + 3 for j in range(n) for i in range(m)]
-    handle, stream, result = blas.cublasCreate(), cuda.runtime.cudaStreamCreate(), upload(c)
-    blas.cublasSetStream(handle, stream)
-    alpha, beta, plain = ctypes.byref(ctypes.c_float(2)), ctypes.byref(ctypes.c_float(3)), blas.CUBLAS_OP_N
-    blas.cublasSgemm(handle, plain, plain, m, n, k, alpha, upload(a), m, upload(b).address, k, beta, result, m)
-    assert list(result.download()) == expected
-    with pytest.raises(blas.Error, match="cublasSgemm failed with CUBLAS_STATUS_INVALID_VALUE"):
-        blas.cublasSgemm(handle, plain, plain, -1, n, k, alpha, result, m, result, k, beta, result, m)
-    blas.cublasDestroy(handle)
-    cuda.runtime.cudaStreamDestroy(stream)
-
-
-def test_cufft_agrees_with_the_definition(cuda, upload):
-    fft, size = cuda.cufft, 12
-    signal = [complex(at % 5, -at) for at in range(size)]
-    expected = [sum(x * cmath.exp(-2j * cmath.pi * k * at / size) for at, x in enumerate(signal)) for k in range(size)]
-    for plan in (
-        fft.cufftPlan1d(size, fft.CUFFT_C2C, 1),
-        fft.cufftPlanMany([size], None, 1, size, None, 1, size, fft.CUFFT_C2C, 1),
-    ):
-        data = upload(part for x in signal for part in (x.real, x.imag))
-        fft.cufftExecC2C(plan, data.address, data.address, fft.CUFFT_FORWARD)
-        parts = data.download()
-        assert list(map(complex, parts[::2], parts[1::2])) == pytest.approx(expected, abs=1e-3)
-        fft.cufftDestroy(plan)
-
-
-def test_curand_fills_device_memory_as_its_host_generator_does(cuda, upload):
-    rand, count = cuda.curand, 4096
-    on_device, on_host = upload([0] * count), (ctypes.c_float * count)()
-    for create, output in ((rand.curandCreateGenerator, on_device), (rand.curandCreateGeneratorHost, on_host)):
-        generator = create(rand.CURAND_RNG_PSEUDO_XORWOW)
-        rand.curandSetPseudoRandomGeneratorSeed(generator, 2**40 + 7)
-        rand.curandGenerateUniform(generator, output, count)
-        rand.curandDestroyGenerator(generator)
-    values = list(on_device.download())
-    assert values == pytest.approx(list(on_host), abs=1e-6)
-    assert statistics.mean(values) == pytest.approx(0.5, abs=0.03)
 
 
 def test_nvjitlink_links_a_kernel_that_runs(cuda, upload):

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import tomllib
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -64,7 +65,7 @@ def declared_functions(name, tmp_path):
 
 
 def bound_functions(everything, name):
-    return set(re.findall(r'^\s*"(\w+)": \("function"', (everything / "libs" / f"{name}.py").read_text(), re.M))
+    return set(re.findall(r'^\s*"(\w+)": \(\s*"function"', (everything / "libs" / f"{name}.py").read_text(), re.M))
 
 
 def exports(everything, name):
@@ -93,7 +94,9 @@ def test_stubs_pass_mypy(everything):
 
 @pytest.mark.parametrize("name", EACH)
 def test_module_has_exactly_the_functions_of_its_own_headers(name, everything, tmp_path):
-    assert bound_functions(everything, name) == declared_functions(name, tmp_path) != set()
+    revealed = PROFILES[name].get("cplusplus", {}).get("functions", ())
+    bound = {found for found in bound_functions(everything, name) if not any(fnmatchcase(found, p) for p in revealed)}
+    assert bound == declared_functions(name, tmp_path) != set()
 
 
 @pytest.mark.parametrize("name", EACH)
@@ -116,19 +119,22 @@ def test_exported_functions_that_only_cplusplus_sees_are_listed(name, everything
     text = run("g++", "-E", "-P", *INCLUDES, "-x", "c++", "-", input=f"#include <{PROFILES[name]['header']}>").stdout
     unbound = (exports(everything, name) & set(re.findall(r"\w+", text))) - bound_functions(everything, name)
     listed = set(re.findall(r"C\+\+-only function (\w+):", (everything / "summary").read_text()))
-    assert unbound and unbound <= listed
+    assert unbound <= listed and bool(unbound) == (name == "cusparse")
 
 
 @pytest.mark.parametrize("name", [name for name in EACH if (FOLDER / "roles" / f"{name.values[0]}.toml").exists()])
 def test_every_role_applies(name, everything):
     from cudagen import ir
     from cudagen.ir import api_json
-    from cudagen.profiles import read_profile
+    from cudagen.profiles import load_profiles
     from cudagen.profiles.role_syntax import roles_of
 
     module = next(module for module in api_json.load(everything / "libs").modules if module.name == name)
-    profile = read_profile(FOLDER / f"{name}.toml")
-    entries = [module.items.get(key) for key in profile.calls.roles if name != "runtime" or key in module.items]
+    profile = next(profile for profile in load_profiles() if profile.module == name)
+    # Some entries are for other releases, or for the symbols that older drivers have.
+    older = name in ("runtime", "nvml", "nvjitlink")
+    entries = [module.items.get(key) for key in profile.calls.roles]
+    entries = [item for item in entries if isinstance(item, ir.Function) or not older]
     assert all(isinstance(item, ir.Function) and roles_of(item, profile) for item in entries)
     assert not [
         key for key in module.without_roles if re.match(r"nvJitLink|nvmlDeviceGet|(cu|nccl)\w*(Create|Version)$", key)
@@ -226,12 +232,10 @@ def test_curand_fills_host_memory(checked):
 
 
 def test_descriptors_keep_what_they_were_given(checked):
-    lt, sparse, columns = checked("cublaslt"), checked("cusparse"), ctypes.c_uint64()
+    lt, sparse = checked("cublaslt"), checked("cusparse")
     layout = lt.cublasLtMatrixLayoutCreate(lt.CUDA_R_32F, 3, 2**33, 3)
-    written = ctypes.byref(ctypes.c_size_t())
-    lt.cublasLtMatrixLayoutGetAttribute(layout, lt.CUBLASLT_MATRIX_LAYOUT_COLS, ctypes.byref(columns), 8, written)
+    assert lt.cublasLtMatrixLayoutGetAttribute(layout, lt.CUBLASLT_MATRIX_LAYOUT_COLS) == 2**33
     lt.cublasLtMatrixLayoutDestroy(layout)
-    assert columns.value == 2**33
     matrix = sparse.cusparseCreateMatDescr()
     sparse.cusparseSetMatFillMode(matrix, sparse.CUSPARSE_FILL_MODE_UPPER)
     assert sparse.cusparseGetMatFillMode(matrix) is sparse.CUSPARSE_FILL_MODE_UPPER

@@ -10,7 +10,7 @@ from .. import ir
 from ..ir.targets import SCALARS
 from ..profiles.role_syntax import IDENTIFIER, Role, counterpart_of, role_key
 from .named_values import Absent, constant
-from .scopes import scope_of
+from .scopes import Step, scope_of
 from .spelling import parameter_names
 from .value_tables import ValueTable, value_table
 
@@ -86,6 +86,7 @@ class Draft:
         # The parameters whose values the roles read. They must be numbers that the function has.
         self.read_as_numbers: list[CParameter] = []
         self.scope = scope_of(self)
+        self.steps: list[Step] = []  # those that roles ask for
 
     def roles(self) -> Iterator["BaseRole"]:
         return (parameter.role for parameter in self.parameters if parameter.role)

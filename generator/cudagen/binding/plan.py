@@ -19,6 +19,7 @@ class Failure(NamedTuple):
 
     counting: tuple[int, ...]  # statuses that are no failure when it only asks for a count
     pending: int | None  # the status that means "not yet"
+    accepted: int | None  # a status that is no failure, and after which the outputs are returned
     log: Callee | None  # gives more to say, for the first argument
     reported: tuple[BaseRole, ...]
     destroy: str  # the function that ends what the call leaves behind in its first argument

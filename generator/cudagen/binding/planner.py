@@ -1,6 +1,7 @@
 """Makes the plan of each call from the header and the profile."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from .. import ir
 from ..ir.targets import SCALARS
@@ -23,7 +24,7 @@ from .value_tables import ValueTable
 _RESERVED = frozenset(
     """CudaError Error _DESTROY _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _graphs _in _keep
     _kernels _kinds _launch _linker _linking _made _max _memory _more _out _pending _raw _result _status _type _typed
-    _uses _word _work""".split()  # noqa: SIM905
+    _uses _word _work _formula _groups _notes _numbers _operands""".split()  # noqa: SIM905
 )
 
 
@@ -154,11 +155,13 @@ def _returns_status(draft: Draft) -> bool:
 def _failure(draft: Draft, roles: list[BaseRole], destroy: Counterpart | None) -> Failure:
     status, spelling = draft.profile.status, draft.spelling
     pending, log = status.queries.get(draft.key), status.logs.get(draft.key, "")
+    accepted = next((name for pattern, name in status.accepted.items() if fnmatchcase(draft.key, pattern)), "")
     if log in draft.items and not roles:
         raise Mistake(f"there is no parameter to give to {log}")
     return Failure(
         tuple(constant(name, spelling) for name in status.counting if any(isinstance(role, Query) for role in roles)),
         constant(pending, spelling) if pending else None,
+        constant(accepted, spelling) if accepted in spelling.enumerators else None,
         draft.callee(log) if log in draft.items else None,
         tuple(role for role in roles if role.word == "report"),
         destroy.function if destroy and draft.key in status.leaves_behind else "",

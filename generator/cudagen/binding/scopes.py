@@ -28,6 +28,8 @@ class Step(NamedTuple):
     default: int = 0  # the stream that null means
     later: bool = True  # whether C may use host memory after it has returned
     lifetime: str = _UNTIL_DONE
+    handle: str = ""  # a library's handle or descriptor
+    value: str = ""
 
 
 def _listed(draft: "Draft", patterns: Sequence[str]) -> bool:
@@ -77,8 +79,13 @@ def steps_of(draft: "Draft", has_uses: bool) -> Iterator[Step]:
     graphs = [found.name for found in draft.parameters if work.graph and draft.opaque_struct(found.type) == work.graph]
     if is_launch := draft.scope is not None and _listed(draft, work.launches_graph):
         yield Step("launch", executable=_handle_name(draft, work.executable), sort=work.executable)
+    yield from draft.steps
     if draft.scope and (has_uses or is_launch):
         yield draft.scope
+    if _listed(draft, work.starts_group):
+        yield Step("starting_group")
+    if _listed(draft, work.ends_group):
+        yield Step("ending_group")
     if graphs and _listed(draft, work.copies_graph):
         yield Step("copying", graph=graphs[-1])
     if _listed(draft, work.destroys_graph):

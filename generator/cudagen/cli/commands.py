@@ -119,6 +119,22 @@ def verify(package: Path, target: str | None, python: str, **options: Any) -> No
         raise SystemExit(1)
 
 
+@cli.command()
+@click.argument("pattern", default="")
+@_header_options
+def roles(pattern: str, **options: Any) -> None:
+    """Prints the roles of each function whose name holds the regular expression PATTERN."""
+    from ..settings import Settings
+    from .config import read_config
+    from .role_listing import role_lines
+
+    settings = Settings(**read_config() | _given(options))
+    if not settings.headers:
+        raise click.UsageError("name a header, as in: cudagen roles --header cublas_v2.h gemm")
+    for line in role_lines(settings, pattern):
+        click.echo(line)
+
+
 def main() -> None:
     gc.disable()  # a run is short, and builds many objects with few cycles
     try:

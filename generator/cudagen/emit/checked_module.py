@@ -9,7 +9,7 @@ from .. import ir
 from ..binding.descriptions import kept_alive, raised
 from ..binding.plan import Plan
 from ..binding.planner import Planner
-from ..binding.roles import BaseRole
+from ..binding.roles import ROLES, BaseRole
 from ..binding.scopes import Step
 from ..binding.spelling import literal
 from ..ir import c_syntax
@@ -31,7 +31,14 @@ _SUPPORT = {
     "typed_values": "_typed",
     "work": "_work",
 }
-_MACRO_FILES = ("list_variants", "roles", "work")
+_LIBRARY_SUPPORT = {
+    "call_groups": "_groups",
+    "coefficients": "_numbers",
+    "formula_functions": "_formula",
+    "handle_notes": "_notes",
+    "operands": "_operands",
+}
+_MACRO_FILES = ("list_variants", "roles", "work", "typed_arrays")
 
 
 @cache
@@ -96,7 +103,7 @@ def _help(plan: Plan, docstrings: bool) -> str:
 def _status(planner: Planner) -> dict[str, object]:
     status = planner.spelling.profile.status
     arguments: dict[str, object] = {"type": planner.spelling.name(status.type)}
-    for key, name in (("describe", status.describe), ("clear", status.clear)):
+    for key, name in (("describe", status.describe), ("clear", status.clear), ("last_error", status.last_error)):
         if function := planner.function_named(name):
             arguments[key] = planner.spelling.name(function.name)
     lists = {"sticky": status.sticky, "after_fork": status.after_fork, "starts": status.starts}
@@ -122,6 +129,9 @@ def _aliases(planner: Planner, plans: Sequence[Plan]) -> Iterator[tuple[str, str
 
 def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str, docstrings: bool) -> str:
     extras = {extra: f"_{extra}" for extra in (unit.profile.extras[name].support for name in unit.extras)}
+    words = {role.parameter.entry.kind for plan in plans for role in plan.roles} - {""}
+    if unit.profile.work.starts_group or any(ROLES[word].for_libraries for word in words):
+        extras |= _LIBRARY_SUPPORT
     return render(
         "python/checked.py",
         heading=heading,

@@ -1,8 +1,10 @@
 """Functions that a header shows only to C++. The C compiler never reports them, so they are sought in the text."""
 
+import json
 import os
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from .. import ir
 from ..diagnostics import Location, read_source
@@ -13,6 +15,7 @@ from .tokens import DEPTH_CHANGE, OPENING, split_tokens
 
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|elif|endif)")
 _NOT_CODE = re.compile(r"""/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|^[ \t]*#(?:\\\n|[^\n])*+""", re.S | re.M)
+_PROTOTYPE = re.compile(r"(?:\A|(?<=[;{}]))\s*+([\w\s*]*?\b(\w+)\s*\([^(){};]*\)\s*;)")
 _NOT_NAMES = KEYWORDS | ATTRIBUTE_KEYWORDS | {"alignas", "decltype", "noexcept", "static_assert", "throw"}
 
 
@@ -33,12 +36,15 @@ def _groups(text: str) -> Iterator[tuple[int, str]]:
         yield number, text[start:end]
 
 
+def _code(group: str) -> str:
+    return _NOT_CODE.sub(lambda match: "\n" * match[0].count("\n"), group)
+
+
 def _functions(first_line: int, group: str, macros: Mapping[str, Macro]) -> Iterator[tuple[str, int]]:
     """In each declaration outside of classes and bodies, the first name that stands before a parenthesis."""
-    code = _NOT_CODE.sub(lambda match: "\n" * match[0].count("\n"), group)
     head: list[str] = []
     depth, named = 0, False
-    for number, line in enumerate(code.split("\n"), first_line):
+    for number, line in enumerate(_code(group).split("\n"), first_line):
         for token in split_tokens(line):
             if depth:
                 depth += DEPTH_CHANGE.get(token, 0)
@@ -58,6 +64,17 @@ def _functions(first_line: int, group: str, macros: Mapping[str, Macro]) -> Iter
 
 def _may_be_function(name: str, macros: Mapping[str, Macro]) -> bool:
     return name.isidentifier() and name not in _NOT_NAMES and not (name in macros and macros[name].function_like)
+
+
+def as_c(file: str, functions: Sequence[str], types: Sequence[str]) -> str:
+    """The hidden prototypes whose names fit these patterns, for C to read after the header. `types` come first."""
+    lines, quoted = list[str](), json.dumps(file, ensure_ascii=False)
+    for first_line, group in _groups(read_source(file)):
+        code = _code(group)
+        for found in _PROTOTYPE.finditer(code):
+            if any(fnmatchcase(found[2], pattern) for pattern in functions):
+                lines += (f"#line {first_line + code.count(chr(10), 0, found.start(1))} {quoted}", found[1])
+    return "\n".join([lines[0], " ".join(types), *lines, '#line 1 "<stdin>"', ""]) if lines else ""
 
 
 def cplusplus_only(files: Iterable[str], seen: Container[str], macros: Mapping[str, Macro]) -> Iterator[ir.LeftOut]:

@@ -1,6 +1,6 @@
 """Reads one header into a module, as each platform sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,10 +28,11 @@ class Reading(NamedTuple):
     expansions: Mapping[str, list[str]]
 
 
-def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str]) -> Reading:
+def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str] = ()) -> Reading:
+    """`borrowed` are types of other libraries that are wanted although no declaration uses them."""
     parser, header = Parser(BUILTIN_TYPES), jobs.compiler.header
     try:
-        source, parsed, expansions = _parse(jobs, foreign_files, parser)
+        source, parsed, expansions = _parse(jobs, foreign_files, borrowed, parser)
     except PastLimit as error:
         raise runaway_macro(header) or error from None
     parser.ordinary_names.update(
@@ -61,7 +62,7 @@ def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str]) -> Reading:
 
 
 def _parse(
-    jobs: Jobs, foreign_files: Mapping[str, str], parser: Parser
+    jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str], parser: Parser
 ) -> tuple[Preprocessed, list[Parsed], dict[str, list[str]]]:
     compiler = jobs.compiler
     text = _accepted(jobs.preprocessing.wait(), compiler).output
@@ -73,7 +74,7 @@ def _parse(
         # A macro that cannot be expanded makes the compiler complain, and is then no constant.
         expansions = read_expansions(expansion.wait().output, source.macros)
     # The macros may need foreign types that no declaration does.
-    needed = needed_statements(statements, (token for tokens in expansions.values() for token in tokens))
+    needed = needed_statements(statements, (token for tokens in (*expansions.values(), borrowed) for token in tokens))
     return source, [parsed.get(id(statement)) or parse(statement, parser) for statement in needed], expansions
 
 

@@ -31,7 +31,7 @@ _SORTS = {
     "status.type": ("type",),
     **{
         f"status.{key}": ("function",)
-        for key in ("describe", "clear", "capturing", "starts", "as_data", "leaves_behind")
+        for key in ("describe", "clear", "last_error", "capturing", "starts", "as_data", "leaves_behind")
     },
     **{f"status.{key}": ("constant",) for key in ("sticky", "after_fork", "counting")},
     "status.queries": ("function", "constant"),

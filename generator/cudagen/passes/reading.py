@@ -25,14 +25,26 @@ def read_sources(sources: Sequence[Source]) -> Iterator[tuple[Source, ir.Module]
         for source in sources:
             assert upcoming
             jobs, upcoming = upcoming, next(started, None)
-            reading = read(source.name, jobs, source.foreign_files)
+            reading = read(source.name, jobs, source.foreign_files, _attribute_types(source))
             if depends_on_header(source.profile):
                 source = source._replace(profile=held_against_header(source.profile, reading))
             yield source, _finished(reading.module, source)
 
 
+def _attribute_types(source: Source) -> set[str]:
+    """They may be those of a library that it requires."""
+    tables = source.profile.calls.attributes.values() if source.profile.requires else ()
+    return {type_ for table in tables for type_ in table.values()}
+
+
+def _own_part(module: ir.Module, source: Source) -> ir.Module:
+    if borrowed := module.foreign & _attribute_types(source):
+        return selection.closure(module, module.items.keys() - (module.foreign - borrowed))
+    return selection.without_foreign(module)
+
+
 def _finished(module: ir.Module, source: Source) -> ir.Module:
-    module = selection.without_foreign(refuse_inexact_calls(module))
+    module = _own_part(refuse_inexact_calls(module), source)
     if not module.items:
         count = len(module.left_out)
         only = f" It has only {count} inline functions or macros that are not constants." if count else ""

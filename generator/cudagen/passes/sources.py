@@ -77,7 +77,7 @@ def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = 
 
     def add(profile: Profile, found: Found, requested: bool) -> None:
         defines = [f"-D{define}" for define in (*profile.defines_for(found.path), *settings.defines)]
-        compiler = Compiler((*command, *found.flags, *defines), found.path)
+        compiler = Compiler((*command, *found.flags, *defines), found.path, _revealed(profile, found))
         source = Source(profile, found, compiler, _foreign_files(profile, profiles), requested)
         earlier = sources.setdefault(source.name.lower(), source)
         if requested and earlier.found.path != found.path:
@@ -107,6 +107,15 @@ def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = 
         sources.values(),
         key=lambda source: (not source.profile.built_in, len(source.profile.requires), source.name),
     )
+
+
+def _revealed(profile: Profile, found: Found) -> str:
+    hidden = profile.cplusplus
+    if not hidden.functions or not (file := found.path.parent / (hidden.file or found.path.name)).is_file():
+        return ""
+    from ..frontend.cplusplus import as_c
+
+    return as_c(str(file), hidden.functions, hidden.types)
 
 
 def _refuse_misspelt_header(profiles: Sequence[Profile], used: Sequence[Profile]) -> None:

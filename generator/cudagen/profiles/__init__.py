@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 from ..diagnostics import InputError, read_source
 from ..schema import NOT_A_KEY, read_as
-from .tables import Calls, Extra, Library, Since, Status, Types, Work
+from .tables import Calls, CPlusPlus, Extra, Library, Since, Status, Types, Work
 
 _BUILT_IN = Path(__file__).parent
 _T = TypeVar("_T")
@@ -27,6 +27,7 @@ class Profile(NamedTuple):
     prefix: str = ""
     older_symbols: str = ""
     since: Since = Since()
+    cplusplus: CPlusPlus = CPlusPlus()
     library: Library = Library()
     types: Types = Types()
     status: Status = Status()
@@ -85,11 +86,18 @@ def _built_in_calls(module: str) -> Calls:
     return _typed(Calls, _parsed(path), path) if path.is_file() else Calls()
 
 
+def element_tables(profile: Profile) -> Mapping[str, Mapping[str, str]]:
+    calls = profile.calls
+    return (
+        {**_built_in_calls(calls.elements_from).elements, **calls.elements} if calls.elements_from else calls.elements
+    )
+
+
 def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     calls = _typed(Calls, {key: value for key, value in values.items() if key in Calls._fields}, path)
     rest = {key: value for key, value in values.items() if key not in Calls._fields}
     profile = _typed(Profile, {"module": path.stem, **rest}, path)._replace(path=path, own_calls=calls)
-    if (any(profile.status) or any(calls)) and not profile.status.type:
+    if (any(profile.status) or calls != Calls()) and not profile.status.type:
         raise profile.mistake("status.type", "this key is missing, and without it there are no checked functions")
     if any(profile.since) and not all(profile.since):
         raise profile.mistake("since", "expected both file and pattern")

@@ -1,14 +1,15 @@
 """Parameter roles: their syntax, and matching them to a function. docs/roles.md gives the format."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from .. import ir
 from ..ir import c_syntax
 from ..phrases import outside_brackets
-from . import Profile
+from . import Profile, element_tables
+from .families import Entry, applied, parse_rules
 
 _ROLE = re.compile(r"(?!until|inside|release)(\w*)(?:\((.*?)\))?(\?)?|", re.A)
 _MODIFIERS = re.compile(r"(?:\s*\b(until|until_next|inside)\((\w+)\))?(\s*\brelease)?$")
@@ -74,7 +75,35 @@ def roles_of(function: ir.Function, profile: Profile) -> list[Role] | None:
                 return [role for _, role in parsed]
         except ValueError as error:
             raise profile.mistake(f"roles.{key}", str(error)) from None
-    return None
+    if not (profile.calls.families and (by_family := family_roles(function, profile))):
+        return None
+    try:
+        return [_parse_parameter(text)[1] for text in written_out(function, by_family)]
+    except ValueError as error:
+        raise profile.mistake("families", f"{key}: {error}") from None
+
+
+def family_entries(function: ir.Function, profile: Profile) -> Iterator[tuple[int, Entry, str]]:
+    calls, parameters = profile.calls, function.signature.parameters
+    try:
+        rules = parse_rules(calls.family_names, tuple(calls.families.items()))
+    except ValueError as error:
+        raise profile.mistake("families", str(error)) from None
+    return applied(rules, role_key(function.name), [(_spelled(entry.type), entry.name) for entry in parameters])
+
+
+def family_roles(function: ir.Function, profile: Profile) -> dict[int, str]:
+    """By the parameter's position."""
+    return {position: role for position, _, role in family_entries(function, profile)}
+
+
+def written_out(function: ir.Function, roles: Mapping[int, str], labels: Sequence[str] = ()) -> Iterator[str]:
+    """Each parameter, as an entry of [roles] has it. Without `labels`, they have the header's names."""
+    for position, entry in enumerate(function.signature.parameters):
+        is_callback = _spelled(entry.type) == "callback"
+        type_ = "callback" if is_callback else c_syntax.declaration(entry.type).replace(" *", "*")
+        declared = f"{type_} {labels[position] if labels else entry.name or f'unnamed{position + 1}'}"
+        yield f"{declared} = {roles[position]}" if position in roles else declared
 
 
 @cache
@@ -98,7 +127,7 @@ def counterpart_of(function: ir.Function, profile: Profile) -> tuple[str, str, l
 def needed_names(function: ir.Function, profile: Profile) -> Iterator[str]:
     """Words that the checked function may rely on. Those that name no item mean nothing."""
     status = profile.status
-    yield from (status.type, status.describe, status.clear)
+    yield from (status.type, status.describe, status.clear, status.last_error)
     yield status.logs.get(role_key(function.name), "")
     if destroy := counterpart_of(function, profile):
         yield destroy[1]
@@ -110,3 +139,5 @@ def needed_names(function: ir.Function, profile: Profile) -> Iterator[str]:
             yield from IDENTIFIER.findall(argument)
             for row in tables.get(argument, {}).items():
                 yield from IDENTIFIER.findall(" ".join(row))
+            for word in IDENTIFIER.findall(argument):
+                yield from element_tables(profile).get(word, ())

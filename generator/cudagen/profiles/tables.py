@@ -9,6 +9,12 @@ class Since(NamedTuple):
     pattern: str = ""
 
 
+class CPlusPlus(NamedTuple):
+    file: str = ""
+    functions: Sequence[str] = ()
+    types: Sequence[str] = ()
+
+
 class ReleaseLibrary(NamedTuple):
     """What is not None replaces the library's own, for one major version."""
 
@@ -64,6 +70,8 @@ class Status(NamedTuple):
     queries: Mapping[str, str] = {}
     logs: Mapping[str, str] = {}
     leaves_behind: Sequence[str] = ()
+    accepted: Mapping[str, str] = {}
+    last_error: str = ""
 
 
 class Places(NamedTuple):
@@ -84,6 +92,8 @@ class Work(NamedTuple):
     launches_graph: Sequence[str] = ()
     copies_graph: Sequence[str] = ()
     destroys_graph: Sequence[str] = ()
+    starts_group: Sequence[str] = ()
+    ends_group: Sequence[str] = ()
 
 
 class Extra(NamedTuple):
@@ -99,3 +109,7 @@ class Calls(NamedTuple):
     options: Mapping[str, Mapping[str, str]] = {}
     fields: Mapping[str, Mapping[str, str | Sequence[str]]] = {}
     owned: Mapping[str, str] = {}
+    family_names: str = "{}"
+    families: Mapping[str, str] = {}
+    elements: Mapping[str, Mapping[str, str]] = {}
+    elements_from: str = ""

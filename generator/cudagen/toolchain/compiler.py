@@ -106,12 +106,14 @@ class Compiler(NamedTuple):
 
     command: tuple[str, ...]
     header: Path
+    revealed: str = ""  # declarations that the header shows only to C++
 
     @contextlib.contextmanager
     def start(self, *flags: str, source: str = "", language: str = "c") -> Iterator[Job]:
         """Runs it on the header, followed by `source`."""
         standard = "-std=gnu11" if language == "c" else "-std=gnu++17"
         command = [*self.command, standard, "-w", *flags, "-include", str(self.header), "-x", language, "-"]
+        source = self.revealed + source if language == "c" else source
         with contextlib.closing(Job(command, source, self.header)) as job:
             yield job
 

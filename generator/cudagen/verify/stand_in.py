@@ -43,7 +43,7 @@ def building(api: ir.Api, sources: Sequence[Source], folder: Path) -> Iterator[C
     versions = {library.version_function: int(major) * library.version_divisor for library in libraries}
     path = folder / f"libstand_in.so.{major if major.isdigit() else 0}"
     (empty := folder / "empty.h").touch()
-    compiler = sources[0].compiler._replace(header=empty)
+    compiler = sources[0].compiler._replace(header=empty, revealed="")
     with compiler.start(*_FLAGS, "-o", str(path), source=_source(symbols_of(api), versions)) as job:
 
         def built() -> Path:

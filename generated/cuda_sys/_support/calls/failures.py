@@ -50,12 +50,14 @@ class Failures:
         type: str,
         describe: str = "",
         clear: str = "",
+        last_error: str = "",
         sticky: Collection[str] = (),
         after_fork: Collection[str] = (),
         starts: Collection[str] = (),
     ) -> None:
         self._linker, self._type, self._describe, self._clear = linker, type, describe, clear
         self._sticky, self._after_fork, self._starts = sticky, after_fork, starts
+        self._last_error = last_error
 
     def error(self, code: int, function: str, *outputs: object, log: Any = None, destroy: Any = None) -> CudaError:
         """`log` gives more to say, and `destroy` ends what the call left behind: each a function and a handle."""
@@ -67,6 +69,8 @@ class Failures:
         lines = [f"{function} failed with {name or 'unknown status'} ({int(status)})"]
         if (description := self._description(code)) not in ("", name):
             lines[0] += f": {description}"
+        if self._last_error:  # it is one for the whole process, whatever handle it is given
+            lines.append((_quietly(getattr(linker.functions, self._last_error), None) or b"").decode(errors="replace"))
         if function in self._starts:
             lines.append(f"The library is {linker.table.library.path}")
         if name in self._sticky:

@@ -47,6 +47,11 @@ def held_by(sort: str, key: Any) -> tuple[object, ...]:
     return (list(held.values()),) if held else ()
 
 
+def slots(sort: str, key: Any) -> dict[object, tuple[int, object]]:
+    """What is held in each, behind its token."""
+    return _held.get((sort, _number(key)), {})
+
+
 def held_for(sort: str, key: Any) -> tuple[Key, set[int]]:
     """Taken before the call that frees the key: right after it, another thread may be given the same key."""
     if not _held:

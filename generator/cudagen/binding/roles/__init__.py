@@ -1,7 +1,19 @@
 """One class for each role. Importing its file enters it in `ROLES`."""
 
-from . import callables, extents, outputs, references, sequences, strings, supplied, typed  # noqa: F401
-from . import list_variants as list_variants
+from . import (  # noqa: F401
+    callables,
+    described_handles,
+    extents,
+    list_variants,
+    odd_ones,
+    outputs,
+    references,
+    sequences,
+    strings,
+    supplied,
+    typed,
+    typed_arrays,
+)
 from .base import ROLES, BaseRole, Input, Result
 from .by_type import role_by_type
 

@@ -47,6 +47,7 @@ class BaseRole:
 
     words: ClassVar[tuple[str, ...]] = ()  # how a profile names it
     arity: ClassVar[tuple[int, int]] = (0, 0)  # the least and the most arguments that it takes there
+    for_libraries: ClassVar[bool] = False  # whether its code needs the support modules that the core does without
     template: str = ""
     input: Input | None = None
     result: Result | None = None

@@ -1,5 +1,7 @@
 """`void *` parameters whose type an attribute or an option decides."""
 
+from typing import ClassVar
+
 from ..draft import Mistake
 from ..value_tables import ValueTable
 from .base import BaseRole
@@ -12,7 +14,8 @@ class _Tabled(BaseRole):
 
 
 class Attribute(_Tabled):
-    words, arity, template = ("attribute", "setting"), (2, 3), "attribute"
+    words: ClassVar[tuple[str, ...]] = ("attribute", "setting")
+    arity, template = (2, 3), "attribute"
     size = ""  # the parameter in which the caller gives it
 
     def resolve(self, *arguments: str) -> None:

@@ -1,0 +1,86 @@
+"""Rules that give roles to whole families of functions, by each parameter's name and type. See docs/roles.md."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+_ENTRY = re.compile(r"(?:<(?P<type>[^>]+)>)?(?P<name>\S*) +(?P<sign>\+?=) +(?P<role>.+)")
+_ROLE = re.compile(r"(\w*)(?:\((.*?)\))?(\??(?: +until\(\w+\))?(?: *release)?)")
+_PLACEHOLDER = re.compile(r"\$(\d|f)")
+_ALTERNATIVES = re.compile(r"\w+(?:\|\w+)+")
+
+
+class Entry(NamedTuple):
+    text: str
+    type: re.Pattern[str]
+    name: re.Pattern[str]
+    adds: bool  # an argument, to the role that the parameter has by then
+    role: str
+
+
+class Rule(NamedTuple):
+    functions: re.Pattern[str]
+    entries: tuple[Entry, ...]
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise ValueError(f"'{text}' is not a regular expression: {error}") from None
+
+
+def _entry(text: str) -> Entry:
+    if not (match := _ENTRY.fullmatch(text)):
+        raise ValueError(f"'{text}' is neither 'PARAMETER = ROLE' nor 'PARAMETER += ARGUMENT'")
+    name = _pattern(match["name"] or ".*")
+    if any(word != "f" and int(word) > name.groups for word in _PLACEHOLDER.findall(match["role"])):
+        raise ValueError(f"'{text}' refers to a group that it does not have")
+    return Entry(text, _pattern(match["type"] or ".*"), name, match["sign"] == "+=", match["role"])
+
+
+def _rule(frame: str, functions: str, entries: str) -> Rule:
+    texts = filter(None, map(str.strip, re.split(r"[;\n]", entries)))
+    return Rule(_pattern(frame.replace("{}", f"(?:{functions})")), tuple(map(_entry, texts)))
+
+
+@cache
+def parse_rules(frame: str, families: tuple[tuple[str, str], ...]) -> list[Rule]:
+    """`frame` is the pattern of a whole name, with `{}` where each family's own goes."""
+    return [_rule(frame, functions, entries) for functions, entries in families]
+
+
+def _filled(entry: Entry, match: re.Match[str], function: str, names: Sequence[str]) -> str:
+    text = _PLACEHOLDER.sub(lambda word: function if word[1] == "f" else match[int(word[1])] or "", entry.role)
+    return _ALTERNATIVES.sub(
+        lambda words: next((name for name in words[0].split("|") if name in names), words[0]), text
+    )
+
+
+def _with_argument(role: str, argument: str) -> str:
+    if not (match := _ROLE.fullmatch(role)):
+        return role  # whoever parses it says what is wrong
+    return f"{match[1]}({', '.join(filter(None, (match[2], argument)))}){match[3]}"
+
+
+def applied(
+    rules: Sequence[Rule], function: str, parameters: Sequence[tuple[str, str]]
+) -> Iterator[tuple[int, Entry, str]]:
+    """Each entry that applies, with the position of its parameter and that one's role from then on.
+
+    `parameters` are types and names.
+    """
+    names, roles = [name for _, name in parameters], dict[int, str]()
+    for entry in (entry for rule in rules if rule.functions.fullmatch(function) for entry in rule.entries):
+        for position, (type_, name) in enumerate(parameters):
+            if not ((match := entry.name.fullmatch(name)) and entry.type.fullmatch(type_)):
+                continue
+            text = _filled(entry, match, function, names)
+            if entry.adds:
+                value = text.partition("=")[2]
+                if position not in roles or "|" in value or value.isidentifier() and value not in (*names, "None"):
+                    continue
+                text = _with_argument(roles[position], text)
+            roles[position] = text
+            yield position, entry, text
