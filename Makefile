@@ -9,20 +9,20 @@ LIBRARY_WHEELS := nvidia-nvjitlink nvidia-nvfatbin nvidia-nvvm nvidia-nvml-dev n
 	nvidia-curand nvidia-cusparse nvidia-cusolver nvidia-cudnn-cu13 nvidia-nccl-cu13 nvidia-cuda-cupti \
 	nvidia-cuda-profiler-api nvidia-cuda-cccl nvidia-npp nvidia-cufile nvidia-nvtx nvidia-cusparselt-cu13
 
-# The pinned wheels by default, whatever CUDA_HOME says. Only the command line sets these two.
-CUDA :=
+# The pinned release by default, whatever CUDA_HOME says. Only the command line sets these two: CUDA="12.9 13.5".
+CUDA := 13.5.1
 TOOLKIT :=
-FROM = $(or $(TOOLKIT),$(if $(CUDA),.toolkits/$(CUDA)),$(shell echo $(VENV)/lib/python*/site-packages/nvidia))
+FROM = $(if $(TOOLKIT),--toolkit "$(TOOLKIT)",$(CUDA:%=--cuda %))
 
-# From CUDA 13 on the wheels have no suffix, and crt/ has a wheel of its own.
+# The tests need whole wheels, with their libraries. From CUDA 13 on these have no suffix, and crt/ has one of its own.
 major = $(firstword $(subst ., ,$1))
 wheels = $(if $(filter 11 12,$(call major,$1)),$(foreach part,runtime nvcc nvrtc,'nvidia-cuda-$(part)-cu$(call major,$1)==$1.*'),$(foreach part,runtime crt nvrtc,'nvidia-cuda-$(part)==$1.*'))
 
-.PHONY: regen test lint test-releases test-libraries test-python bench
+.PHONY: regen test lint test-releases test-libraries test-platforms test-python bench
 .PRECIOUS: .toolkits/%/.ready
 
-regen: $(VENV)/.ready $(if $(CUDA),.toolkits/$(CUDA)/.ready)
-	$(BIN)/cudagen $(HEADERS) --toolkit "$(FROM)" $(ARGS)
+regen: $(VENV)/.ready
+	$(BIN)/cudagen $(HEADERS) $(FROM) $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto $(ARGS)
@@ -38,6 +38,10 @@ test-releases: $(VENV)/.dev $(RELEASES:%=.toolkits/%/.ready)
 test-libraries: $(VENV)/.dev .toolkits/libraries/.ready
 	$(BIN)/pytest -n auto -m libraries $(ARGS)
 
+# aarch64 under qemu and Windows under Wine. tests/platforms/emulators.py names the Debian packages.
+test-platforms: $(VENV)/.dev
+	$(BIN)/pytest -m platforms $(ARGS)
+
 # The tests of generated code under another interpreter: make test-python WITH=python3.10
 test-python: $(VENV)/.ready
 	"$(WITH)" -m venv --clear .pythons/current
@@ -50,7 +54,7 @@ python-%:
 		python=$(*:t=) $(if $(filter %t,$*),python-freethreading)
 	.pythons/$*/bin/python -c 'import sys; assert "%d.%d%s" % (*sys.version_info[:2], sys.abiflags) == "$*"'
 
-bench: $(VENV)/.dev $(VENV)/.bench .toolkits/bench/.ready
+bench: $(VENV)/.dev $(VENV)/.bench .toolkits/bench/.ready .toolkits/12.9/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(VENV)/.ready: pyproject.toml

@@ -13,6 +13,7 @@ SECTIONS = {
     "records": records.run,
     "calls": calls.run,
     "every-function": every_function.run,
+    "releases": imports.releases,
     "generation": commands.generation,
     "commands": commands.commands,
     "scale": commands.scale,

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from .harness import ROOT, Bench, Cost, row
+from .harness import CUDAGEN, ROOT, Bench, Cost, row, run_once
 
 _PEER = "cuda.bindings"
 _TIMED = """
@@ -93,3 +93,18 @@ def run(bench: Bench) -> None:
     row("the memory that this adds", ours.megabytes, "MB", _PEER, theirs.megabytes)
     row("of that time, `import ctypes, enum`", floor.milliseconds, "ms")
     row("the same program with no bytecode cache", cold.milliseconds, "ms")
+
+
+def releases(bench: Bench) -> None:
+    """The same program with a package for CUDA 12.9 and 13, which has to choose. Both are installed."""
+    folder, toolkits = bench.scratch / "releases", [ROOT / ".toolkits/12.9", bench.toolkit]
+    headers = [f"--header={name}" for name in ("cuda.h", "cuda_runtime_api.h", "nvrtc.h")]
+    sizes = {}
+    for name, chosen in (("single", toolkits[1:]), ("several", toolkits)):
+        options = [*(f"--toolkit={path}" for path in chosen), f"--package={name}", "--emit=python,stubs"]
+        run_once([*CUDAGEN, *headers, *options, "-o", folder])
+        sizes[name] = sum(path.stat().st_size for path in (folder / name).rglob("*") if path.is_file()) / 1000
+    environment = _driver(bench, folder) | {"PYTHONPATH": os.pathsep.join(map(str, toolkits))}
+    costs = _measure({name: _OURS.replace("cuda_sys", name) for name in sizes}, folder, environment, 61)
+    row("import and first use", costs["several"].milliseconds, "ms", "one release", costs["single"].milliseconds)
+    row("size", sizes["several"], "kB", "one release", sizes["single"])

@@ -47,7 +47,7 @@ def _telling(release: str, releases: Releases) -> list[Library]:
     return [
         library
         for module, library in releases[release].items()
-        if library.names and all(library.names != libraries[module].names for libraries in others)
+        if library.names and all(set(library.names).isdisjoint(libraries[module].names) for libraries in others)
     ]
 
 
