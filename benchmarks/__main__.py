@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import calls, commands, every_function, gpu, imports, pages, records, tensors
+from . import calls, commands, every_function, gpu, growth, imports, pages, records, tensors
 from .harness import ROOT, Bench
 
 SECTIONS = {
@@ -14,6 +14,7 @@ SECTIONS = {
     "calls": calls.run,
     "every-function": every_function.run,
     "releases": imports.releases,
+    "growth": growth.run,
     "generation": commands.generation,
     "commands": commands.commands,
     "scale": commands.scale,

@@ -46,6 +46,7 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size, CUstre
     DONE;
 }
 CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count) { DONE; }
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *copy) { DONE; }
 CUresult cuMemHostRegister(void *start, size_t size, unsigned flags) { seen[0] = ADDRESS(start); DONE; }
 CUresult cuMemHostUnregister(void *start) { DONE; }
 CUresult cuTensorMapReplaceAddress(CUtensorMap *map, void *address) { DONE; }

@@ -9,7 +9,7 @@ import pytest
 from small_driver import cu as cu
 from small_driver import driver as driver
 
-from helpers import bind, import_from, write
+from helpers import bind, import_from, python, write
 
 
 class Recorder:
@@ -155,3 +155,16 @@ def test_an_image_outlives_the_unload_of_an_earlier_library_with_its_handle(cu, 
     driver.hook.value = None
     cu.cuLibraryUnload(library)
     assert freed
+
+
+def test_a_first_use_in_a_finalizer_at_exit(driver):
+    code = """
+from cuda_sys.checked import driver as cu
+class Block:
+    def __del__(self, cu=cu):
+        cu.cuMemcpyHtoDAsync(1, bytearray(4), 4, 1), cu.cuStreamQuery(cu.CUstream(1))
+        print(cu.cuDeviceGetName(0), cu.CUDA_MEMCPY2D(Height=3).Height, cu.CUresult(1).name)
+block = Block()
+"""
+    done = python(code, env={"CUDAGEN_DRIVER_LIBRARY": driver.path})
+    assert (done.stdout, done.stderr) == ("First 3 CUDA_ERROR_INVALID_VALUE\n", "")

@@ -8894,7 +8894,8 @@ def _check_cudaResourceDesc(record, name):
             "devPtr",
             f"{name}.res.pitch2D.devPtr",
             record.res.pitch2D.width * (
-                record.res.pitch2D.desc.x + record.res.pitch2D.desc.y + record.res.pitch2D.desc.z + record.res.pitch2D.desc.w
+                record.res.pitch2D.desc.x + record.res.pitch2D.desc.y + record.res.pitch2D.desc.z +
+                record.res.pitch2D.desc.w
             ) // 8,
             record.res.pitch2D.height,
             record.res.pitch2D.pitchInBytes,
@@ -8987,7 +8988,7 @@ _one_c_ulonglong = _ctypes.c_ulonglong * 1
 _DESTROY = {
     cudaIpcOpenEventHandle: lambda _made, *_, **__: cudaEventDestroy(_made),
     cudaIpcOpenMemHandle: lambda _made, *_, **__: cudaIpcCloseMemHandle(_made),
-    cudaDeviceRegisterAsyncNotification: lambda _made, device, callbackFunc, userData=None: cudaDeviceUnregisterAsyncNotification(
+    cudaDeviceRegisterAsyncNotification: lambda _made, device, *_, **__: cudaDeviceUnregisterAsyncNotification(
         device, _made
     ),
     cudaStreamCreate: lambda _made, *_, **__: cudaStreamDestroy(_made),
@@ -9005,16 +9006,16 @@ _DESTROY = {
     cudaMallocPitch: lambda _made, *_, **__: cudaFree(_made[0]),
     cudaMallocArray: lambda _made, *_, **__: cudaFreeArray(_made),
     cudaHostAlloc: lambda _made, *_, **__: cudaFreeHost(_made),
-    cudaHostRegister: lambda _made, ptr, size, flags: cudaHostUnregister(ptr),
+    cudaHostRegister: lambda _made, ptr, *_, **__: cudaHostUnregister(ptr),
     cudaMalloc3D: lambda _made, *_, **__: cudaFree(_made.ptr),
     cudaMalloc3DArray: lambda _made, *_, **__: cudaFreeArray(_made),
     cudaMallocMipmappedArray: lambda _made, *_, **__: cudaFreeMipmappedArray(_made),
-    cudaMallocAsync: lambda _made, size, hStream: cudaFreeAsync(_made, hStream),
+    cudaMallocAsync: lambda _made, size, hStream, *_, **__: cudaFreeAsync(_made, hStream),
     cudaMemPoolCreate: lambda _made, *_, **__: cudaMemPoolDestroy(_made),
-    cudaMallocFromPoolAsync: lambda _made, size, memPool, stream: cudaFreeAsync(_made, stream),
+    cudaMallocFromPoolAsync: lambda _made, size, memPool, stream, *_, **__: cudaFreeAsync(_made, stream),
     cudaMemPoolImportFromShareableHandle: lambda _made, *_, **__: cudaMemPoolDestroy(_made),
     cudaMemPoolImportPointer: lambda _made, *_, **__: cudaFree(_made),
-    cudaGraphicsMapResources: lambda _made, resources, stream: cudaGraphicsUnmapResources(resources, stream),
+    cudaGraphicsMapResources: lambda _made, resources, stream, *_, **__: cudaGraphicsUnmapResources(resources, stream),
     cudaCreateTextureObject: lambda _made, *_, **__: cudaDestroyTextureObject(_made),
     cudaCreateSurfaceObject: lambda _made, *_, **__: cudaDestroySurfaceObject(_made),
     cudaLogsRegisterCallback: lambda _made, *_, **__: cudaLogsUnregisterCallback(_made),
@@ -9023,7 +9024,7 @@ _DESTROY = {
     cudaGraphInstantiate: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
     cudaGraphInstantiateWithFlags: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
     cudaGraphInstantiateWithParams: lambda _made, *_, **__: cudaGraphExecDestroy(_made),
-    cudaUserObjectCreate: lambda _made, ptr, destroy, initialRefcount, flags: cudaUserObjectRelease(
+    cudaUserObjectCreate: lambda _made, ptr, destroy, initialRefcount, *_, **__: cudaUserObjectRelease(
         _made, initialRefcount
     ),
     cudaLibraryLoadData: lambda _made, *_, **__: cudaLibraryUnload(_made),

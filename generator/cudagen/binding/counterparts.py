@@ -12,10 +12,7 @@ class Counterpart(NamedTuple):
     function: str
     # Each is an input of the function that made the thing, or which of its results, and then a field of that.
     arguments: list[tuple[str | int, str]]
-
-    @property
-    def needs_inputs(self) -> bool:
-        return any(isinstance(source, str) for source, _ in self.arguments)
+    inputs: int  # how many of those inputs, from the first, it takes to reach the ones that it needs
 
 
 def counterpart(draft: Draft, roles: list[BaseRole]) -> Counterpart | None:
@@ -30,7 +27,7 @@ def counterpart(draft: Draft, roles: list[BaseRole]) -> Counterpart | None:
             raise Mistake(f"{draft.key} returns nothing, so say what {function} takes")
         for label, _, field in (label.partition(".") for label in labels):
             role = draft.parameter(label).role
-            if not role or not (role.input or role.result) or field and not field.isidentifier():
+            if not role or not (role.input or role.result) or field and not (role.result and field.isidentifier()):
                 raise Mistake(f"{draft.key} neither takes nor returns {label}")
             arguments.append((outputs.index(role) if role.result else role.name, field))
         inputs = draft.planner.plan(callee.function).inputs
@@ -42,4 +39,5 @@ def counterpart(draft: Draft, roles: list[BaseRole]) -> Counterpart | None:
         raise profile.mistake(
             f"owned.{key}", f"there is no {problem}" if isinstance(problem, Absent) else str(problem)
         ) from None
-    return Counterpart(callee.name, arguments or [(0, "")])
+    needed = [at + 1 for at, role in enumerate(role for role in roles if role.input) if (role.name, "") in arguments]
+    return Counterpart(callee.name, arguments or [(0, "")], max(needed, default=0))

@@ -1,6 +1,7 @@
 """Breaks a bracketed list that is too long for its line, as a formatter would."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -31,7 +32,7 @@ def folded(code: str) -> str:
     return "\n".join(lines)
 
 
-def _folded_line(line: str) -> str:
+def _folded_line(line: str, is_item: bool = False) -> str:
     depth, groups = 0, []  # for each outermost bracket, where it opens, its commas, and where it closes
     for token in _PUNCTUATION.finditer(line):
         if token[0] in "([{":
@@ -43,6 +44,8 @@ def _folded_line(line: str) -> str:
         if token[0] in ")]}":
             depth -= 1
     marks = max(groups, key=lambda group: group[-1] - group[0], default=[])
+    if len(line) > WIDTH and not marks and is_item and '"' not in line:
+        return textwrap.fill(line, WIDTH, subsequent_indent=line[: len(line) - len(line.lstrip())])
     if len(line) <= WIDTH or not marks or marks[-1] == marks[0] + 1:
         return line
     margin = line[: len(line) - len(line.lstrip())]
@@ -51,5 +54,5 @@ def _folded_line(line: str) -> str:
     comma = "," if len(marks) > 2 or (line[marks[0]] == "(" and line[marks[0] - 1] != " ") else ""
     if len(together := f"{margin}{_INDENT}{', '.join(items)}") <= WIDTH and len(items) > 1:
         return "\n".join([line[: marks[0] + 1], together, margin + line[marks[-1] :]])
-    inside = [_folded_line(f"{margin}{_INDENT}{item}{comma}") for item in items]
+    inside = [_folded_line(f"{margin}{_INDENT}{item}{comma}", is_item=True) for item in items]
     return "\n".join([line[: marks[0] + 1], *inside, margin + line[marks[-1] :]])

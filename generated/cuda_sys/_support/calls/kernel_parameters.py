@@ -8,6 +8,7 @@ import struct
 from ctypes import c_void_p, sizeof
 from operator import index
 
+from ..memory.frameworks import FRAMEWORKS, Framework
 from ..memory.readers import locate
 from ..memory.regions import DEVICE
 from ..memory.scalars import bfloat16, elements_for, float16, require_element
@@ -73,8 +74,14 @@ class Pointer(Parameter):
         super().__init__(ctype)
         self._target = getattr(ctype, "_type_", None) if issubclass(ctype, ctypes._Pointer) else None
         self.elements = elements_for(self._target)
+        self._readers: dict[Framework, Any] = {}
+
+    def reader(self, framework: Framework) -> Any:
+        return self._readers.get(framework) or self._readers.setdefault(framework, framework.reader(self.elements))
 
     def convert(self, value: Any) -> tuple[Any, tuple[Any, ...]]:
+        if (framework := FRAMEWORKS.get(type(value))) and (address := self.reader(framework)(value)) is not None:
+            return address, (value,)
         found = locate(value, integers_are_addresses=True)
         if found.place not in ("", DEVICE):
             raise TypeError("expected device memory or an address, not host memory")

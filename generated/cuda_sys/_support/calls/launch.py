@@ -146,7 +146,7 @@ class _Kernel:
 
     def _readers_for(self, framework: Any) -> list[Any]:
         pointers = (parameter for parameter in self._parameters if isinstance(parameter, Pointer))
-        return self._readers.setdefault(framework, [framework.reader(pointer.elements) for pointer in pointers])
+        return self._readers.setdefault(framework, [pointer.reader(framework) for pointer in pointers])
 
     def _checked_settings(self, settings: Sequence[Any]) -> list[int]:
         return [_converted(self._setting, value, name)[0] for value, name in zip(settings, _SETTING_NAMES, strict=True)]

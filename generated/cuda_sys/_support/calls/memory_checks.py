@@ -12,7 +12,7 @@ from ..memory.readers import PLAIN_BUFFERS, as_integer, locate
 from ..memory.regions import DEVICE, HOST, Region
 from ..types.handles import Handle
 from ..types.kinds import renamed
-from ..types.ownership import CONSTANTS, keep, targets_of
+from ..types.ownership import CONSTANTS, keep, target_at, targets_of
 from .driver_calls import element_size as element_size  # for the generated checks
 from .driver_calls import is_managed
 
@@ -35,6 +35,8 @@ def take(
     if framework := FRAMEWORKS.get(sort):
         if place != HOST and (address := framework.address(given, size)) is not None:
             return as_word(address), uses + (given,)
+        if place != DEVICE and (on_host := framework.on_host(given, size)) is not None:
+            return on_host, uses + (on_host,) if later else uses
     elif sort in PLAIN_BUFFERS and place != DEVICE:
         try:
             view = memoryview(given)
@@ -97,7 +99,10 @@ def used_by(value: Any, later: bool = True) -> Uses:
     """The same for all the pointers in a record or an array."""
     if value is None or isinstance(value, Region):
         return used(value, later)
-    return tuple(use for target in targets_of(value).values() for use in used(target, later))
+    uses: Uses = ()
+    for target in targets_of(value).values():
+        uses += used(target, later)
+    return uses
 
 
 def used_through(pointer: Region | None) -> Uses:
@@ -135,7 +140,7 @@ def used_by_items(given: Any, converted: Any, name: str, check: Callable[[Any, s
 def given_to(record: Any, field: str) -> Region | None:
     """Unless the pointer has changed since, as through another member of a union."""
     slot = addressof(record) + getattr(type(record), field).offset
-    target = targets_of(record).get(slot)
+    target = target_at(record, slot)
     is_current = isinstance(target, Region) and ctypes.c_void_p.from_address(slot).value == target.value
     return target if is_current else None  # type: ignore[return-value]
 

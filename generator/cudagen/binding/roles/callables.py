@@ -36,6 +36,10 @@ class Callback(BaseRole):
             self.lifetime += ", or as long as the graph that captures it"
             self.stream, self.capturing = draft.parameter(labels[1]).name, draft.callee(draft.profile.status.capturing)
 
+    def review(self) -> None:
+        if self.once and any(role.template == "query" for role in self.draft.roles()):
+            raise Mistake(f"a query calls twice, so {self.parameter.label} cannot be for one call")
+
     def _user_position(self, signature: ir.Signature, user: CParameter, keywords: set[str]) -> int:
         """Which of the callback's own parameters gets the user data. A guess could hand it a buffer instead."""
         draft = self.draft

@@ -11,16 +11,16 @@ import sys
 from _thread import RLock
 
 from ..memory.buffers import as_word
-from .driver_calls import NOT_SUPPORTED, Word, driver, never_free
+from .driver_calls import INVALID_CONTEXT, NOT_SUPPORTED, Word, driver, never_free
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _NO_TIMING, _RELAXED_CAPTURE, _NO_DESTRUCTOR_SYNC, _MOVE_REFERENCE = 2, 2, 1, 1
-# Looking costs several driver calls. So it waits for this many new bytes, and each hold counts as an eighth of that.
+# Looking costs several driver calls. So it waits for this many new bytes, and each hold counts as a sixteenth of that.
 _BYTES_BETWEEN_LOOKS = 1 << 20
-_LEAST_WEIGHT = _BYTES_BETWEEN_LOOKS // 8
+_LEAST_WEIGHT = _BYTES_BETWEEN_LOOKS // 16
 _FLAGS_FOR_EACH_LOOK = 32
 _MOST_SPARE_EVENTS = 64
 
@@ -67,6 +67,7 @@ _in_graphs: dict[int, tuple[Any, object]] = {}  # by its address, a flag that CU
 # Empty if nothing is held, which is all that most calls need to know.
 HOLDING: set[object] = set()
 _unseen_bytes = _skipped_looks = 0
+_latest: Context | None = None
 never_free((_contexts, _in_graphs))
 
 
@@ -89,10 +90,27 @@ def context_of(stream: int) -> Context | None:
     return context
 
 
+def record_event(stream: int) -> tuple[int, Context | None, Any]:
+    """A status, and if that is 0 the stream's context and one of its events, recorded there."""
+    global _latest
+    number, word = Word(), as_word(stream)
+    # Most programs have one context, and asking whether that is still current takes one call instead of two.
+    if (context := _latest) and not driver.cuCtxGetId(None, number) and number[0] == context.number:
+        if not driver.cuEventRecord(event := context.event(), word):
+            return 0, context, event
+        context.spare.append(event)
+    if not (context := context_of(stream)):
+        return driver.cuStreamGetCtx(word, number) or INVALID_CONTEXT, None, None
+    _latest = context
+    status = driver.cuEventRecord(event := context.event(), word)
+    return (status, None, None) if status else (0, context, event)
+
+
 def hold_until_done(stream: int, objects: object, size: int) -> None:
     """Until the work that is now on the stream is done. `size` is how many bytes that keeps from being freed."""
     global _unseen_bytes
-    if not (context := context_of(stream)) or driver.cuEventRecord(event := context.event(), as_word(stream)):
+    _, context, event = record_event(stream)
+    if not context:
         driver.cuStreamSynchronize(as_word(stream))  # the only other safe way
         return
     _unseen_bytes += max(size, _LEAST_WEIGHT)

@@ -11,7 +11,7 @@ from ..memory.frameworks import FRAMEWORKS
 from ..memory.readers import locate
 from ..memory.regions import DEVICE, Region
 from .driver_calls import INVALID_CONTEXT, Word, captured_graph, driver, require
-from .pending import context_of, hold_in_graph, hold_until_done
+from .pending import hold_in_graph, hold_until_done, record_event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def on_stream(function: Any, uses: Sequence[Any], stream: Any, position: int | N
                 return function(*arguments)
             return function(*arguments[:position], as_word(chosen or LEGACY), *arguments[position + 1 :])
 
-        return run(start, described(uses), handle, movable=position is not None)
+        return run(start, uses, handle, 0, position is not None)
 
     return ordered
 
@@ -48,77 +48,99 @@ def described(uses: Iterable[Any]) -> list[Any]:
     return [locate(use) if type(use) in FRAMEWORKS else use for use in uses]
 
 
+def _sorted_out(uses: Iterable[Any]) -> tuple[list[Any], list[tuple[Any, int]], dict[int, None], list[Region]]:
+    """What must be held; arrays that are freed in order on a stream; all arrays' streams; arrays that name none."""
+    held, in_order, silent = [], [], []
+    streams: dict[int, None] = {}
+    latest, own = None, 0
+    for use in uses:
+        if framework := FRAMEWORKS.get(type(use)):
+            if framework is not latest:
+                latest, own = framework, framework.current_stream()
+                streams[own] = None
+            in_order.append((use, own))
+        elif not isinstance(use, Region) or use.place != DEVICE:
+            held.append(use)
+        elif (named := use.stream()) is None:
+            held.append(use)
+            silent.append(use)
+        else:
+            streams[named] = None
+            if use.freed_in_order:
+                in_order.append((use, named))
+            else:
+                held.append(use)
+    return held, in_order, streams, silent
+
+
 def run(
-    start: Callable[[int], Any], uses: list[Any], stream: int | None, default: int = 0, movable: bool = True
+    start: Callable[[int], Any], uses: Sequence[Any], stream: int | None, default: int = 0, movable: bool = True
 ) -> Any:
     """`start` makes the call on a stream, and returns its status. With None, it goes where the arrays' work goes."""
-    arrays = [(use, use.stream()) for use in uses if isinstance(use, Region) and use.place == DEVICE]
-    others = list({own: None for _, own in arrays if own is not None})
+    held, in_order, others, silent = _sorted_out(uses)
     both_ways = stream is None or stream <= PER_THREAD
     if stream is None:
         stream = next((own for own in others if own >= 0), default)
     elif stream == LEGACY:
         stream = 0
-    if not (graph := captured_graph(stream)) and both_ways and movable:
-        # A default stream cannot join a capture, so the work goes to the stream that is being captured.
-        stream, graph = next(((own, found) for own in others if (found := captured_graph(own))), (stream, 0))
-    # Captured work runs later, and cannot wait for work outside its graph.
-    others = [own for own in others if own != stream and not (graph and captured_graph(own) != graph)]
-    for own in others:
-        _wait(stream, own)
-    for array, _ in () if graph else arrays:
+    others.pop(stream, None)
+    graph = captured_graph(stream)
+    if others:
+        if not graph and both_ways and movable:
+            # A default stream cannot join a capture, so the work goes to the stream that is being captured.
+            stream, graph = next(((own, found) for own in others if (found := captured_graph(own))), (stream, 0))
+        if graph:  # captured work runs later, and cannot wait for work outside its graph
+            others = {own: None for own in others if own != stream and captured_graph(own) == graph}
+        for own in others:
+            _wait(stream, own)
+        if not both_ways:
+            held += [array for array, own in in_order if own != stream]
+    for array in () if graph else silent:
         array.make_ready(stream)
     status = None
     try:
         status = start(stream)
     finally:  # Ctrl-C may come between the call and here
-        if not status:
-            _hold(uses, arrays, stream, graph, both_ways)
+        if graph and not status:
+            hold_in_graph(graph, described(uses))
+        elif held and not status:
+            _hold(held, stream)
     for own in others if both_ways and not status else ():
         _wait(own, stream)
     return status
 
 
-def _hold(uses: list[Any], arrays: list[tuple[Region, int | None]], stream: int, graph: int, both_ways: bool) -> None:
-    if graph:
-        hold_in_graph(graph, uses)
-        return
-    safe = {id(array) for array, own in arrays if array.freed_in_order and (both_ways or own == stream)}
-    if held := [use for use in uses if id(use) not in safe]:
-        hold_until_done(stream, held, sum(map(_size, held)))
-
-
-def _size(use: Any) -> int:
-    if isinstance(use, Region):
-        return use.size or 0
-    return len(use) if isinstance(use, bytes) else getattr(use, "nbytes", 0)
+def _hold(held: list[Any], stream: int) -> None:
+    size = 0
+    for position, use in enumerate(held):
+        if framework := FRAMEWORKS.get(type(use)):
+            held[position] = framework.memory_of(use)
+        size += use.size or 0 if isinstance(use, Region) else getattr(use, "nbytes", 0)
+    hold_until_done(stream, held, size)
 
 
 def _wait(waiting: int, awaited: int) -> None:
     """Later work on one stream waits for the present work on the other. The host does not wait."""
-    recorded: list[Any] = []
-
-    def record(stream: int) -> int:
-        if not (context := context_of(stream)):
-            return driver.cuStreamGetCtx(as_word(stream), Word()) or INVALID_CONTEXT
-        recorded[:] = [context, context.event()]
-        return driver.cuEventRecord(recorded[1], as_word(stream))  # type: ignore[no-any-return]
-
-    require(_in_context(record, awaited, waiting), "recording an event on an array's stream")
-    if recorded:
-        context, event = recorded
-        status = _in_context(lambda stream: driver.cuStreamWaitEvent(as_word(stream), event, 0), waiting, awaited)
+    status, context, event = _in_context(record_event, awaited, waiting)
+    require(status, "recording an event on an array's stream")
+    if context:
+        (status,) = _in_context(lambda stream: (driver.cuStreamWaitEvent(as_word(stream), event, 0),), waiting, awaited)
         context.spare.append(event)
         require(status, "ordering the call with an array's stream")
 
 
-def _in_context(step: Callable[[int], int], stream: int, other: int) -> int:
-    """A default stream is the current context's. That may be another device's, and a new thread has none yet."""
+def _in_context(step: Callable[[int], tuple[Any, ...]], stream: int, other: int) -> tuple[Any, ...]:
+    """A default stream is the current context's. That may be another device's, and a new thread has none yet.
+
+    `step` returns a status first.
+    """
+    if stream >= 0 and (result := step(stream))[0] != INVALID_CONTEXT:
+        return result
     context = Word()
     if stream < 0:
         require(driver.cuDevicePrimaryCtxRetain(context, ~stream), "finding the context of an array's device")
-    elif (status := step(stream)) != INVALID_CONTEXT or driver.cuStreamGetCtx(as_word(max(other, 0)), context):
-        return status
+    elif driver.cuStreamGetCtx(as_word(max(other, 0)), context):
+        return step(stream)
     driver.cuCtxPushCurrent_v2(as_word(context[0]))
     try:
         return step(max(stream, 0))

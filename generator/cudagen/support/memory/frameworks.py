@@ -34,7 +34,7 @@ class _InFramework(Region):
     def stream(self) -> int | None:
         framework, device = self.framework, self.device
         stream = framework.stream_on(device)
-        return ~device if not stream and device != framework.current_device() else stream
+        return stream if stream or framework._alone or device == framework.current_device() else ~device
 
 
 class Framework:
@@ -43,6 +43,7 @@ class Framework:
     address: Callable[..., int | None] = staticmethod(plain_address)
     current_device: Callable[[], int]
     stream_on: Callable[[int], int]
+    _alone: bool  # whether there is only one device
 
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
         """A function of an array and a size in bytes, which gives the address or else None.
@@ -51,6 +52,17 @@ class Framework:
         large enough, and with one of these `elements` unless that is None.
         """
         return plain_address
+
+    def current_stream(self) -> int:
+        return self.stream_on(0 if self._alone else self.current_device())
+
+    def memory_of(self, array: Any) -> object:
+        """What keeps the memory of a usual array in place."""
+        return array
+
+    def on_host(self, array: Any, size: int) -> Region | None:
+        """For the usual array in host memory, if it has this many bytes."""
+        return None
 
     def settled(self, stream: int | None) -> int | None:
         """The framework's stream, if work on the usual arrays needs no ordering there, and nothing kept alive.
@@ -63,7 +75,9 @@ class Framework:
 class Torch(Framework):
     def __init__(self, torch: Any) -> None:
         self._torch, self._classes = torch, {torch.Tensor, torch.nn.Parameter}
-        self._started = False
+        self._dtypes = {dtype for dtype in vars(torch).values() if type(dtype) is torch.dtype}
+        # A complex tensor may be conjugated only in name, which `region` looks for.
+        self._real, self._started = {dtype for dtype in self._dtypes if not dtype.is_complex}, False
 
     def _start(self) -> None:
         """Only once a tensor lies on a device: counting devices starts CUDA, after which a fork cannot use it."""
@@ -77,13 +91,8 @@ class Torch(Framework):
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
         tensor, classes, alone, current_device = self._torch.Tensor, self._classes, self._alone, self.current_device
         get_device, is_contiguous, data_ptr = tensor.get_device, tensor.is_contiguous, tensor.data_ptr
-        # A complex tensor may be conjugated only in name, which `region` looks for.
-        dtypes = {
-            dtype
-            for dtype in vars(self._torch).values()
-            if type(dtype) is self._torch.dtype and (elements is None or _torch_element(dtype) in elements)
-        }
-        real = {dtype for dtype in dtypes if not dtype.is_complex}
+        dtypes = {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
+        real = dtypes & self._real
 
         def address(array: Any, size: int = 0) -> int | None:
             if type(array) not in classes:
@@ -103,6 +112,16 @@ class Torch(Framework):
         current = self.stream_on(0 if self._alone else self.current_device())
         return None if stream is not None and stream != current or current and self._capturing() else current
 
+    def memory_of(self, array: Any) -> object:
+        return array, array.untyped_storage()  # `tensor.data = ...` would let go of that
+
+    def on_host(self, array: Any, size: int) -> Region | None:
+        if not (array.is_cpu and array.dtype in self._real and array.is_contiguous() and 0 < size <= array.nbytes):
+            return None
+        region = Region(array.data_ptr())
+        region.owner, region.size, region.place = self.memory_of(array), size, HOST
+        return region
+
     def region(self, tensor: Any) -> Region:
         torch, device = self._torch, tensor.get_device()
         wraps_others = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
@@ -111,8 +130,7 @@ class Torch(Framework):
         if tensor.is_conj() or tensor.is_neg():
             raise ValueError("the tensor's memory does not hold its values; call resolve_conj() and resolve_neg()")
         region = (_InFramework if tensor.is_cuda else Region)(tensor.data_ptr())
-        # The storage too, since `tensor.data = ...` would let go of it.
-        region.owner, region.element = (tensor, tensor.untyped_storage()), _torch_element(tensor.dtype)
+        region.owner, region.element = self.memory_of(tensor), _torch_element(tensor.dtype)
         size = tensor.element_size()
         strides = None if tensor.is_contiguous() else [size * stride for stride in tensor.stride()]
         region.lay_out(size, tensor.shape, strides)
@@ -140,7 +158,7 @@ class CuPy(Framework):
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
         ndarray, pooled, alone, current_device = self._cupy.ndarray, self._pooled, self._alone, self.current_device
         known = (self._cupy.dtype(code) for code in "?bhilqBHILQefdFD")
-        dtypes = None if elements is None else {dtype for dtype in known if dtype.name in elements}
+        dtypes = [dtype for dtype in known if elements and dtype.name in elements]  # a set would have to hash them
 
         def address(array: Any, size: int = 0) -> int | None:
             if type(array) is not ndarray:
@@ -150,7 +168,7 @@ class CuPy(Framework):
                 array._c_contiguous  # `flags` builds an object, for eight times as much
                 and type(data.mem) is pooled
                 and (alone or data.device_id == current_device())
-                and (dtypes is None or array.dtype in dtypes)
+                and (elements is None or array.dtype in dtypes)
                 and (not size or 0 < size <= array.nbytes)
             ):
                 return data.ptr  # type: ignore[no-any-return]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from ctypes import c_void_p
 from operator import index
 
 from .buffers import POINTER_LIKE, ByRef, buffer_region, checked_address, pointee_of, pointer_value
@@ -143,6 +144,6 @@ def locate(value: Any, integers_are_addresses: bool = False) -> Region:
     if integers_are_addresses:
         if reader is _number_or_data:
             return Region(checked_address(value))
-        if isinstance(value, ctypes._SimpleCData) and type(value.value) is int:
+        if isinstance(value, ctypes._SimpleCData) and not isinstance(value, c_void_p) and type(value.value) is int:
             return Region(checked_address(value.value))
     return reader(value)

@@ -83,6 +83,10 @@ class Region(c_void_p):
             self.require_bytes(last_row * pitch + x + width)
             return
         (length, stride), *outer = self.axes
+        if (y + height - 1) * pitch + x + width <= self.run and stride != pitch:  # the gaps lie between slices
+            if z + depth == 1 or stride == (rows or height) * pitch and z + depth <= length:
+                return
+            raise ValueError(f"the call reaches outside the array, which has {length} slices, {stride} bytes apart")
         if last_row and stride != pitch:
             raise ValueError(f"the array is not contiguous, and its rows are {stride} bytes apart, not {pitch}")
         if z + depth > 1 and outer:

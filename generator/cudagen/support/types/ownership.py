@@ -100,6 +100,12 @@ def targets_of(view: Any) -> dict[int, object]:
     return {slot: target for slot, target in entries.items() if type(target) is not _Possible}
 
 
+def target_at(view: Any, slot: int) -> object:
+    """One entry of the same, or None."""
+    target = ledger.get(slot) if (ledger := _ledger(view)) else None
+    return None if type(target) is _Possible else target
+
+
 def kept_by(view: Any) -> Iterator[tuple[object, object]]:
     """All that is alive for the sake of `view`, also through ctypes, each with a key."""
     for slot, target in _entries(_ledger(view) or {}, addressof(view), sizeof(view)).items():
