@@ -32,7 +32,7 @@ def compare(
     loops = {key: f"for _ in batch:\n    {statement}" for key, statement in statements.items()}
     loops |= {"C": f"check(repeat(function, {BATCH}, words))", "empty": "for _ in batch: pass"}
     time = nanoseconds(loops, names | {"batch": [None] * BATCH}, batches=41, size=1, between=settle)
-    return {key: (value - time["empty"] * (key != "C")) / BATCH for key, value in time.items()}
+    return {key: (value if key == "C" else value - time["empty"]) / BATCH for key, value in time.items()}
 
 
 def _with_handles_of(owner: str, arguments: str) -> str:

@@ -35,6 +35,7 @@ _linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
 __getattr__, __dir__ = _linker.attribute, _linker.names
 _c, _kinds = _linker.functions, _raw.__table__.kinds
 _type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
 _error = _failures.Failures(
     _linker,
     type="CUresult",
@@ -178,7 +179,7 @@ def cuDeviceGetUuid(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    uuid = _kinds["CUuuid"].ctype()
+    uuid = (_CUuuid.usual or _CUuuid.load())()
     if _status := _c.cuDeviceGetUuid_v2(_byref(uuid), dev):
         raise _error(_status, "cuDeviceGetUuid")
     return uuid
@@ -344,7 +345,7 @@ def cuDeviceGetMemPool(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    pool = _CUmemoryPool.null()
+    pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuDeviceGetMemPool(_byref(pool), dev):
         raise _error(_status, "cuDeviceGetMemPool")
     return pool
@@ -361,7 +362,7 @@ def cuDeviceGetDefaultMemPool(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    pool_out = _CUmemoryPool.null()
+    pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuDeviceGetDefaultMemPool(_byref(pool_out), dev):
         raise _error(_status, "cuDeviceGetDefaultMemPool")
     return pool_out
@@ -417,7 +418,7 @@ def cuDeviceGetProperties(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    prop = _kinds["CUdevprop"].ctype()
+    prop = (_CUdevprop.usual or _CUdevprop.load())()
     if _status := _c.cuDeviceGetProperties(_byref(prop), dev):
         raise _error(_status, "cuDeviceGetProperties")
     return prop
@@ -453,7 +454,7 @@ def cuDevicePrimaryCtxRetain(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuDevicePrimaryCtxRetain(_byref(pctx), dev):
         raise _error(_status, "cuDevicePrimaryCtxRetain")
     return pctx
@@ -543,7 +544,7 @@ def cuCtxCreate(ctxCreateParams, flags, dev):
         ctxCreateParams = _CUctxCreateParams.convert(_in.behind(ctxCreateParams), "ctxCreateParams")
     if ctxCreateParams is not None and (ctxCreateParams._objects or ctxCreateParams._b_base_ is not None):
         _check_CUctxCreateParams_st(ctxCreateParams, "ctxCreateParams")
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuCtxCreate_v4(
         _byref(pctx), None if ctxCreateParams is None else _byref(ctxCreateParams), flags, dev
     ):
@@ -586,7 +587,7 @@ def cuCtxPopCurrent():
         pctx: a CUcontext.
     Raises Error, if the call fails.
     """
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuCtxPopCurrent_v2(_byref(pctx)):
         raise _error(_status, "cuCtxPopCurrent")
     return pctx
@@ -612,7 +613,7 @@ def cuCtxGetCurrent():
         pctx: a CUcontext.
     Raises Error, if the call fails.
     """
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuCtxGetCurrent(_byref(pctx)):
         raise _error(_status, "cuCtxGetCurrent")
     return pctx
@@ -828,7 +829,7 @@ def cuCtxGetExecAffinity(type):
     """
     if _type(type) is not _CUexecAffinityType.usual:
         type = _CUexecAffinityType.convert(type, "type")
-    pExecAffinity = _kinds["CUexecAffinityParam"].ctype()
+    pExecAffinity = (_CUexecAffinityParam.usual or _CUexecAffinityParam.load())()
     if _status := _c.cuCtxGetExecAffinity(_byref(pExecAffinity), type):
         raise _error(_status, "cuCtxGetExecAffinity")
     return pExecAffinity
@@ -877,7 +878,7 @@ def cuCtxAttach(flags):
     """
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuCtxAttach(_byref(pctx), flags):
         raise _error(_status, "cuCtxAttach")
     return pctx
@@ -934,7 +935,7 @@ def cuModuleLoad(fname):
     Raises Error, if the call fails.
     """
     fname = _in.string(fname, "fname")
-    module = _CUmodule.null()
+    module = _null(_CUmodule.usual or _CUmodule.load())
     if _status := _c.cuModuleLoad(_byref(module), fname):
         raise _error(_status, "cuModuleLoad")
     return module
@@ -950,7 +951,7 @@ def cuModuleLoadData(image):
     Raises Error, if the call fails.
     """
     image = _in.image(image, "image")
-    module = _CUmodule.null()
+    module = _null(_CUmodule.usual or _CUmodule.load())
     if _status := _c.cuModuleLoadData(_byref(module), image):
         raise _error(_status, "cuModuleLoadData")
     return module
@@ -977,7 +978,7 @@ def cuModuleLoadDataEx(image, options=None):
     numOptions = options.count
     if numOptions >> 31:
         numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
-    module = _CUmodule.null()
+    module = _null(_CUmodule.usual or _CUmodule.load())
     _status = _c.cuModuleLoadDataEx(_byref(module), image, numOptions, options.keys, options.values)
     options.write_back()
     if _status:
@@ -995,7 +996,7 @@ def cuModuleLoadFatBinary(fatCubin):
     Raises Error, if the call fails.
     """
     fatCubin = _in.image(fatCubin, "fatCubin")
-    module = _CUmodule.null()
+    module = _null(_CUmodule.usual or _CUmodule.load())
     if _status := _c.cuModuleLoadFatBinary(_byref(module), fatCubin):
         raise _error(_status, "cuModuleLoadFatBinary")
     return module
@@ -1040,7 +1041,7 @@ def cuModuleGetFunction(hmod, name):
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
     name = _in.string(name, "name")
-    hfunc = _CUfunction.null()
+    hfunc = _null(_CUfunction.usual or _CUfunction.load())
     if _status := _c.cuModuleGetFunction(_byref(hfunc), hmod, name):
         raise _error(_status, "cuModuleGetFunction")
     return hfunc
@@ -1124,7 +1125,7 @@ def cuLinkCreate(options=None):
     numOptions = options.count
     if numOptions >> 31:
         numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
-    stateOut = _CUlinkState.null()
+    stateOut = _null(_CUlinkState.usual or _CUlinkState.load())
     _status = _c.cuLinkCreate_v2(numOptions, options.keys, options.values, _byref(stateOut))
     options.write_back()
     if _status:
@@ -1229,10 +1230,11 @@ def cuLinkDestroy(state):
     """
     if _type(state) is not _CUlinkState.usual and state is not None:
         state = _CUlinkState.convert(state, "state")
-    state_held = _keep.held_for("CUlinkState_st", state)
+    state_held = _keep.HELD and _keep.held_for("CUlinkState_st", state)
     if _status := _c.cuLinkDestroy(state):
         raise _error(_status, "cuLinkDestroy")
-    _keep.release(state_held)
+    if state_held:
+        _keep.release(state_held)
 
 
 def cuModuleGetTexRef(hmod, name):
@@ -1248,7 +1250,7 @@ def cuModuleGetTexRef(hmod, name):
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
     name = _in.string(name, "name")
-    pTexRef = _CUtexref.null()
+    pTexRef = _null(_CUtexref.usual or _CUtexref.load())
     if _status := _c.cuModuleGetTexRef(_byref(pTexRef), hmod, name):
         raise _error(_status, "cuModuleGetTexRef")
     return pTexRef
@@ -1267,7 +1269,7 @@ def cuModuleGetSurfRef(hmod, name):
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
     name = _in.string(name, "name")
-    pSurfRef = _CUsurfref.null()
+    pSurfRef = _null(_CUsurfref.usual or _CUsurfref.load())
     if _status := _c.cuModuleGetSurfRef(_byref(pSurfRef), hmod, name):
         raise _error(_status, "cuModuleGetSurfRef")
     return pSurfRef
@@ -1308,7 +1310,7 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
         numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
-    library = _CUlibrary.null()
+    library = _null(_CUlibrary.usual or _CUlibrary.load())
     _status = _c.cuLibraryLoadData(
         _byref(library),
         code,
@@ -1363,7 +1365,7 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
         numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
-    library = _CUlibrary.null()
+    library = _null(_CUlibrary.usual or _CUlibrary.load())
     _status = _c.cuLibraryLoadFromFile(
         _byref(library),
         fileName,
@@ -1392,10 +1394,11 @@ def cuLibraryUnload(library):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    library_held = _keep.held_for("CUlib_st", library)
+    library_held = _keep.HELD and _keep.held_for("CUlib_st", library)
     if _status := _c.cuLibraryUnload(library):
         raise _error(_status, "cuLibraryUnload")
-    _keep.release(library_held)
+    if library_held:
+        _keep.release(library_held)
 
 
 def cuLibraryGetKernel(library, name):
@@ -1411,7 +1414,7 @@ def cuLibraryGetKernel(library, name):
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
     name = _in.string(name, "name")
-    pKernel = _CUkernel.null()
+    pKernel = _null(_CUkernel.usual or _CUkernel.load())
     if _status := _c.cuLibraryGetKernel(_byref(pKernel), library, name):
         raise _error(_status, "cuLibraryGetKernel")
     return pKernel
@@ -1465,7 +1468,7 @@ def cuLibraryGetModule(library):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    pMod = _CUmodule.null()
+    pMod = _null(_CUmodule.usual or _CUmodule.load())
     if _status := _c.cuLibraryGetModule(_byref(pMod), library):
         raise _error(_status, "cuLibraryGetModule")
     return pMod
@@ -1482,7 +1485,7 @@ def cuKernelGetFunction(kernel):
     """
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
-    pFunc = _CUfunction.null()
+    pFunc = _null(_CUfunction.usual or _CUfunction.load())
     if _status := _c.cuKernelGetFunction(_byref(pFunc), kernel):
         raise _error(_status, "cuKernelGetFunction")
     return pFunc
@@ -1499,7 +1502,7 @@ def cuKernelGetLibrary(kernel):
     """
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
-    pLib = _CUlibrary.null()
+    pLib = _null(_CUlibrary.usual or _CUlibrary.load())
     if _status := _c.cuKernelGetLibrary(_byref(pLib), kernel):
         raise _error(_status, "cuKernelGetLibrary")
     return pLib
@@ -1924,7 +1927,7 @@ def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
     callbackFunc = _callbacks.Registration(_kinds["CUasyncCallback"], callbackFunc, userData, 1, False, "callbackFunc")
-    callback = _CUasyncCallbackHandle.null()
+    callback = _null(_CUasyncCallbackHandle.usual or _CUasyncCallbackHandle.load())
     if _status := _c.cuDeviceRegisterAsyncNotification(
         device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
@@ -1945,10 +1948,11 @@ def cuDeviceUnregisterAsyncNotification(device, callback):
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(callback) is not _CUasyncCallbackHandle.usual and callback is not None:
         callback = _CUasyncCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUasyncCallbackEntry_st", callback)
+    callback_held = _keep.HELD and _keep.held_for("CUasyncCallbackEntry_st", callback)
     if _status := _c.cuDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cuDeviceUnregisterAsyncNotification")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cuDeviceGetByPCIBusId(pciBusId):
@@ -1996,7 +2000,7 @@ def cuIpcGetEventHandle(event):
     """
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
-    pHandle = _kinds["CUipcEventHandle"].ctype()
+    pHandle = (_CUipcEventHandle.usual or _CUipcEventHandle.load())()
     if _status := _c.cuIpcGetEventHandle(_byref(pHandle), event):
         raise _error(_status, "cuIpcGetEventHandle")
     return pHandle
@@ -2013,7 +2017,7 @@ def cuIpcOpenEventHandle(handle):
     """
     if _type(handle) is not _CUipcEventHandle.usual:
         handle = _CUipcEventHandle.convert(handle, "handle")
-    phEvent = _CUevent.null()
+    phEvent = _null(_CUevent.usual or _CUevent.load())
     if _status := _c.cuIpcOpenEventHandle(_byref(phEvent), _CUipcEventHandle.usual.from_param(handle)):
         raise _error(_status, "cuIpcOpenEventHandle")
     return phEvent
@@ -2033,7 +2037,7 @@ def cuIpcGetMemHandle(dptr):
         dptr = _word(dptr)
     else:
         dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
-    pHandle = _kinds["CUipcMemHandle"].ctype()
+    pHandle = (_CUipcMemHandle.usual or _CUipcMemHandle.load())()
     if _status := _c.cuIpcGetMemHandle(_byref(pHandle), dptr):
         raise _error(_status, "cuIpcGetMemHandle")
     return pHandle
@@ -2111,10 +2115,11 @@ def cuMemHostUnregister(p):
         p = _word(p)
     else:
         p, _uses = _memory.take(p, 0, "p", _uses)
-    p_held = _keep.held_for("", p)
+    p_held = _keep.HELD and _keep.held_for("", p)
     if _status := _c.cuMemHostUnregister(p):
         raise _error(_status, "cuMemHostUnregister")
-    _keep.release(p_held)
+    if p_held:
+        _keep.release(p_held)
 
 
 def cuMemcpy(dst, src, ByteCount):
@@ -3407,7 +3412,7 @@ def cuArrayCreate(pAllocateArray):
     """
     if _type(pAllocateArray) is not _CUDA_ARRAY_DESCRIPTOR.usual:
         pAllocateArray = _CUDA_ARRAY_DESCRIPTOR.convert(_in.behind(pAllocateArray), "pAllocateArray")
-    pHandle = _CUarray.null()
+    pHandle = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuArrayCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
         raise _error(_status, "cuArrayCreate")
     return pHandle
@@ -3424,7 +3429,7 @@ def cuArrayGetDescriptor(hArray):
     """
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
-    pArrayDescriptor = _kinds["CUDA_ARRAY_DESCRIPTOR"].ctype()
+    pArrayDescriptor = (_CUDA_ARRAY_DESCRIPTOR.usual or _CUDA_ARRAY_DESCRIPTOR.load())()
     if _status := _c.cuArrayGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
         raise _error(_status, "cuArrayGetDescriptor")
     return pArrayDescriptor
@@ -3441,7 +3446,7 @@ def cuArrayGetSparseProperties(array):
     """
     if _type(array) is not _CUarray.usual and array is not None:
         array = _CUarray.convert(array, "array")
-    sparseProperties = _kinds["CUDA_ARRAY_SPARSE_PROPERTIES"].ctype()
+    sparseProperties = (_CUDA_ARRAY_SPARSE_PROPERTIES.usual or _CUDA_ARRAY_SPARSE_PROPERTIES.load())()
     if _status := _c.cuArrayGetSparseProperties(_byref(sparseProperties), array):
         raise _error(_status, "cuArrayGetSparseProperties")
     return sparseProperties
@@ -3461,7 +3466,7 @@ def cuMipmappedArrayGetSparseProperties(mipmap):
     """
     if _type(mipmap) is not _CUmipmappedArray.usual and mipmap is not None:
         mipmap = _CUmipmappedArray.convert(mipmap, "mipmap")
-    sparseProperties = _kinds["CUDA_ARRAY_SPARSE_PROPERTIES"].ctype()
+    sparseProperties = (_CUDA_ARRAY_SPARSE_PROPERTIES.usual or _CUDA_ARRAY_SPARSE_PROPERTIES.load())()
     if _status := _c.cuMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
         raise _error(_status, "cuMipmappedArrayGetSparseProperties")
     return sparseProperties
@@ -3485,7 +3490,7 @@ def cuArrayGetMemoryRequirements(array, device):
         array = _CUarray.convert(array, "array")
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
-    memoryRequirements = _kinds["CUDA_ARRAY_MEMORY_REQUIREMENTS"].ctype()
+    memoryRequirements = (_CUDA_ARRAY_MEMORY_REQUIREMENTS.usual or _CUDA_ARRAY_MEMORY_REQUIREMENTS.load())()
     if _status := _c.cuArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
         raise _error(_status, "cuArrayGetMemoryRequirements")
     return memoryRequirements
@@ -3509,7 +3514,7 @@ def cuMipmappedArrayGetMemoryRequirements(mipmap, device):
         mipmap = _CUmipmappedArray.convert(mipmap, "mipmap")
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["CUdevice"], device, "device")
-    memoryRequirements = _kinds["CUDA_ARRAY_MEMORY_REQUIREMENTS"].ctype()
+    memoryRequirements = (_CUDA_ARRAY_MEMORY_REQUIREMENTS.usual or _CUDA_ARRAY_MEMORY_REQUIREMENTS.load())()
     if _status := _c.cuMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
         raise _error(_status, "cuMipmappedArrayGetMemoryRequirements")
     return memoryRequirements
@@ -3529,7 +3534,7 @@ def cuArrayGetPlane(hArray, planeIdx):
         hArray = _CUarray.convert(hArray, "hArray")
     if _type(planeIdx) is not int or planeIdx >> 32:
         planeIdx = _in.value(_kinds["unsigned int"], planeIdx, "planeIdx")
-    pPlaneArray = _CUarray.null()
+    pPlaneArray = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
         raise _error(_status, "cuArrayGetPlane")
     return pPlaneArray
@@ -3559,7 +3564,7 @@ def cuArray3DCreate(pAllocateArray):
     """
     if _type(pAllocateArray) is not _CUDA_ARRAY3D_DESCRIPTOR.usual:
         pAllocateArray = _CUDA_ARRAY3D_DESCRIPTOR.convert(_in.behind(pAllocateArray), "pAllocateArray")
-    pHandle = _CUarray.null()
+    pHandle = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuArray3DCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
         raise _error(_status, "cuArray3DCreate")
     return pHandle
@@ -3576,7 +3581,7 @@ def cuArray3DGetDescriptor(hArray):
     """
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
-    pArrayDescriptor = _kinds["CUDA_ARRAY3D_DESCRIPTOR"].ctype()
+    pArrayDescriptor = (_CUDA_ARRAY3D_DESCRIPTOR.usual or _CUDA_ARRAY3D_DESCRIPTOR.load())()
     if _status := _c.cuArray3DGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
         raise _error(_status, "cuArray3DGetDescriptor")
     return pArrayDescriptor
@@ -3600,7 +3605,7 @@ def cuMipmappedArrayCreate(pMipmappedArrayDesc, numMipmapLevels):
         numMipmapLevels = _in.value(_kinds["unsigned int"], numMipmapLevels, "numMipmapLevels")
     if _type(pMipmappedArrayDesc) is not _CUDA_ARRAY3D_DESCRIPTOR.usual:
         pMipmappedArrayDesc = _CUDA_ARRAY3D_DESCRIPTOR.convert(_in.behind(pMipmappedArrayDesc), "pMipmappedArrayDesc")
-    pHandle = _CUmipmappedArray.null()
+    pHandle = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
     if _status := _c.cuMipmappedArrayCreate(_byref(pHandle), _byref(pMipmappedArrayDesc), numMipmapLevels):
         raise _error(_status, "cuMipmappedArrayCreate")
     return pHandle
@@ -3620,7 +3625,7 @@ def cuMipmappedArrayGetLevel(hMipmappedArray, level):
         hMipmappedArray = _CUmipmappedArray.convert(hMipmappedArray, "hMipmappedArray")
     if _type(level) is not int or level >> 32:
         level = _in.value(_kinds["unsigned int"], level, "level")
-    pLevelArray = _CUarray.null()
+    pLevelArray = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuMipmappedArrayGetLevel(_byref(pLevelArray), hMipmappedArray, level):
         raise _error(_status, "cuMipmappedArrayGetLevel")
     return pLevelArray
@@ -4026,7 +4031,7 @@ def cuMemGetAllocationPropertiesFromHandle(handle):
     """
     if _type(handle) is not int or handle >> 64:
         handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
-    prop = _kinds["CUmemAllocationProp"].ctype()
+    prop = (_CUmemAllocationProp.usual or _CUmemAllocationProp.load())()
     if _status := _c.cuMemGetAllocationPropertiesFromHandle(_byref(prop), _word(handle)):
         raise _error(_status, "cuMemGetAllocationPropertiesFromHandle")
     return prop
@@ -4197,7 +4202,7 @@ def cuMemPoolCreate(poolProps):
     """
     if _type(poolProps) is not _CUmemPoolProps.usual:
         poolProps = _CUmemPoolProps.convert(_in.behind(poolProps), "poolProps")
-    pool = _CUmemoryPool.null()
+    pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuMemPoolCreate(_byref(pool), _byref(poolProps)):
         raise _error(_status, "cuMemPoolCreate")
     return pool
@@ -4230,7 +4235,7 @@ def cuMemGetDefaultMemPool(location, type):
         type = _CUmemAllocationType.convert(type, "type")
     if _type(location) is not _CUmemLocation.usual:
         location = _CUmemLocation.convert(_in.behind(location), "location")
-    pool_out = _CUmemoryPool.null()
+    pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuMemGetDefaultMemPool(_byref(pool_out), _byref(location), type):
         raise _error(_status, "cuMemGetDefaultMemPool")
     return pool_out
@@ -4250,7 +4255,7 @@ def cuMemGetMemPool(location, type):
         type = _CUmemAllocationType.convert(type, "type")
     if _type(location) is not _CUmemLocation.usual:
         location = _CUmemLocation.convert(_in.behind(location), "location")
-    pool = _CUmemoryPool.null()
+    pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuMemGetMemPool(_byref(pool), _byref(location), type):
         raise _error(_status, "cuMemGetMemPool")
     return pool
@@ -4353,7 +4358,7 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
         handle, _uses = _memory.take(
             handle, _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType), "handle", _uses
         )
-    pool_out = _CUmemoryPool.null()
+    pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
     if _status := _c.cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolImportFromShareableHandle")
     return pool_out
@@ -4373,7 +4378,7 @@ def cuMemPoolExportPointer(ptr):
         ptr = _word(ptr)
     else:
         ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    shareData_out = _kinds["CUmemPoolPtrExportData"].ctype()
+    shareData_out = (_CUmemPoolPtrExportData.usual or _CUmemPoolPtrExportData.load())()
     if _status := _c.cuMemPoolExportPointer(_byref(shareData_out), ptr):
         raise _error(_status, "cuMemPoolExportPointer")
     return shareData_out
@@ -4639,7 +4644,7 @@ def cuDeviceGetFabricClusterUuid(dev):
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    uuid = _kinds["CUuuid"].ctype()
+    uuid = (_CUuuid.usual or _CUuuid.load())()
     if _status := _c.cuDeviceGetFabricClusterUuid(_byref(uuid), dev):
         raise _error(_status, "cuDeviceGetFabricClusterUuid")
     return uuid
@@ -5394,7 +5399,7 @@ def cuStreamCreate(Flags):
     """
     if _type(Flags) is not int or Flags >> 32:
         Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    phStream = _CUstream.null()
+    phStream = _null(_CUstream.usual or _CUstream.load())
     if _status := _c.cuStreamCreate(_byref(phStream), Flags):
         raise _error(_status, "cuStreamCreate")
     return phStream
@@ -5414,7 +5419,7 @@ def cuStreamCreateWithPriority(flags, priority):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
-    phStream = _CUstream.null()
+    phStream = _null(_CUstream.usual or _CUstream.load())
     if _status := _c.cuStreamCreateWithPriority(_byref(phStream), flags, priority):
         raise _error(_status, "cuStreamCreateWithPriority")
     return phStream
@@ -5538,7 +5543,7 @@ def cuStreamGetCtx(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    pctx = _CUcontext.null()
+    pctx = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuStreamGetCtx(hStream, _byref(pctx)):
         raise _error(_status, "cuStreamGetCtx")
     return pctx
@@ -5556,8 +5561,8 @@ def cuStreamGetCtx_v2(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    pCtx = _CUcontext.null()
-    pGreenCtx = _CUgreenCtx.null()
+    pCtx = _null(_CUcontext.usual or _CUcontext.load())
+    pGreenCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
     if _status := _c.cuStreamGetCtx_v2(hStream, _byref(pCtx), _byref(pGreenCtx)):
         raise _error(_status, "cuStreamGetCtx_v2")
     return (pCtx, pGreenCtx)
@@ -5725,11 +5730,12 @@ def cuStreamEndCapture(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    phGraph = _CUgraph.null()
-    hStream_held = _keep.held_for("CUstream_st", hStream)
+    phGraph = _null(_CUgraph.usual or _CUgraph.load())
+    hStream_held = _keep.HELD and _keep.held_for("CUstream_st", hStream)
     if _status := _c.cuStreamEndCapture(hStream, _byref(phGraph)):
         raise _error(_status, "cuStreamEndCapture")
-    _keep.release(hStream_held)
+    if hStream_held:
+        _keep.release(hStream_held)
     return phGraph
 
 
@@ -5775,7 +5781,7 @@ def cuStreamGetCaptureInfo(hStream):
         hStream = _CUstream.convert(hStream, "hStream")
     captureStatus_out = _one_c_uint()
     id_out = _one_c_uint64()
-    graph_out = _CUgraph.null()
+    graph_out = _null(_CUgraph.usual or _CUgraph.load())
     numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
@@ -5934,7 +5940,7 @@ def cuStreamGetAttribute(hStream, attr):
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(attr) is not _CUstreamAttrID.usual:
         attr = _CUstreamAttrID.convert(attr, "attr")
-    value_out = _kinds["CUstreamAttrValue"].ctype()
+    value_out = (_CUstreamAttrValue.usual or _CUstreamAttrValue.load())()
     if _status := _c.cuStreamGetAttribute(hStream, attr, _byref(value_out)):
         raise _error(_status, "cuStreamGetAttribute")
     return value_out
@@ -5978,7 +5984,7 @@ def cuEventCreate(Flags):
     """
     if _type(Flags) is not int or Flags >> 32:
         Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    phEvent = _CUevent.null()
+    phEvent = _null(_CUevent.usual or _CUevent.load())
     if _status := _c.cuEventCreate(_byref(phEvent), Flags):
         raise _error(_status, "cuEventCreate")
     return phEvent
@@ -6100,7 +6106,7 @@ def cuImportExternalMemory(memHandleDesc):
     """
     if _type(memHandleDesc) is not _CUDA_EXTERNAL_MEMORY_HANDLE_DESC.usual:
         memHandleDesc = _CUDA_EXTERNAL_MEMORY_HANDLE_DESC.convert(_in.behind(memHandleDesc), "memHandleDesc")
-    extMem_out = _CUexternalMemory.null()
+    extMem_out = _null(_CUexternalMemory.usual or _CUexternalMemory.load())
     if _status := _c.cuImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
         raise _error(_status, "cuImportExternalMemory")
     return extMem_out
@@ -6148,7 +6154,7 @@ def cuExternalMemoryGetMappedMipmappedArray(extMem, mipmapDesc):
         extMem = _CUexternalMemory.convert(extMem, "extMem")
     if _type(mipmapDesc) is not _CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC.usual:
         mipmapDesc = _CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC.convert(_in.behind(mipmapDesc), "mipmapDesc")
-    mipmap = _CUmipmappedArray.null()
+    mipmap = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
     if _status := _c.cuExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
         raise _error(_status, "cuExternalMemoryGetMappedMipmappedArray")
     return mipmap
@@ -6181,7 +6187,7 @@ def cuImportExternalSemaphore(semHandleDesc):
     """
     if _type(semHandleDesc) is not _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.usual:
         semHandleDesc = _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.convert(_in.behind(semHandleDesc), "semHandleDesc")
-    extSem_out = _CUexternalSemaphore.null()
+    extSem_out = _null(_CUexternalSemaphore.usual or _CUexternalSemaphore.load())
     if _status := _c.cuImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
         raise _error(_status, "cuImportExternalSemaphore")
     return extSem_out
@@ -6489,7 +6495,7 @@ def cuFuncGetModule(hfunc):
     """
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
-    hmod = _CUmodule.null()
+    hmod = _null(_CUmodule.usual or _CUmodule.load())
     if _status := _c.cuFuncGetModule(_byref(hmod), hfunc):
         raise _error(_status, "cuFuncGetModule")
     return hmod
@@ -7081,7 +7087,7 @@ def cuGraphCreate(flags):
     """
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    phGraph = _CUgraph.null()
+    phGraph = _null(_CUgraph.usual or _CUgraph.load())
     if _status := _c.cuGraphCreate(_byref(phGraph), flags):
         raise _error(_status, "cuGraphCreate")
     return phGraph
@@ -7120,7 +7126,7 @@ def cuGraphAddKernelNode(hGraph, dependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddKernelNode_v2
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7140,7 +7146,7 @@ def cuGraphKernelNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams = _kinds["CUDA_KERNEL_NODE_PARAMS"].ctype()
+    nodeParams = (_CUDA_KERNEL_NODE_PARAMS.usual or _CUDA_KERNEL_NODE_PARAMS.load())()
     if _status := _c.cuGraphKernelNodeGetParams_v2(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphKernelNodeGetParams")
     return nodeParams
@@ -7208,7 +7214,7 @@ def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
     if copyParams._objects or copyParams._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(copyParams, "copyParams")
         _uses += _memory.used_by(copyParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddMemcpyNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7230,7 +7236,7 @@ def cuGraphMemcpyNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams = _kinds["CUDA_MEMCPY3D"].ctype()
+    nodeParams = (_CUDA_MEMCPY3D.usual or _CUDA_MEMCPY3D.load())()
     if _status := _c.cuGraphMemcpyNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemcpyNodeGetParams")
     return nodeParams
@@ -7298,7 +7304,7 @@ def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
     if memsetParams._objects or memsetParams._b_base_ is not None:
         _check_CUDA_MEMSET_NODE_PARAMS_st(memsetParams, "memsetParams")
         _uses += _memory.used_by(memsetParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddMemsetNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7320,7 +7326,7 @@ def cuGraphMemsetNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams = _kinds["CUDA_MEMSET_NODE_PARAMS"].ctype()
+    nodeParams = (_CUDA_MEMSET_NODE_PARAMS.usual or _CUDA_MEMSET_NODE_PARAMS.load())()
     if _status := _c.cuGraphMemsetNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemsetNodeGetParams")
     return nodeParams
@@ -7383,7 +7389,7 @@ def cuGraphAddHostNode(hGraph, dependencies, nodeParams):
         nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddHostNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7403,7 +7409,7 @@ def cuGraphHostNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams = _kinds["CUDA_HOST_NODE_PARAMS"].ctype()
+    nodeParams = (_CUDA_HOST_NODE_PARAMS.usual or _CUDA_HOST_NODE_PARAMS.load())()
     if _status := _c.cuGraphHostNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphHostNodeGetParams")
     return nodeParams
@@ -7460,7 +7466,7 @@ def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
         dependencies_array = _in.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddChildGraphNode
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, childGraph)
@@ -7480,7 +7486,7 @@ def cuGraphChildGraphNodeGetGraph(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    phGraph = _CUgraph.null()
+    phGraph = _null(_CUgraph.usual or _CUgraph.load())
     if _status := _c.cuGraphChildGraphNodeGetGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cuGraphChildGraphNodeGetGraph")
     return phGraph
@@ -7509,7 +7515,7 @@ def cuGraphAddEmptyNode(hGraph, dependencies=None):
         dependencies_array = _in.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c.cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddEmptyNode")
     return phGraphNode
@@ -7542,7 +7548,7 @@ def cuGraphAddEventRecordNode(hGraph, dependencies, event):
         dependencies_array = _in.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c.cuGraphAddEventRecordNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
@@ -7561,7 +7567,7 @@ def cuGraphEventRecordNodeGetEvent(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    event_out = _CUevent.null()
+    event_out = _null(_CUevent.usual or _CUevent.load())
     if _status := _c.cuGraphEventRecordNodeGetEvent(hNode, _byref(event_out)):
         raise _error(_status, "cuGraphEventRecordNodeGetEvent")
     return event_out
@@ -7610,7 +7616,7 @@ def cuGraphAddEventWaitNode(hGraph, dependencies, event):
         dependencies_array = _in.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c.cuGraphAddEventWaitNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
@@ -7629,7 +7635,7 @@ def cuGraphEventWaitNodeGetEvent(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    event_out = _CUevent.null()
+    event_out = _null(_CUevent.usual or _CUevent.load())
     if _status := _c.cuGraphEventWaitNodeGetEvent(hNode, _byref(event_out)):
         raise _error(_status, "cuGraphEventWaitNodeGetEvent")
     return event_out
@@ -7684,7 +7690,7 @@ def cuGraphAddExternalSemaphoresSignalNode(hGraph, dependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddExternalSemaphoresSignalNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7707,7 +7713,7 @@ def cuGraphExternalSemaphoresSignalNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    params_out = _kinds["CUDA_EXT_SEM_SIGNAL_NODE_PARAMS"].ctype()
+    params_out = (_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual or _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.load())()
     if _status := _c.cuGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphExternalSemaphoresSignalNodeGetParams")
     return params_out
@@ -7774,7 +7780,7 @@ def cuGraphAddExternalSemaphoresWaitNode(hGraph, dependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddExternalSemaphoresWaitNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7797,7 +7803,7 @@ def cuGraphExternalSemaphoresWaitNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    params_out = _kinds["CUDA_EXT_SEM_WAIT_NODE_PARAMS"].ctype()
+    params_out = (_CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual or _CUDA_EXT_SEM_WAIT_NODE_PARAMS.load())()
     if _status := _c.cuGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphExternalSemaphoresWaitNodeGetParams")
     return params_out
@@ -7864,7 +7870,7 @@ def cuGraphAddBatchMemOpNode(hGraph, dependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddBatchMemOpNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -7884,7 +7890,7 @@ def cuGraphBatchMemOpNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams_out = _kinds["CUDA_BATCH_MEM_OP_NODE_PARAMS"].ctype()
+    nodeParams_out = (_CUDA_BATCH_MEM_OP_NODE_PARAMS.usual or _CUDA_BATCH_MEM_OP_NODE_PARAMS.load())()
     if _status := _c.cuGraphBatchMemOpNodeGetParams(hNode, _byref(nodeParams_out)):
         raise _error(_status, "cuGraphBatchMemOpNodeGetParams")
     return nodeParams_out
@@ -7982,7 +7988,7 @@ def cuGraphAddMemAllocNode(hGraph, dependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddMemAllocNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -8002,7 +8008,7 @@ def cuGraphMemAllocNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    params_out = _kinds["CUDA_MEM_ALLOC_NODE_PARAMS"].ctype()
+    params_out = (_CUDA_MEM_ALLOC_NODE_PARAMS.usual or _CUDA_MEM_ALLOC_NODE_PARAMS.load())()
     if _status := _c.cuGraphMemAllocNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphMemAllocNodeGetParams")
     return params_out
@@ -8040,7 +8046,7 @@ def cuGraphAddMemFreeNode(hGraph, dependencies, dptr):
         dptr = _word(dptr)
     else:
         dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddMemFreeNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -8128,7 +8134,7 @@ def cuGraphClone(originalGraph):
     """
     if _type(originalGraph) is not _CUgraph.usual and originalGraph is not None:
         originalGraph = _CUgraph.convert(originalGraph, "originalGraph")
-    phGraphClone = _CUgraph.null()
+    phGraphClone = _null(_CUgraph.usual or _CUgraph.load())
     _call = _c.cuGraphClone
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, originalGraph)
@@ -8151,7 +8157,7 @@ def cuGraphNodeFindInClone(hOriginalNode, hClonedGraph):
         hOriginalNode = _CUgraphNode.convert(hOriginalNode, "hOriginalNode")
     if _type(hClonedGraph) is not _CUgraph.usual and hClonedGraph is not None:
         hClonedGraph = _CUgraph.convert(hClonedGraph, "hClonedGraph")
-    phNode = _CUgraphNode.null()
+    phNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c.cuGraphNodeFindInClone(_byref(phNode), hOriginalNode, hClonedGraph):
         raise _error(_status, "cuGraphNodeFindInClone")
     return phNode
@@ -8185,7 +8191,7 @@ def cuGraphNodeGetContainingGraph(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    phGraph = _CUgraph.null()
+    phGraph = _null(_CUgraph.usual or _CUgraph.load())
     if _status := _c.cuGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cuGraphNodeGetContainingGraph")
     return phGraph
@@ -8503,7 +8509,7 @@ def cuGraphInstantiate(hGraph, flags):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    phGraphExec = _CUgraphExec.null()
+    phGraphExec = _null(_CUgraphExec.usual or _CUgraphExec.load())
     _call = _c.cuGraphInstantiateWithFlags
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, hGraph)
@@ -8530,7 +8536,7 @@ def cuGraphInstantiateWithParams(hGraph, instantiateParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(instantiateParams) is not _CUDA_GRAPH_INSTANTIATE_PARAMS.usual:
         instantiateParams = _CUDA_GRAPH_INSTANTIATE_PARAMS.convert(_in.behind(instantiateParams), "instantiateParams")
-    phGraphExec = _CUgraphExec.null()
+    phGraphExec = _null(_CUgraphExec.usual or _CUgraphExec.load())
     _call = _c.cuGraphInstantiateWithParams
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, hGraph)
@@ -8892,7 +8898,7 @@ def cuGraphLaunch(hGraphExec, hStream):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    _uses = _keep.held_by("CUgraphExec_st", hGraphExec)
+    _uses = _keep.HELD and _keep.held_by("CUgraphExec_st", hGraphExec)
     _call = _c.cuGraphLaunch
     if _uses:
         _call = _work.on_stream(_call, _uses, hStream, position=1)
@@ -8909,10 +8915,11 @@ def cuGraphExecDestroy(hGraphExec):
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
-    hGraphExec_held = _keep.held_for("CUgraphExec_st", hGraphExec)
+    hGraphExec_held = _keep.HELD and _keep.held_for("CUgraphExec_st", hGraphExec)
     if _status := _c.cuGraphExecDestroy(hGraphExec):
         raise _error(_status, "cuGraphExecDestroy")
-    _keep.release(hGraphExec_held)
+    if hGraphExec_held:
+        _keep.release(hGraphExec_held)
     if _pending.HOLDING:
         _pending.release_finished(thorough=True)
 
@@ -8949,7 +8956,7 @@ def cuGraphExecUpdate(hGraphExec, hGraph):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    resultInfo = _kinds["CUgraphExecUpdateResultInfo"].ctype()
+    resultInfo = (_CUgraphExecUpdateResultInfo.usual or _CUgraphExecUpdateResultInfo.load())()
     _call = _c.cuGraphExecUpdate_v2
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, hGraph)
@@ -8992,7 +8999,7 @@ def cuGraphKernelNodeGetAttribute(hNode, attr):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(attr) is not _CUkernelNodeAttrID.usual:
         attr = _CUkernelNodeAttrID.convert(attr, "attr")
-    value_out = _kinds["CUkernelNodeAttrValue"].ctype()
+    value_out = (_CUkernelNodeAttrValue.usual or _CUkernelNodeAttrValue.load())()
     if _status := _c.cuGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
         raise _error(_status, "cuGraphKernelNodeGetAttribute")
     return value_out
@@ -9072,7 +9079,7 @@ def cuUserObjectCreate(ptr, destroy, initialRefcount, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     destroy = _callbacks.Registration(_kinds["CUhostFn"], destroy, ptr, 0, True, "destroy")
-    object_out = _CUuserObject.null()
+    object_out = _null(_CUuserObject.usual or _CUuserObject.load())
     if _status := _c.cuUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
         raise _error(_status, "cuUserObjectCreate")
     destroy.keep()
@@ -9190,7 +9197,7 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddNode_v2
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -9244,7 +9251,7 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    phGraphNode = _CUgraphNode.null()
+    phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c.cuGraphAddNode_v3
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
@@ -9321,7 +9328,7 @@ def cuGraphNodeGetParams(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    nodeParams = _kinds["CUgraphNodeParams"].ctype()
+    nodeParams = (_CUgraphNodeParams.usual or _CUgraphNodeParams.load())()
     if _status := _c.cuGraphNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeGetParams")
     return nodeParams
@@ -9899,7 +9906,7 @@ def cuTexRefGetArray(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    phArray = _CUarray.null()
+    phArray = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuTexRefGetArray(_byref(phArray), hTexRef):
         raise _error(_status, "cuTexRefGetArray")
     return phArray
@@ -9916,7 +9923,7 @@ def cuTexRefGetMipmappedArray(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    phMipmappedArray = _CUmipmappedArray.null()
+    phMipmappedArray = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
     if _status := _c.cuTexRefGetMipmappedArray(_byref(phMipmappedArray), hTexRef):
         raise _error(_status, "cuTexRefGetMipmappedArray")
     return phMipmappedArray
@@ -10093,7 +10100,7 @@ def cuTexRefCreate():
         pTexRef: a CUtexref.
     Raises Error, if the call fails.
     """
-    pTexRef = _CUtexref.null()
+    pTexRef = _null(_CUtexref.usual or _CUtexref.load())
     if _status := _c.cuTexRefCreate(_byref(pTexRef)):
         raise _error(_status, "cuTexRefCreate")
     return pTexRef
@@ -10108,10 +10115,11 @@ def cuTexRefDestroy(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    hTexRef_held = _keep.held_for("CUtexref_st", hTexRef)
+    hTexRef_held = _keep.HELD and _keep.held_for("CUtexref_st", hTexRef)
     if _status := _c.cuTexRefDestroy(hTexRef):
         raise _error(_status, "cuTexRefDestroy")
-    _keep.release(hTexRef_held)
+    if hTexRef_held:
+        _keep.release(hTexRef_held)
 
 
 def cuSurfRefSetArray(hSurfRef, hArray, Flags):
@@ -10144,7 +10152,7 @@ def cuSurfRefGetArray(hSurfRef):
     """
     if _type(hSurfRef) is not _CUsurfref.usual and hSurfRef is not None:
         hSurfRef = _CUsurfref.convert(hSurfRef, "hSurfRef")
-    phArray = _CUarray.null()
+    phArray = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuSurfRefGetArray(_byref(phArray), hSurfRef):
         raise _error(_status, "cuSurfRefGetArray")
     return phArray
@@ -10194,10 +10202,11 @@ def cuTexObjectDestroy(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
-    texObject_held = _keep.held_for("CUtexObject_v1", texObject)
+    texObject_held = _keep.HELD and _keep.held_for("CUtexObject_v1", texObject)
     if _status := _c.cuTexObjectDestroy(_word(texObject)):
         raise _error(_status, "cuTexObjectDestroy")
-    _keep.release(texObject_held)
+    if texObject_held:
+        _keep.release(texObject_held)
 
 
 def cuTexObjectGetResourceDesc(texObject):
@@ -10211,7 +10220,7 @@ def cuTexObjectGetResourceDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
-    pResDesc = _kinds["CUDA_RESOURCE_DESC"].ctype()
+    pResDesc = (_CUDA_RESOURCE_DESC.usual or _CUDA_RESOURCE_DESC.load())()
     if _status := _c.cuTexObjectGetResourceDesc(_byref(pResDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetResourceDesc")
     return pResDesc
@@ -10228,7 +10237,7 @@ def cuTexObjectGetTextureDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
-    pTexDesc = _kinds["CUDA_TEXTURE_DESC"].ctype()
+    pTexDesc = (_CUDA_TEXTURE_DESC.usual or _CUDA_TEXTURE_DESC.load())()
     if _status := _c.cuTexObjectGetTextureDesc(_byref(pTexDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetTextureDesc")
     return pTexDesc
@@ -10245,7 +10254,7 @@ def cuTexObjectGetResourceViewDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
-    pResViewDesc = _kinds["CUDA_RESOURCE_VIEW_DESC"].ctype()
+    pResViewDesc = (_CUDA_RESOURCE_VIEW_DESC.usual or _CUDA_RESOURCE_VIEW_DESC.load())()
     if _status := _c.cuTexObjectGetResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetResourceViewDesc")
     return pResViewDesc
@@ -10294,7 +10303,7 @@ def cuSurfObjectGetResourceDesc(surfObject):
     """
     if _type(surfObject) is not int or surfObject >> 64:
         surfObject = _in.value(_kinds["CUsurfObject"], surfObject, "surfObject")
-    pResDesc = _kinds["CUDA_RESOURCE_DESC"].ctype()
+    pResDesc = (_CUDA_RESOURCE_DESC.usual or _CUDA_RESOURCE_DESC.load())()
     if _status := _c.cuSurfObjectGetResourceDesc(_byref(pResDesc), _word(surfObject)):
         raise _error(_status, "cuSurfObjectGetResourceDesc")
     return pResDesc
@@ -10365,7 +10374,7 @@ def cuTensorMapEncodeTiled(
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     boxDim_array = _in.array(_kinds["cuuint32_t"], boxDim, tensorRank, "boxDim")
     elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
-    tensorMap = _kinds["CUtensorMap"].ctype()
+    tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
     if _status := _c.cuTensorMapEncodeTiled(
         _byref(tensorMap),
         tensorDataType,
@@ -10464,7 +10473,7 @@ def cuTensorMapEncodeIm2col(
     pixelBoxLowerCorner_array = _in.array(_kinds["int"], pixelBoxLowerCorner, tensorRank - 2, "pixelBoxLowerCorner")
     pixelBoxUpperCorner_array = _in.array(_kinds["int"], pixelBoxUpperCorner, tensorRank - 2, "pixelBoxUpperCorner")
     elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
-    tensorMap = _kinds["CUtensorMap"].ctype()
+    tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
     if _status := _c.cuTensorMapEncodeIm2col(
         _byref(tensorMap),
         tensorDataType,
@@ -10573,7 +10582,7 @@ def cuTensorMapEncodeIm2colWide(
     globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
     globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
     elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
-    tensorMap = _kinds["CUtensorMap"].ctype()
+    tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
     if _status := _c.cuTensorMapEncodeIm2colWide(
         _byref(tensorMap),
         tensorDataType,
@@ -10783,7 +10792,7 @@ def cuGraphicsSubResourceGetMappedArray(resource, arrayIndex, mipLevel):
         arrayIndex = _in.value(_kinds["unsigned int"], arrayIndex, "arrayIndex")
     if _type(mipLevel) is not int or mipLevel >> 32:
         mipLevel = _in.value(_kinds["unsigned int"], mipLevel, "mipLevel")
-    pArray = _CUarray.null()
+    pArray = _null(_CUarray.usual or _CUarray.load())
     if _status := _c.cuGraphicsSubResourceGetMappedArray(_byref(pArray), resource, arrayIndex, mipLevel):
         raise _error(_status, "cuGraphicsSubResourceGetMappedArray")
     return pArray
@@ -10803,7 +10812,7 @@ def cuGraphicsResourceGetMappedMipmappedArray(resource):
     """
     if _type(resource) is not _CUgraphicsResource.usual and resource is not None:
         resource = _CUgraphicsResource.convert(resource, "resource")
-    pMipmappedArray = _CUmipmappedArray.null()
+    pMipmappedArray = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
     if _status := _c.cuGraphicsResourceGetMappedMipmappedArray(_byref(pMipmappedArray), resource):
         raise _error(_status, "cuGraphicsResourceGetMappedMipmappedArray")
     return pMipmappedArray
@@ -10999,7 +11008,7 @@ def cuCoredumpRegisterStartCallback(callback, userData=None):
     Raises Error, if the call fails.
     """
     callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
-    callbackOut = _CUcoredumpCallbackHandle.null()
+    callbackOut = _null(_CUcoredumpCallbackHandle.usual or _CUcoredumpCallbackHandle.load())
     if _status := _c.cuCoredumpRegisterStartCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterStartCallback")
     _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
@@ -11023,7 +11032,7 @@ def cuCoredumpRegisterCompleteCallback(callback, userData=None):
     Raises Error, if the call fails.
     """
     callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
-    callbackOut = _CUcoredumpCallbackHandle.null()
+    callbackOut = _null(_CUcoredumpCallbackHandle.usual or _CUcoredumpCallbackHandle.load())
     if _status := _c.cuCoredumpRegisterCompleteCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterCompleteCallback")
     _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
@@ -11039,10 +11048,11 @@ def cuCoredumpDeregisterStartCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUcoredumpCallbackEntry_st", callback)
+    callback_held = _keep.HELD and _keep.held_for("CUcoredumpCallbackEntry_st", callback)
     if _status := _c.cuCoredumpDeregisterStartCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterStartCallback")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cuCoredumpDeregisterCompleteCallback(callback):
@@ -11054,10 +11064,11 @@ def cuCoredumpDeregisterCompleteCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUcoredumpCallbackEntry_st", callback)
+    callback_held = _keep.HELD and _keep.held_for("CUcoredumpCallbackEntry_st", callback)
     if _status := _c.cuCoredumpDeregisterCompleteCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterCompleteCallback")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cuGetExportTable(pExportTableId):
@@ -11094,7 +11105,7 @@ def cuGreenCtxCreate(desc, dev, flags):
         dev = _in.value(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    phCtx = _CUgreenCtx.null()
+    phCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
     if _status := _c.cuGreenCtxCreate(_byref(phCtx), desc, dev, flags):
         raise _error(_status, "cuGreenCtxCreate")
     return phCtx
@@ -11126,7 +11137,7 @@ def cuCtxFromGreenCtx(hCtx):
     """
     if _type(hCtx) is not _CUgreenCtx.usual and hCtx is not None:
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
-    pContext = _CUcontext.null()
+    pContext = _null(_CUcontext.usual or _CUcontext.load())
     if _status := _c.cuCtxFromGreenCtx(_byref(pContext), hCtx):
         raise _error(_status, "cuCtxFromGreenCtx")
     return pContext
@@ -11146,7 +11157,7 @@ def cuDeviceGetDevResource(device, type):
         device = _in.value(_kinds["CUdevice"], device, "device")
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
-    resource = _kinds["CUdevResource"].ctype()
+    resource = (_CUdevResource.usual or _CUdevResource.load())()
     if _status := _c.cuDeviceGetDevResource(device, _byref(resource), type):
         raise _error(_status, "cuDeviceGetDevResource")
     return resource
@@ -11166,7 +11177,7 @@ def cuCtxGetDevResource(hCtx, type):
         hCtx = _CUcontext.convert(hCtx, "hCtx")
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
-    resource = _kinds["CUdevResource"].ctype()
+    resource = (_CUdevResource.usual or _CUdevResource.load())()
     if _status := _c.cuCtxGetDevResource(hCtx, _byref(resource), type):
         raise _error(_status, "cuCtxGetDevResource")
     return resource
@@ -11186,7 +11197,7 @@ def cuGreenCtxGetDevResource(hCtx, type):
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
-    resource = _kinds["CUdevResource"].ctype()
+    resource = (_CUdevResource.usual or _CUdevResource.load())()
     if _status := _c.cuGreenCtxGetDevResource(hCtx, _byref(resource), type):
         raise _error(_status, "cuGreenCtxGetDevResource")
     return resource
@@ -11221,7 +11232,7 @@ def cuDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     if _type(input) is not _CUdevResource.usual:
         input = _CUdevResource.convert(_in.behind(input), "input")
     nbGroups = _one_c_uint(0)
-    remainder = _kinds["CUdevResource"].ctype()
+    remainder = (_CUdevResource.usual or _CUdevResource.load())()
     _status = _c.cuDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remainder), flags, minCount)
     if _status:
         raise _error(_status, "cuDevSmResourceSplitByCount")
@@ -11267,7 +11278,7 @@ def cuDevSmResourceSplit(input, flags, groupParams, discover=None):
         _kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
     result = _out.empty_array(_kinds["CUdevResource"], nbGroups)
-    remainder = _kinds["CUdevResource"].ctype()
+    remainder = (_CUdevResource.usual or _CUdevResource.load())()
     _status = _c.cuDevSmResourceSplit(
         None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
     )
@@ -11296,7 +11307,7 @@ def cuDevResourceGenerateDesc(resources):
     resources_array = _in.array(
         _kinds["CUdevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
-    phDesc = _CUdevResourceDesc.null()
+    phDesc = _null(_CUdevResourceDesc.usual or _CUdevResourceDesc.load())
     _status = _c.cuDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
     _in.copy_back(_kinds["CUdevResource"], resources, resources_array)
     if _status:
@@ -11347,7 +11358,7 @@ def cuStreamGetGreenCtx(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    phCtx = _CUgreenCtx.null()
+    phCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
     if _status := _c.cuStreamGetGreenCtx(hStream, _byref(phCtx)):
         raise _error(_status, "cuStreamGetGreenCtx")
     return phCtx
@@ -11370,7 +11381,7 @@ def cuGreenCtxStreamCreate(greenCtx, flags, priority):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
-    phStream = _CUstream.null()
+    phStream = _null(_CUstream.usual or _CUstream.load())
     if _status := _c.cuGreenCtxStreamCreate(_byref(phStream), greenCtx, flags, priority):
         raise _error(_status, "cuGreenCtxStreamCreate")
     return phStream
@@ -11407,7 +11418,7 @@ def cuStreamGetDevResource(hStream, type):
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
-    resource = _kinds["CUdevResource"].ctype()
+    resource = (_CUdevResource.usual or _CUdevResource.load())()
     if _status := _c.cuStreamGetDevResource(hStream, _byref(resource), type):
         raise _error(_status, "cuStreamGetDevResource")
     return resource
@@ -11430,7 +11441,7 @@ def cuLogsRegisterCallback(callbackFunc, userData=None):
     Raises Error, if the call fails.
     """
     callbackFunc = _callbacks.Registration(_kinds["CUlogsCallback"], callbackFunc, userData, 0, False, "callbackFunc")
-    callback_out = _CUlogsCallbackHandle.null()
+    callback_out = _null(_CUlogsCallbackHandle.usual or _CUlogsCallbackHandle.load())
     if _status := _c.cuLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cuLogsRegisterCallback")
     _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
@@ -11446,10 +11457,11 @@ def cuLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _CUlogsCallbackHandle.usual and callback is not None:
         callback = _CUlogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUlogsCallbackEntry_st", callback)
+    callback_held = _keep.HELD and _keep.held_for("CUlogsCallbackEntry_st", callback)
     if _status := _c.cuLogsUnregisterCallback(callback):
         raise _error(_status, "cuLogsUnregisterCallback")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cuLogsCurrent(flags):
@@ -12138,6 +12150,8 @@ prepare_kernel = _launch.bound(_linker, _error, cuLaunchKernelEx="cuLaunchKernel
 _linker.declare_functions()
 _CUDA_ARRAY3D_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY3D_DESCRIPTOR")
 _CUDA_ARRAY_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY_DESCRIPTOR")
+_CUDA_ARRAY_MEMORY_REQUIREMENTS = _linker.lazy_class("CUDA_ARRAY_MEMORY_REQUIREMENTS")
+_CUDA_ARRAY_SPARSE_PROPERTIES = _linker.lazy_class("CUDA_ARRAY_SPARSE_PROPERTIES")
 _CUDA_BATCH_MEM_OP_NODE_PARAMS = _linker.lazy_class("CUDA_BATCH_MEM_OP_NODE_PARAMS")
 _CUDA_EXTERNAL_MEMORY_BUFFER_DESC = _linker.lazy_class("CUDA_EXTERNAL_MEMORY_BUFFER_DESC")
 _CUDA_EXTERNAL_MEMORY_HANDLE_DESC = _linker.lazy_class("CUDA_EXTERNAL_MEMORY_HANDLE_DESC")
@@ -12175,7 +12189,9 @@ _CUdevResourceDesc = _linker.lazy_class("CUdevResourceDesc")
 _CUdevResourceType = _linker.lazy_class("CUdevResourceType")
 _CUdevice_P2PAttribute = _linker.lazy_class("CUdevice_P2PAttribute")
 _CUdevice_attribute = _linker.lazy_class("CUdevice_attribute")
+_CUdevprop = _linker.lazy_class("CUdevprop")
 _CUevent = _linker.lazy_class("CUevent")
+_CUexecAffinityParam = _linker.lazy_class("CUexecAffinityParam")
 _CUexecAffinityType = _linker.lazy_class("CUexecAffinityType")
 _CUexternalMemory = _linker.lazy_class("CUexternalMemory")
 _CUexternalSemaphore = _linker.lazy_class("CUexternalSemaphore")
@@ -12187,6 +12203,7 @@ _CUfunction = _linker.lazy_class("CUfunction")
 _CUfunction_attribute = _linker.lazy_class("CUfunction_attribute")
 _CUgraph = _linker.lazy_class("CUgraph")
 _CUgraphExec = _linker.lazy_class("CUgraphExec")
+_CUgraphExecUpdateResultInfo = _linker.lazy_class("CUgraphExecUpdateResultInfo")
 _CUgraphMem_attribute = _linker.lazy_class("CUgraphMem_attribute")
 _CUgraphNode = _linker.lazy_class("CUgraphNode")
 _CUgraphNodeParams = _linker.lazy_class("CUgraphNodeParams")
@@ -12231,6 +12248,7 @@ _CUstreamAttrValue = _linker.lazy_class("CUstreamAttrValue")
 _CUstreamCaptureMode = _linker.lazy_class("CUstreamCaptureMode")
 _CUstreamCigCaptureParams = _linker.lazy_class("CUstreamCigCaptureParams")
 _CUsurfref = _linker.lazy_class("CUsurfref")
+_CUtensorMap = _linker.lazy_class("CUtensorMap")
 _CUtensorMapAllocClass = _linker.lazy_class("CUtensorMapAllocClass")
 _CUtensorMapDataType = _linker.lazy_class("CUtensorMapDataType")
 _CUtensorMapFloatOOBfill = _linker.lazy_class("CUtensorMapFloatOOBfill")

@@ -37,6 +37,7 @@ _linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
 __getattr__, __dir__ = _linker.attribute, _linker.names
 _c, _kinds = _linker.functions, _raw.__table__.kinds
 _type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
 _error = _failures.Failures(
     _linker,
     type="nvrtcResult",
@@ -131,7 +132,7 @@ def nvrtcCreateProgram(src, name=None, headers=None, includeNames=None):
     includeNames_array = None
     if includeNames is not None and (numHeaders or _in.length(includeNames, "includeNames")):
         includeNames_array = _in.array(_kinds["*const char"], includeNames, numHeaders, "includeNames")
-    prog = _nvrtcProgram_.null()
+    prog = _null(_nvrtcProgram_.usual or _nvrtcProgram_.load())
     if _status := _c.nvrtcCreateProgram(_byref(prog), src, name, numHeaders, headers_array, includeNames_array):
         raise _error(_status, "nvrtcCreateProgram")
     return prog
@@ -145,10 +146,11 @@ def nvrtcDestroyProgram(prog):
     Raises Error, if the call fails.
     """
     prog = _in.changed_handle(_kinds["nvrtcProgram"], prog, "prog")
-    prog_held = _keep.held_for("_nvrtcProgram", prog)
+    prog_held = _keep.HELD and _keep.held_for("_nvrtcProgram", prog)
     if _status := _c.nvrtcDestroyProgram(_byref(prog)):
         raise _error(_status, "nvrtcDestroyProgram")
-    _keep.release(prog_held)
+    if prog_held:
+        _keep.release(prog_held)
 
 
 def nvrtcCompileProgram(prog, options=None):
@@ -522,7 +524,7 @@ def nvrtcGetBundledHeadersInfo():
         errorLog: a str.
     Raises Error, if the call fails.
     """
-    info = _kinds["nvrtcBundledHeadersInfo"].ctype()
+    info = (_nvrtcBundledHeadersInfo.usual or _nvrtcBundledHeadersInfo.load())()
     errorLog = _one_c_char_p()
     if _status := _c.nvrtcGetBundledHeadersInfo(_byref(info), errorLog):
         raise _error(_status, "nvrtcGetBundledHeadersInfo", _out.returned(errorLog[0]))
@@ -546,6 +548,7 @@ def nvrtcRemoveBundledHeaders(installPath):
 
 
 _linker.declare_functions()
+_nvrtcBundledHeadersInfo = _linker.lazy_class("nvrtcBundledHeadersInfo")
 _nvrtcProgram_ = _linker.lazy_class("nvrtcProgram")
 _nvrtcResult = _linker.lazy_class("nvrtcResult")
 _one_c_char_p = _ctypes.c_char_p * 1

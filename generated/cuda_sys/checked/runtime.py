@@ -40,6 +40,7 @@ _linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
 __getattr__, __dir__ = _linker.attribute, _linker.names
 _c, _kinds = _linker.functions, _raw.__table__.kinds
 _type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
 _error = _failures.Failures(
     _linker,
     type="cudaError_t",
@@ -229,7 +230,7 @@ def cudaIpcGetEventHandle(event):
     """
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    handle = _kinds["cudaIpcEventHandle_t"].ctype()
+    handle = (_cudaIpcEventHandle_t.usual or _cudaIpcEventHandle_t.load())()
     if _status := _c.cudaIpcGetEventHandle(_byref(handle), event):
         raise _error(_status, "cudaIpcGetEventHandle")
     return handle
@@ -246,7 +247,7 @@ def cudaIpcOpenEventHandle(handle):
     """
     if _type(handle) is not _cudaIpcEventHandle_t.usual:
         handle = _cudaIpcEventHandle_t.convert(handle, "handle")
-    event = _cudaEvent_t.null()
+    event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
     if _status := _c.cudaIpcOpenEventHandle(_byref(event), _cudaIpcEventHandle_t.usual.from_param(handle)):
         raise _error(_status, "cudaIpcOpenEventHandle")
     return event
@@ -266,7 +267,7 @@ def cudaIpcGetMemHandle(devPtr):
         devPtr = _word(devPtr)
     else:
         devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
-    handle = _kinds["cudaIpcMemHandle_t"].ctype()
+    handle = (_cudaIpcMemHandle_t.usual or _cudaIpcMemHandle_t.load())()
     if _status := _c.cudaIpcGetMemHandle(_byref(handle), devPtr):
         raise _error(_status, "cudaIpcGetMemHandle")
     return handle
@@ -350,7 +351,7 @@ def cudaDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     callbackFunc = _callbacks.Registration(
         _kinds["cudaAsyncCallback"], callbackFunc, userData, 1, False, "callbackFunc"
     )
-    callback = _cudaAsyncCallbackHandle_t.null()
+    callback = _null(_cudaAsyncCallbackHandle_t.usual or _cudaAsyncCallbackHandle_t.load())
     if _status := _c.cudaDeviceRegisterAsyncNotification(
         device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
@@ -371,10 +372,11 @@ def cudaDeviceUnregisterAsyncNotification(device, callback):
         device = _in.value(_kinds["int"], device, "device")
     if _type(callback) is not _cudaAsyncCallbackHandle_t.usual and callback is not None:
         callback = _cudaAsyncCallbackHandle_t.convert(callback, "callback")
-    callback_held = _keep.held_for("cudaAsyncCallbackEntry", callback)
+    callback_held = _keep.HELD and _keep.held_for("cudaAsyncCallbackEntry", callback)
     if _status := _c.cudaDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cudaDeviceUnregisterAsyncNotification")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cudaDeviceGetSharedMemConfig():
@@ -475,7 +477,7 @@ def cudaGetDeviceProperties(device):
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    prop = _kinds["cudaDeviceProp"].ctype()
+    prop = (_cudaDeviceProp.usual or _cudaDeviceProp.load())()
     if _status := _c.cudaGetDeviceProperties(_byref(prop), device):
         raise _error(_status, "cudaGetDeviceProperties")
     return prop
@@ -539,7 +541,7 @@ def cudaDeviceGetDefaultMemPool(device):
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaDeviceGetDefaultMemPool(_byref(memPool), device):
         raise _error(_status, "cudaDeviceGetDefaultMemPool")
     return memPool
@@ -572,7 +574,7 @@ def cudaDeviceGetMemPool(device):
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaDeviceGetMemPool(_byref(memPool), device):
         raise _error(_status, "cudaDeviceGetMemPool")
     return memPool
@@ -766,7 +768,7 @@ def cudaStreamCreate():
         pStream: a cudaStream_t.
     Raises Error, if the call fails.
     """
-    pStream = _cudaStream_t.null()
+    pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
     if _status := _c.cudaStreamCreate(_byref(pStream)):
         raise _error(_status, "cudaStreamCreate")
     return pStream
@@ -783,7 +785,7 @@ def cudaStreamCreateWithFlags(flags):
     """
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    pStream = _cudaStream_t.null()
+    pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
     if _status := _c.cudaStreamCreateWithFlags(_byref(pStream), flags):
         raise _error(_status, "cudaStreamCreateWithFlags")
     return pStream
@@ -803,7 +805,7 @@ def cudaStreamCreateWithPriority(flags, priority):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
-    pStream = _cudaStream_t.null()
+    pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
     if _status := _c.cudaStreamCreateWithPriority(_byref(pStream), flags, priority):
         raise _error(_status, "cudaStreamCreateWithPriority")
     return pStream
@@ -920,7 +922,7 @@ def cudaStreamGetAttribute(hStream, attr):
         hStream = _cudaStream_t.convert(hStream, "hStream")
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
-    value_out = _kinds["cudaLaunchAttributeValue"].ctype()
+    value_out = (_cudaLaunchAttributeValue.usual or _cudaLaunchAttributeValue.load())()
     if _status := _c.cudaStreamGetAttribute(hStream, attr, _byref(value_out)):
         raise _error(_status, "cudaStreamGetAttribute")
     return value_out
@@ -1200,11 +1202,12 @@ def cudaStreamEndCapture(stream):
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    pGraph = _cudaGraph_t.null()
-    stream_held = _keep.held_for("CUstream_st", stream)
+    pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
+    stream_held = _keep.HELD and _keep.held_for("CUstream_st", stream)
     if _status := _c.cudaStreamEndCapture(stream, _byref(pGraph)):
         raise _error(_status, "cudaStreamEndCapture")
-    _keep.release(stream_held)
+    if stream_held:
+        _keep.release(stream_held)
     return pGraph
 
 
@@ -1250,7 +1253,7 @@ def cudaStreamGetCaptureInfo(stream):
         stream = _cudaStream_t.convert(stream, "stream")
     captureStatus_out = _one_c_uint()
     id_out = _one_c_ulonglong()
-    graph_out = _cudaGraph_t.null()
+    graph_out = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
     numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
@@ -1309,7 +1312,7 @@ def cudaEventCreate():
         event: a cudaEvent_t.
     Raises Error, if the call fails.
     """
-    event = _cudaEvent_t.null()
+    event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
     if _status := _c.cudaEventCreate(_byref(event)):
         raise _error(_status, "cudaEventCreate")
     return event
@@ -1326,7 +1329,7 @@ def cudaEventCreateWithFlags(flags):
     """
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    event = _cudaEvent_t.null()
+    event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
     if _status := _c.cudaEventCreateWithFlags(_byref(event), flags):
         raise _error(_status, "cudaEventCreateWithFlags")
     return event
@@ -1448,7 +1451,7 @@ def cudaImportExternalMemory(memHandleDesc):
     """
     if _type(memHandleDesc) is not _cudaExternalMemoryHandleDesc.usual:
         memHandleDesc = _cudaExternalMemoryHandleDesc.convert(_in.behind(memHandleDesc), "memHandleDesc")
-    extMem_out = _cudaExternalMemory_t.null()
+    extMem_out = _null(_cudaExternalMemory_t.usual or _cudaExternalMemory_t.load())
     if _status := _c.cudaImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
         raise _error(_status, "cudaImportExternalMemory")
     return extMem_out
@@ -1496,7 +1499,7 @@ def cudaExternalMemoryGetMappedMipmappedArray(extMem, mipmapDesc):
         extMem = _cudaExternalMemory_t.convert(extMem, "extMem")
     if _type(mipmapDesc) is not _cudaExternalMemoryMipmappedArrayDesc.usual:
         mipmapDesc = _cudaExternalMemoryMipmappedArrayDesc.convert(_in.behind(mipmapDesc), "mipmapDesc")
-    mipmap = _cudaMipmappedArray_t.null()
+    mipmap = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
     if _status := _c.cudaExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
         raise _error(_status, "cudaExternalMemoryGetMappedMipmappedArray")
     return mipmap
@@ -1529,7 +1532,7 @@ def cudaImportExternalSemaphore(semHandleDesc):
     """
     if _type(semHandleDesc) is not _cudaExternalSemaphoreHandleDesc.usual:
         semHandleDesc = _cudaExternalSemaphoreHandleDesc.convert(_in.behind(semHandleDesc), "semHandleDesc")
-    extSem_out = _cudaExternalSemaphore_t.null()
+    extSem_out = _null(_cudaExternalSemaphore_t.usual or _cudaExternalSemaphore_t.load())
     if _status := _c.cudaImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
         raise _error(_status, "cudaImportExternalSemaphore")
     return extSem_out
@@ -1786,7 +1789,7 @@ def cudaFuncGetAttributes(func):
         func = _word(func)
     else:
         func, _uses = _memory.take(func, 0, "func", _uses)
-    attr = _kinds["cudaFuncAttributes"].ctype()
+    attr = (_cudaFuncAttributes.usual or _cudaFuncAttributes.load())()
     if _status := _c.cudaFuncGetAttributes(_byref(attr), func):
         raise _error(_status, "cudaFuncGetAttributes")
     return attr
@@ -2238,7 +2241,7 @@ def cudaMallocArray(desc, width, height, flags):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
         desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
-    array = _cudaArray_t.null()
+    array = _null(_cudaArray_t.usual or _cudaArray_t.load())
     if _status := _c.cudaMallocArray(_byref(array), _byref(desc), _word(width), _word(height), flags):
         raise _error(_status, "cudaMallocArray")
     return array
@@ -2358,10 +2361,11 @@ def cudaHostUnregister(ptr):
         ptr = _word(ptr)
     else:
         ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    ptr_held = _keep.held_for("", ptr)
+    ptr_held = _keep.HELD and _keep.held_for("", ptr)
     if _status := _c.cudaHostUnregister(ptr):
         raise _error(_status, "cudaHostUnregister")
-    _keep.release(ptr_held)
+    if ptr_held:
+        _keep.release(ptr_held)
 
 
 def cudaHostGetDevicePointer(pHost, flags):
@@ -2418,7 +2422,7 @@ def cudaMalloc3D(extent):
     """
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
-    pitchedDevPtr = _kinds["cudaPitchedPtr"].ctype()
+    pitchedDevPtr = (_cudaPitchedPtr.usual or _cudaPitchedPtr.load())()
     if _status := _c.cudaMalloc3D(_byref(pitchedDevPtr), _cudaExtent.usual.from_param(extent)):
         raise _error(_status, "cudaMalloc3D")
     return pitchedDevPtr
@@ -2446,7 +2450,7 @@ def cudaMalloc3DArray(desc, extent, flags):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
         desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
-    array = _cudaArray_t.null()
+    array = _null(_cudaArray_t.usual or _cudaArray_t.load())
     if _status := _c.cudaMalloc3DArray(_byref(array), _byref(desc), _cudaExtent.usual.from_param(extent), flags):
         raise _error(_status, "cudaMalloc3DArray")
     return array
@@ -2478,7 +2482,7 @@ def cudaMallocMipmappedArray(desc, extent, numLevels, flags):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
         desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
-    mipmappedArray = _cudaMipmappedArray_t.null()
+    mipmappedArray = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
     if _status := _c.cudaMallocMipmappedArray(
         _byref(mipmappedArray), _byref(desc), _cudaExtent.usual.from_param(extent), numLevels, flags
     ):
@@ -2504,7 +2508,7 @@ def cudaGetMipmappedArrayLevel(mipmappedArray, level):
         mipmappedArray = _cudaMipmappedArray_t.convert(mipmappedArray, "mipmappedArray")
     if _type(level) is not int or level >> 32:
         level = _in.value(_kinds["unsigned int"], level, "level")
-    levelArray = _cudaArray_t.null()
+    levelArray = _null(_cudaArray_t.usual or _cudaArray_t.load())
     if _status := _c.cudaGetMipmappedArrayLevel(_byref(levelArray), mipmappedArray, level):
         raise _error(_status, "cudaGetMipmappedArrayLevel")
     return levelArray
@@ -2633,8 +2637,8 @@ def cudaArrayGetInfo(array):
     """
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
-    desc = _kinds["cudaChannelFormatDesc"].ctype()
-    extent = _kinds["cudaExtent"].ctype()
+    desc = (_cudaChannelFormatDesc.usual or _cudaChannelFormatDesc.load())()
+    extent = (_cudaExtent.usual or _cudaExtent.load())()
     flags = _one_c_uint()
     if _status := _c.cudaArrayGetInfo(_byref(desc), _byref(extent), flags, array):
         raise _error(_status, "cudaArrayGetInfo")
@@ -2655,7 +2659,7 @@ def cudaArrayGetPlane(hArray, planeIdx):
         hArray = _cudaArray_t.convert(hArray, "hArray")
     if _type(planeIdx) is not int or planeIdx >> 32:
         planeIdx = _in.value(_kinds["unsigned int"], planeIdx, "planeIdx")
-    pPlaneArray = _cudaArray_t.null()
+    pPlaneArray = _null(_cudaArray_t.usual or _cudaArray_t.load())
     if _status := _c.cudaArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
         raise _error(_status, "cudaArrayGetPlane")
     return pPlaneArray
@@ -2679,7 +2683,7 @@ def cudaArrayGetMemoryRequirements(array, device):
         array = _cudaArray_t.convert(array, "array")
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    memoryRequirements = _kinds["cudaArrayMemoryRequirements"].ctype()
+    memoryRequirements = (_cudaArrayMemoryRequirements.usual or _cudaArrayMemoryRequirements.load())()
     if _status := _c.cudaArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
         raise _error(_status, "cudaArrayGetMemoryRequirements")
     return memoryRequirements
@@ -2703,7 +2707,7 @@ def cudaMipmappedArrayGetMemoryRequirements(mipmap, device):
         mipmap = _cudaMipmappedArray_t.convert(mipmap, "mipmap")
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    memoryRequirements = _kinds["cudaArrayMemoryRequirements"].ctype()
+    memoryRequirements = (_cudaArrayMemoryRequirements.usual or _cudaArrayMemoryRequirements.load())()
     if _status := _c.cudaMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
         raise _error(_status, "cudaMipmappedArrayGetMemoryRequirements")
     return memoryRequirements
@@ -2720,7 +2724,7 @@ def cudaArrayGetSparseProperties(array):
     """
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
-    sparseProperties = _kinds["cudaArraySparseProperties"].ctype()
+    sparseProperties = (_cudaArraySparseProperties.usual or _cudaArraySparseProperties.load())()
     if _status := _c.cudaArrayGetSparseProperties(_byref(sparseProperties), array):
         raise _error(_status, "cudaArrayGetSparseProperties")
     return sparseProperties
@@ -2740,7 +2744,7 @@ def cudaMipmappedArrayGetSparseProperties(mipmap):
     """
     if _type(mipmap) is not _cudaMipmappedArray_t.usual and mipmap is not None:
         mipmap = _cudaMipmappedArray_t.convert(mipmap, "mipmap")
-    sparseProperties = _kinds["cudaArraySparseProperties"].ctype()
+    sparseProperties = (_cudaArraySparseProperties.usual or _cudaArraySparseProperties.load())()
     if _status := _c.cudaMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
         raise _error(_status, "cudaMipmappedArrayGetSparseProperties")
     return sparseProperties
@@ -4567,7 +4571,7 @@ def cudaMemPoolCreate(poolProps):
     """
     if _type(poolProps) is not _cudaMemPoolProps.usual:
         poolProps = _cudaMemPoolProps.convert(_in.behind(poolProps), "poolProps")
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaMemPoolCreate(_byref(memPool), _byref(poolProps)):
         raise _error(_status, "cudaMemPoolCreate")
     return memPool
@@ -4604,7 +4608,7 @@ def cudaMemGetDefaultMemPool(location, type):
         type = _cudaMemAllocationType.convert(type, "type")
     if _type(location) is not _cudaMemLocation.usual:
         location = _cudaMemLocation.convert(_in.behind(location), "location")
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaMemGetDefaultMemPool(_byref(memPool), _byref(location), type):
         raise _error(_status, "cudaMemGetDefaultMemPool")
     return memPool
@@ -4624,7 +4628,7 @@ def cudaMemGetMemPool(location, type):
         type = _cudaMemAllocationType.convert(type, "type")
     if _type(location) is not _cudaMemLocation.usual:
         location = _cudaMemLocation.convert(_in.behind(location), "location")
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaMemGetMemPool(_byref(memPool), _byref(location), type):
         raise _error(_status, "cudaMemGetMemPool")
     return memPool
@@ -4730,7 +4734,7 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
             "shareableHandle",
             _uses,
         )
-    memPool = _cudaMemPool_t.null()
+    memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
     if _status := _c.cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
         raise _error(_status, "cudaMemPoolImportFromShareableHandle")
     return memPool
@@ -4750,7 +4754,7 @@ def cudaMemPoolExportPointer(ptr):
         ptr = _word(ptr)
     else:
         ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    exportData = _kinds["cudaMemPoolPtrExportData"].ctype()
+    exportData = (_cudaMemPoolPtrExportData.usual or _cudaMemPoolPtrExportData.load())()
     if _status := _c.cudaMemPoolExportPointer(_byref(exportData), ptr):
         raise _error(_status, "cudaMemPoolExportPointer")
     return exportData
@@ -4790,7 +4794,7 @@ def cudaPointerGetAttributes(ptr=None):
         ptr = _word(ptr)
     elif ptr is not None:
         ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    attributes = _kinds["cudaPointerAttributes"].ctype()
+    attributes = (_cudaPointerAttributes.usual or _cudaPointerAttributes.load())()
     if _status := _c.cudaPointerGetAttributes(_byref(attributes), ptr):
         raise _error(_status, "cudaPointerGetAttributes")
     return attributes
@@ -4951,7 +4955,7 @@ def cudaGraphicsSubResourceGetMappedArray(resource, arrayIndex, mipLevel):
         arrayIndex = _in.value(_kinds["unsigned int"], arrayIndex, "arrayIndex")
     if _type(mipLevel) is not int or mipLevel >> 32:
         mipLevel = _in.value(_kinds["unsigned int"], mipLevel, "mipLevel")
-    array = _cudaArray_t.null()
+    array = _null(_cudaArray_t.usual or _cudaArray_t.load())
     if _status := _c.cudaGraphicsSubResourceGetMappedArray(_byref(array), resource, arrayIndex, mipLevel):
         raise _error(_status, "cudaGraphicsSubResourceGetMappedArray")
     return array
@@ -4971,7 +4975,7 @@ def cudaGraphicsResourceGetMappedMipmappedArray(resource):
     """
     if _type(resource) is not _cudaGraphicsResource_t.usual and resource is not None:
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
-    mipmappedArray = _cudaMipmappedArray_t.null()
+    mipmappedArray = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
     if _status := _c.cudaGraphicsResourceGetMappedMipmappedArray(_byref(mipmappedArray), resource):
         raise _error(_status, "cudaGraphicsResourceGetMappedMipmappedArray")
     return mipmappedArray
@@ -4988,7 +4992,7 @@ def cudaGetChannelDesc(array):
     """
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
-    desc = _kinds["cudaChannelFormatDesc"].ctype()
+    desc = (_cudaChannelFormatDesc.usual or _cudaChannelFormatDesc.load())()
     if _status := _c.cudaGetChannelDesc(_byref(desc), array):
         raise _error(_status, "cudaGetChannelDesc")
     return desc
@@ -5064,10 +5068,11 @@ def cudaDestroyTextureObject(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
-    texObject_held = _keep.held_for("cudaTextureObject_t", texObject)
+    texObject_held = _keep.HELD and _keep.held_for("cudaTextureObject_t", texObject)
     if _status := _c.cudaDestroyTextureObject(_word(texObject)):
         raise _error(_status, "cudaDestroyTextureObject")
-    _keep.release(texObject_held)
+    if texObject_held:
+        _keep.release(texObject_held)
 
 
 def cudaGetTextureObjectResourceDesc(texObject):
@@ -5081,7 +5086,7 @@ def cudaGetTextureObjectResourceDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
-    pResDesc = _kinds["cudaResourceDesc"].ctype()
+    pResDesc = (_cudaResourceDesc.usual or _cudaResourceDesc.load())()
     if _status := _c.cudaGetTextureObjectResourceDesc(_byref(pResDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectResourceDesc")
     return pResDesc
@@ -5098,7 +5103,7 @@ def cudaGetTextureObjectTextureDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
-    pTexDesc = _kinds["cudaTextureDesc"].ctype()
+    pTexDesc = (_cudaTextureDesc.usual or _cudaTextureDesc.load())()
     if _status := _c.cudaGetTextureObjectTextureDesc(_byref(pTexDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectTextureDesc")
     return pTexDesc
@@ -5118,7 +5123,7 @@ def cudaGetTextureObjectResourceViewDesc(texObject):
     """
     if _type(texObject) is not int or texObject >> 64:
         texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
-    pResViewDesc = _kinds["cudaResourceViewDesc"].ctype()
+    pResViewDesc = (_cudaResourceViewDesc.usual or _cudaResourceViewDesc.load())()
     if _status := _c.cudaGetTextureObjectResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectResourceViewDesc")
     return pResViewDesc
@@ -5167,7 +5172,7 @@ def cudaGetSurfaceObjectResourceDesc(surfObject):
     """
     if _type(surfObject) is not int or surfObject >> 64:
         surfObject = _in.value(_kinds["cudaSurfaceObject_t"], surfObject, "surfObject")
-    pResDesc = _kinds["cudaResourceDesc"].ctype()
+    pResDesc = (_cudaResourceDesc.usual or _cudaResourceDesc.load())()
     if _status := _c.cudaGetSurfaceObjectResourceDesc(_byref(pResDesc), _word(surfObject)):
         raise _error(_status, "cudaGetSurfaceObjectResourceDesc")
     return pResDesc
@@ -5218,7 +5223,7 @@ def cudaLogsRegisterCallback(callbackFunc, userData=None):
     callbackFunc = _callbacks.Registration(
         _kinds["cudaLogsCallback_t"], callbackFunc, userData, 0, False, "callbackFunc"
     )
-    callback_out = _cudaLogsCallbackHandle.null()
+    callback_out = _null(_cudaLogsCallbackHandle.usual or _cudaLogsCallbackHandle.load())
     if _status := _c.cudaLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cudaLogsRegisterCallback")
     _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
@@ -5234,10 +5239,11 @@ def cudaLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _cudaLogsCallbackHandle.usual and callback is not None:
         callback = _cudaLogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.held_for("CUlogsCallbackEntry_st", callback)
+    callback_held = _keep.HELD and _keep.held_for("CUlogsCallbackEntry_st", callback)
     if _status := _c.cudaLogsUnregisterCallback(callback):
         raise _error(_status, "cudaLogsUnregisterCallback")
-    _keep.release(callback_held)
+    if callback_held:
+        _keep.release(callback_held)
 
 
 def cudaLogsCurrent(flags):
@@ -5311,7 +5317,7 @@ def cudaGraphCreate(flags):
     """
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    pGraph = _cudaGraph_t.null()
+    pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
     if _status := _c.cudaGraphCreate(_byref(pGraph), flags):
         raise _error(_status, "cudaGraphCreate")
     return pGraph
@@ -5350,7 +5356,7 @@ def cudaGraphAddKernelNode(graph, pDependencies, pNodeParams):
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
         _uses += _memory.used_by(pNodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddKernelNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5370,7 +5376,7 @@ def cudaGraphKernelNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    pNodeParams = _kinds["cudaKernelNodeParams"].ctype()
+    pNodeParams = (_cudaKernelNodeParams.usual or _cudaKernelNodeParams.load())()
     if _status := _c.cudaGraphKernelNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphKernelNodeGetParams")
     return pNodeParams
@@ -5435,7 +5441,7 @@ def cudaGraphKernelNodeGetAttribute(hNode, attr):
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
-    value_out = _kinds["cudaLaunchAttributeValue"].ctype()
+    value_out = (_cudaLaunchAttributeValue.usual or _cudaLaunchAttributeValue.load())()
     if _status := _c.cudaGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
         raise _error(_status, "cudaGraphKernelNodeGetAttribute")
     return value_out
@@ -5505,7 +5511,7 @@ def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
     if pCopyParams._objects or pCopyParams._b_base_ is not None:
         _check_cudaMemcpy3DParms(pCopyParams, "pCopyParams")
         _uses += _memory.used_by(pCopyParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemcpyNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5565,7 +5571,7 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
         src = _word(src)
     else:
         src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemcpyNodeToSymbol
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5637,7 +5643,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
         symbol = _word(symbol)
     else:
         symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemcpyNodeFromSymbol
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5705,7 +5711,7 @@ def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
         src = _word(src)
     else:
         src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemcpyNode1D
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5727,7 +5733,7 @@ def cudaGraphMemcpyNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    pNodeParams = _kinds["cudaMemcpy3DParms"].ctype()
+    pNodeParams = (_cudaMemcpy3DParms.usual or _cudaMemcpy3DParms.load())()
     if _status := _c.cudaGraphMemcpyNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemcpyNodeGetParams")
     return pNodeParams
@@ -5929,7 +5935,7 @@ def cudaGraphAddMemsetNode(graph, pDependencies, pMemsetParams):
     if pMemsetParams._objects or pMemsetParams._b_base_ is not None:
         _check_cudaMemsetParams(pMemsetParams, "pMemsetParams")
         _uses += _memory.used_by(pMemsetParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemsetNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -5949,7 +5955,7 @@ def cudaGraphMemsetNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    pNodeParams = _kinds["cudaMemsetParams"].ctype()
+    pNodeParams = (_cudaMemsetParams.usual or _cudaMemsetParams.load())()
     if _status := _c.cudaGraphMemsetNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemsetNodeGetParams")
     return pNodeParams
@@ -6012,7 +6018,7 @@ def cudaGraphAddHostNode(graph, pDependencies, pNodeParams):
         pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _uses += _memory.used_by(pNodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddHostNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -6032,7 +6038,7 @@ def cudaGraphHostNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    pNodeParams = _kinds["cudaHostNodeParams"].ctype()
+    pNodeParams = (_cudaHostNodeParams.usual or _cudaHostNodeParams.load())()
     if _status := _c.cudaGraphHostNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphHostNodeGetParams")
     return pNodeParams
@@ -6089,7 +6095,7 @@ def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
         pDependencies_array = _in.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddChildGraphNode
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, childGraph)
@@ -6109,7 +6115,7 @@ def cudaGraphChildGraphNodeGetGraph(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    pGraph = _cudaGraph_t.null()
+    pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
     if _status := _c.cudaGraphChildGraphNodeGetGraph(node, _byref(pGraph)):
         raise _error(_status, "cudaGraphChildGraphNodeGetGraph")
     return pGraph
@@ -6138,7 +6144,7 @@ def cudaGraphAddEmptyNode(graph, pDependencies=None):
         pDependencies_array = _in.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c.cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddEmptyNode")
     return pGraphNode
@@ -6171,7 +6177,7 @@ def cudaGraphAddEventRecordNode(graph, pDependencies, event):
         pDependencies_array = _in.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c.cudaGraphAddEventRecordNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
@@ -6190,7 +6196,7 @@ def cudaGraphEventRecordNodeGetEvent(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    event_out = _cudaEvent_t.null()
+    event_out = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
     if _status := _c.cudaGraphEventRecordNodeGetEvent(node, _byref(event_out)):
         raise _error(_status, "cudaGraphEventRecordNodeGetEvent")
     return event_out
@@ -6239,7 +6245,7 @@ def cudaGraphAddEventWaitNode(graph, pDependencies, event):
         pDependencies_array = _in.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c.cudaGraphAddEventWaitNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
@@ -6258,7 +6264,7 @@ def cudaGraphEventWaitNodeGetEvent(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    event_out = _cudaEvent_t.null()
+    event_out = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
     if _status := _c.cudaGraphEventWaitNodeGetEvent(node, _byref(event_out)):
         raise _error(_status, "cudaGraphEventWaitNodeGetEvent")
     return event_out
@@ -6313,7 +6319,7 @@ def cudaGraphAddExternalSemaphoresSignalNode(graph, pDependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddExternalSemaphoresSignalNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -6336,7 +6342,7 @@ def cudaGraphExternalSemaphoresSignalNodeGetParams(hNode):
     """
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
-    params_out = _kinds["cudaExternalSemaphoreSignalNodeParams"].ctype()
+    params_out = (_cudaExternalSemaphoreSignalNodeParams.usual or _cudaExternalSemaphoreSignalNodeParams.load())()
     if _status := _c.cudaGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cudaGraphExternalSemaphoresSignalNodeGetParams")
     return params_out
@@ -6403,7 +6409,7 @@ def cudaGraphAddExternalSemaphoresWaitNode(graph, pDependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddExternalSemaphoresWaitNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -6426,7 +6432,7 @@ def cudaGraphExternalSemaphoresWaitNodeGetParams(hNode):
     """
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
-    params_out = _kinds["cudaExternalSemaphoreWaitNodeParams"].ctype()
+    params_out = (_cudaExternalSemaphoreWaitNodeParams.usual or _cudaExternalSemaphoreWaitNodeParams.load())()
     if _status := _c.cudaGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cudaGraphExternalSemaphoresWaitNodeGetParams")
     return params_out
@@ -6493,7 +6499,7 @@ def cudaGraphAddMemAllocNode(graph, pDependencies, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaMemAllocNodeParams(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemAllocNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -6513,7 +6519,7 @@ def cudaGraphMemAllocNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    params_out = _kinds["cudaMemAllocNodeParams"].ctype()
+    params_out = (_cudaMemAllocNodeParams.usual or _cudaMemAllocNodeParams.load())()
     if _status := _c.cudaGraphMemAllocNodeGetParams(node, _byref(params_out)):
         raise _error(_status, "cudaGraphMemAllocNodeGetParams")
     return params_out
@@ -6551,7 +6557,7 @@ def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
         dptr = _word(dptr)
     else:
         dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddMemFreeNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -6639,7 +6645,7 @@ def cudaGraphClone(originalGraph):
     """
     if _type(originalGraph) is not _cudaGraph_t.usual and originalGraph is not None:
         originalGraph = _cudaGraph_t.convert(originalGraph, "originalGraph")
-    pGraphClone = _cudaGraph_t.null()
+    pGraphClone = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
     _call = _c.cudaGraphClone
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, originalGraph)
@@ -6666,7 +6672,7 @@ def cudaGraphNodeFindInClone(originalNode, clonedGraph):
         originalNode = _cudaGraphNode_t.convert(originalNode, "originalNode")
     if _type(clonedGraph) is not _cudaGraph_t.usual and clonedGraph is not None:
         clonedGraph = _cudaGraph_t.convert(clonedGraph, "clonedGraph")
-    pNode = _cudaGraphNode_t.null()
+    pNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c.cudaGraphNodeFindInClone(_byref(pNode), originalNode, clonedGraph):
         raise _error(_status, "cudaGraphNodeFindInClone")
     return pNode
@@ -6700,7 +6706,7 @@ def cudaGraphNodeGetContainingGraph(hNode):
     """
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
-    phGraph = _cudaGraph_t.null()
+    phGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
     if _status := _c.cudaGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cudaGraphNodeGetContainingGraph")
     return phGraph
@@ -7016,7 +7022,7 @@ def cudaGraphInstantiate(graph, flags):
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    pGraphExec = _cudaGraphExec_t.null()
+    pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
     _call = _c.cudaGraphInstantiate
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, graph)
@@ -7043,7 +7049,7 @@ def cudaGraphInstantiateWithFlags(graph, flags):
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(flags) is not int or flags >> 64:
         flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    pGraphExec = _cudaGraphExec_t.null()
+    pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
     _call = _c.cudaGraphInstantiateWithFlags
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, graph)
@@ -7070,7 +7076,7 @@ def cudaGraphInstantiateWithParams(graph, instantiateParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(instantiateParams) is not _cudaGraphInstantiateParams.usual:
         instantiateParams = _cudaGraphInstantiateParams.convert(_in.behind(instantiateParams), "instantiateParams")
-    pGraphExec = _cudaGraphExec_t.null()
+    pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
     _call = _c.cudaGraphInstantiateWithParams
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, graph)
@@ -7588,7 +7594,7 @@ def cudaGraphExecUpdate(hGraphExec, hGraph):
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     if _type(hGraph) is not _cudaGraph_t.usual and hGraph is not None:
         hGraph = _cudaGraph_t.convert(hGraph, "hGraph")
-    resultInfo = _kinds["cudaGraphExecUpdateResultInfo"].ctype()
+    resultInfo = (_cudaGraphExecUpdateResultInfo.usual or _cudaGraphExecUpdateResultInfo.load())()
     _call = _c.cudaGraphExecUpdate
     if _graphs.BY_NODE:
         _call = _graphs.copying(_call, hGraph)
@@ -7625,7 +7631,7 @@ def cudaGraphLaunch(graphExec, stream):
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    _uses = _keep.held_by("CUgraphExec_st", graphExec)
+    _uses = _keep.HELD and _keep.held_by("CUgraphExec_st", graphExec)
     _call = _c.cudaGraphLaunch
     if _uses:
         _call = _work.on_stream(_call, _uses, stream, position=1)
@@ -7642,10 +7648,11 @@ def cudaGraphExecDestroy(graphExec):
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
-    graphExec_held = _keep.held_for("CUgraphExec_st", graphExec)
+    graphExec_held = _keep.HELD and _keep.held_for("CUgraphExec_st", graphExec)
     if _status := _c.cudaGraphExecDestroy(graphExec):
         raise _error(_status, "cudaGraphExecDestroy")
-    _keep.release(graphExec_held)
+    if graphExec_held:
+        _keep.release(graphExec_held)
     if _pending.HOLDING:
         _pending.release_finished(thorough=True)
 
@@ -7711,7 +7718,7 @@ def cudaUserObjectCreate(ptr, destroy, initialRefcount, flags):
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     destroy = _callbacks.Registration(_kinds["cudaHostFn_t"], destroy, ptr, 0, True, "destroy")
-    object_out = _cudaUserObject_t.null()
+    object_out = _null(_cudaUserObject_t.usual or _cudaUserObject_t.load())
     if _status := _c.cudaUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
         raise _error(_status, "cudaUserObjectCreate")
     destroy.keep()
@@ -7834,7 +7841,7 @@ def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaGraphNodeParams(nodeParams, "nodeParams")
         _uses += _memory.used_by(nodeParams)
-    pGraphNode = _cudaGraphNode_t.null()
+    pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c.cudaGraphAddNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
@@ -7881,7 +7888,7 @@ def cudaGraphNodeGetParams(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    nodeParams = _kinds["cudaGraphNodeParams"].ctype()
+    nodeParams = (_cudaGraphNodeParams.usual or _cudaGraphNodeParams.load())()
     if _status := _c.cudaGraphNodeGetParams(node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphNodeGetParams")
     return nodeParams
@@ -8070,7 +8077,7 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
         numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
-    library = _cudaLibrary_t.null()
+    library = _null(_cudaLibrary_t.usual or _cudaLibrary_t.load())
     _status = _c.cudaLibraryLoadData(
         _byref(library),
         code,
@@ -8125,7 +8132,7 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
         numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
-    library = _cudaLibrary_t.null()
+    library = _null(_cudaLibrary_t.usual or _cudaLibrary_t.load())
     _status = _c.cudaLibraryLoadFromFile(
         _byref(library),
         fileName,
@@ -8154,10 +8161,11 @@ def cudaLibraryUnload(library):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    library_held = _keep.held_for("CUlib_st", library)
+    library_held = _keep.HELD and _keep.held_for("CUlib_st", library)
     if _status := _c.cudaLibraryUnload(library):
         raise _error(_status, "cudaLibraryUnload")
-    _keep.release(library_held)
+    if library_held:
+        _keep.release(library_held)
 
 
 def cudaLibraryGetKernel(library, name):
@@ -8173,7 +8181,7 @@ def cudaLibraryGetKernel(library, name):
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
     name = _in.string(name, "name")
-    pKernel = _cudaKernel_t.null()
+    pKernel = _null(_cudaKernel_t.usual or _cudaKernel_t.load())
     if _status := _c.cudaLibraryGetKernel(_byref(pKernel), library, name):
         raise _error(_status, "cudaLibraryGetKernel")
     return pKernel
@@ -8318,7 +8326,7 @@ def cudaDeviceGetDevResource(device, type):
         device = _in.value(_kinds["int"], device, "device")
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
-    resource = _kinds["cudaDevResource"].ctype()
+    resource = (_cudaDevResource.usual or _cudaDevResource.load())()
     if _status := _c.cudaDeviceGetDevResource(device, _byref(resource), type):
         raise _error(_status, "cudaDeviceGetDevResource")
     return resource
@@ -8353,7 +8361,7 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     if _type(input) is not _cudaDevResource.usual:
         input = _cudaDevResource.convert(_in.behind(input), "input")
     nbGroups = _one_c_uint(0)
-    remaining = _kinds["cudaDevResource"].ctype()
+    remaining = (_cudaDevResource.usual or _cudaDevResource.load())()
     _status = _c.cudaDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remaining), flags, minCount)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplitByCount")
@@ -8399,7 +8407,7 @@ def cudaDevSmResourceSplit(input, flags, groupParams, discover=None):
         _kinds["cudaDevSmResourceGroupParams"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
     result = _out.empty_array(_kinds["cudaDevResource"], nbGroups)
-    remainder = _kinds["cudaDevResource"].ctype()
+    remainder = (_cudaDevResource.usual or _cudaDevResource.load())()
     _status = _c.cudaDevSmResourceSplit(
         None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
     )
@@ -8428,7 +8436,7 @@ def cudaDevResourceGenerateDesc(resources):
     resources_array = _in.array(
         _kinds["cudaDevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
-    phDesc = _cudaDevResourceDesc_t.null()
+    phDesc = _null(_cudaDevResourceDesc_t.usual or _cudaDevResourceDesc_t.load())
     _status = _c.cudaDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
     _in.copy_back(_kinds["cudaDevResource"], resources, resources_array)
     if _status:
@@ -8458,7 +8466,7 @@ def cudaGreenCtxCreate(desc, device, flags):
         device = _in.value(_kinds["int"], device, "device")
     if _type(flags) is not int or flags >> 32:
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    phCtx = _cudaExecutionContext_t.null()
+    phCtx = _null(_cudaExecutionContext_t.usual or _cudaExecutionContext_t.load())
     if _status := _c.cudaGreenCtxCreate(_byref(phCtx), desc, device, flags):
         raise _error(_status, "cudaGreenCtxCreate")
     return phCtx
@@ -8497,7 +8505,7 @@ def cudaExecutionCtxGetDevResource(ctx, type):
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
-    resource = _kinds["cudaDevResource"].ctype()
+    resource = (_cudaDevResource.usual or _cudaDevResource.load())()
     if _status := _c.cudaExecutionCtxGetDevResource(ctx, _byref(resource), type):
         raise _error(_status, "cudaExecutionCtxGetDevResource")
     return resource
@@ -8559,7 +8567,7 @@ def cudaExecutionCtxStreamCreate(ctx, flags, priority):
         flags = _in.value(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
         priority = _in.value(_kinds["int"], priority, "priority")
-    phStream = _cudaStream_t.null()
+    phStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
     if _status := _c.cudaExecutionCtxStreamCreate(_byref(phStream), ctx, flags, priority):
         raise _error(_status, "cudaExecutionCtxStreamCreate")
     return phStream
@@ -8598,7 +8606,7 @@ def cudaStreamGetDevResource(hStream, type):
         hStream = _cudaStream_t.convert(hStream, "hStream")
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
-    resource = _kinds["cudaDevResource"].ctype()
+    resource = (_cudaDevResource.usual or _cudaDevResource.load())()
     if _status := _c.cudaStreamGetDevResource(hStream, _byref(resource), type):
         raise _error(_status, "cudaStreamGetDevResource")
     return resource
@@ -8647,7 +8655,7 @@ def cudaDeviceGetExecutionCtx(device):
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
         device = _in.value(_kinds["int"], device, "device")
-    ctx = _cudaExecutionContext_t.null()
+    ctx = _null(_cudaExecutionContext_t.usual or _cudaExecutionContext_t.load())
     if _status := _c.cudaDeviceGetExecutionCtx(_byref(ctx), device):
         raise _error(_status, "cudaDeviceGetExecutionCtx")
     return ctx
@@ -8684,7 +8692,7 @@ def cudaGetFuncBySymbol(symbolPtr):
         symbolPtr = _word(symbolPtr)
     else:
         symbolPtr, _uses = _memory.take(symbolPtr, 0, "symbolPtr", _uses)
-    functionPtr = _cudaFunction_t.null()
+    functionPtr = _null(_cudaFunction_t.usual or _cudaFunction_t.load())
     if _status := _c.cudaGetFuncBySymbol(_byref(functionPtr), symbolPtr):
         raise _error(_status, "cudaGetFuncBySymbol")
     return functionPtr
@@ -8704,7 +8712,7 @@ def cudaGetKernel(entryFuncAddr):
         entryFuncAddr = _word(entryFuncAddr)
     else:
         entryFuncAddr, _uses = _memory.take(entryFuncAddr, 0, "entryFuncAddr", _uses)
-    kernelPtr = _cudaKernel_t.null()
+    kernelPtr = _null(_cudaKernel_t.usual or _cudaKernel_t.load())
     if _status := _c.cudaGetKernel(_byref(kernelPtr), entryFuncAddr):
         raise _error(_status, "cudaGetKernel")
     return kernelPtr
@@ -8904,6 +8912,8 @@ def _check_cudaResourceDesc(record, name):
 
 
 _linker.declare_functions()
+_cudaArrayMemoryRequirements = _linker.lazy_class("cudaArrayMemoryRequirements")
+_cudaArraySparseProperties = _linker.lazy_class("cudaArraySparseProperties")
 _cudaArray_t = _linker.lazy_class("cudaArray_t")
 _cudaAsyncCallbackHandle_t = _linker.lazy_class("cudaAsyncCallbackHandle_t")
 _cudaChannelFormatDesc = _linker.lazy_class("cudaChannelFormatDesc")
@@ -8929,8 +8939,10 @@ _cudaExternalSemaphore_t = _linker.lazy_class("cudaExternalSemaphore_t")
 _cudaFlushGPUDirectRDMAWritesScope = _linker.lazy_class("cudaFlushGPUDirectRDMAWritesScope")
 _cudaFlushGPUDirectRDMAWritesTarget = _linker.lazy_class("cudaFlushGPUDirectRDMAWritesTarget")
 _cudaFuncAttribute = _linker.lazy_class("cudaFuncAttribute")
+_cudaFuncAttributes = _linker.lazy_class("cudaFuncAttributes")
 _cudaFuncCache = _linker.lazy_class("cudaFuncCache")
 _cudaFunction_t = _linker.lazy_class("cudaFunction_t")
+_cudaGraphExecUpdateResultInfo = _linker.lazy_class("cudaGraphExecUpdateResultInfo")
 _cudaGraphExec_t = _linker.lazy_class("cudaGraphExec_t")
 _cudaGraphInstantiateParams = _linker.lazy_class("cudaGraphInstantiateParams")
 _cudaGraphMemAttributeType = _linker.lazy_class("cudaGraphMemAttributeType")
@@ -8968,6 +8980,7 @@ _cudaMemoryAdvise = _linker.lazy_class("cudaMemoryAdvise")
 _cudaMemsetParams = _linker.lazy_class("cudaMemsetParams")
 _cudaMipmappedArray_t = _linker.lazy_class("cudaMipmappedArray_t")
 _cudaPitchedPtr = _linker.lazy_class("cudaPitchedPtr")
+_cudaPointerAttributes = _linker.lazy_class("cudaPointerAttributes")
 _cudaResourceDesc = _linker.lazy_class("cudaResourceDesc")
 _cudaResourceViewDesc = _linker.lazy_class("cudaResourceViewDesc")
 _cudaSharedMemConfig = _linker.lazy_class("cudaSharedMemConfig")

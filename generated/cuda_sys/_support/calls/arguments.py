@@ -180,8 +180,8 @@ def _packed(kind: Kind, given: list[Any], mutable: bool) -> Any:
         return None
     if not mutable:
         return b"".join(given)
-    view: Any = writable_view(space := bytearray().join(given))
-    view.space = space
+    view: Any = writable_view(storage := bytearray().join(given))
+    view.storage = storage
     return view
 
 
@@ -199,7 +199,7 @@ def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
     """Shows, in a list of records, what the call wrote to their copies."""
     if converted is None or converted is given:
         return
-    if hasattr(converted, "space") and converted.space == b"".join(given):
+    if hasattr(converted, "storage") and converted.storage == b"".join(given):
         return
     for position, record in enumerate(given):
         if isinstance(record, kind.ctype):

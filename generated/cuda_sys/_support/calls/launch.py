@@ -41,20 +41,20 @@ def launch(PARAMETERS):
         frame = frames.pop()
     except IndexError:
         frame = new_frame()
-    space, configuration, pointers = frame
+    storage, configuration, pointers = frame
     try:
         if ONLY_ADDRESSES:
-            pack(space, start, SETTINGS named or 0, WITH_ADDRESSES)
+            pack(storage, start, SETTINGS named or 0, WITH_ADDRESSES)
         elif not (framework := FIRST_FRAMEWORK):
-            pack(space, start, SETTINGS named or 0, WITHOUT_ARRAYS)
+            pack(storage, start, SETTINGS named or 0, WITHOUT_ARRAYS)
         elif (chosen := framework.settled(named)) is not None:
             READERS = readers.get(framework) or readers_for(framework)
-            pack(space, start, SETTINGS chosen or legacy, WITH_ARRAYS)
+            pack(storage, start, SETTINGS chosen or legacy, WITH_ARRAYS)
         else:
-            space = None
+            storage = None
     except Exception:
-        space = None
-    if space is None:
+        storage = None
+    if storage is None:
         status = the_long_way(frame, (SETTINGS), named, (ARGUMENTS))
     else:
         status = launch_kernel(configuration, function, pointers, None)
@@ -98,7 +98,7 @@ def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
         return "".join(f"{(pointer if at in pointers else form).format(at)}, " for at, form in enumerate(others))
 
     arguments = "".join(f"argument_{at}, " for at in range(len(parameters)))
-    words = {
+    replacements = {
         "PARAMETERS": arguments if bound else f"grid, block, {arguments}*, stream=None, shared=0",
         "ARGUMENTS": arguments,
         "SETTINGS": "" if bound else "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,",
@@ -110,7 +110,7 @@ def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
         "WITH_ARRAYS": values("read_{0}(argument_{0})"),
     }
     source = "\n".join("" if bound and line.endswith("# unbound") else line for line in _SOURCE.split("\n"))
-    for word, text in words.items():
+    for word, text in replacements.items():
         source = source.replace(word, text)
     return compile("\n" * (_FIRST_LINE - 1) + source, _compiled.__code__.co_filename, "exec")
 
@@ -138,11 +138,11 @@ class _Kernel:
 
     def _new_frame(self, settings: Sequence[int] = ()) -> tuple[Any, Any, Any]:
         align = max([8, *(parameter.align for parameter in self._parameters)])
-        space = allocate(ctypes.c_char * self._size, align)
+        storage = allocate(ctypes.c_char * self._size, align)
         if settings:
-            self._pack_settings(space, 0, *settings)
-        addresses = (c_void_p * len(self._offsets))(*(addressof(space) + offset for offset in self._offsets))
-        return memoryview(space), ctypes.byref(space), ctypes.byref(addresses)
+            self._pack_settings(storage, 0, *settings)
+        addresses = (c_void_p * len(self._offsets))(*(addressof(storage) + offset for offset in self._offsets))
+        return memoryview(storage), ctypes.byref(storage), ctypes.byref(addresses)
 
     def _readers_for(self, framework: Any) -> list[Any]:
         pointers = (parameter for parameter in self._parameters if isinstance(parameter, Pointer))
@@ -153,9 +153,9 @@ class _Kernel:
 
     def _the_long_way(self, frame: Any, settings: Sequence[Any], stream: int | None, arguments: Sequence[Any]) -> Any:
         """It says what is wrong, and sees to order and lifetimes."""
-        (space, configuration, pointers), launcher = frame, self._launcher
+        (storage, configuration, pointers), launcher = frame, self._launcher
         if settings:
-            self._pack_settings(space, 0, *self._checked_settings(settings))
+            self._pack_settings(storage, 0, *self._checked_settings(settings))
         values: list[Any] = []
         uses: list[Any] = []
         for position, parameter in enumerate(self._parameters):
@@ -164,7 +164,7 @@ class _Kernel:
             uses += used
 
         def start(chosen: int) -> Any:
-            self._pack_rest(space, self._stream_at, chosen or launcher.legacy, *values)
+            self._pack_rest(storage, self._stream_at, chosen or launcher.legacy, *values)
             return launcher.launch_kernel(configuration, self._function, pointers, None)
 
         return work.run(start, uses, stream, launcher.default) if uses else start(stream or launcher.default)

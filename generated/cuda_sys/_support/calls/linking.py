@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from types import MethodType, ModuleType
 
 from .. import TRACING
@@ -71,11 +70,10 @@ class LazyClass:
             self.convert = quicker(kind)  # type: ignore[method-assign]
         return _converted(kind, given, name)
 
-    def null(self) -> Any:
-        """A handle for C to fill in. Later calls go straight to ctypes, past this method and `__init__`."""
+    def load(self) -> Any:
+        """A handle's or a record's class itself."""
         self.usual = self._kinds[self._spec].ctype
-        self.null = MethodType(ctypes.c_void_p.__new__, self.usual)  # type: ignore[method-assign]
-        return self.null()
+        return self.usual
 
 
 class Linker:

@@ -26,7 +26,7 @@ class Out(BaseRole):
         if draft.spelling.handle(target):
             self.template, self.cls = "out_handle", draft.class_of(target)
         elif isinstance(behind, ir.Record):
-            self.template = "out_record"
+            self.template, self.cls = "out_record", draft.class_of(target)
             self.presets = dict(self._preset(behind, argument) for argument in arguments)
         elif self.box:
             self.template, self.enum = "out_number", self.spec if behind else ""

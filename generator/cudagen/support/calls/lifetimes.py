@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 Key = tuple[str, int]
-_held: dict[Key, dict[object, tuple[int, object]]] = {}
+HELD: dict[Key, dict[object, tuple[int, object]]] = {}
 _held_lock = RLock()
 _tokens = count(1)
 
 
 def _number(value: Any) -> int:
+    if type(value) is int:
+        return value
+    if isinstance(value, ctypes.c_void_p):
+        return value.value or 0
     if isinstance(value, (*POINTER_LIKE, ByRef)):
         return pointer_value(value)
     if isinstance(value, bytes):
@@ -34,7 +38,7 @@ def hold(sort: str, key: Any, target: object, slot: object = None) -> None:
     """
     token = next(_tokens)
     with _held_lock:  # or a release in another thread could drop the key's dict between these two steps
-        held = _held.setdefault((sort, _number(key)), {})
+        held = HELD.setdefault((sort, _number(key)), {})
         replaced = held.get(slot)
         held[token if slot is None else slot] = token, target
     del replaced  # outside the lock, as in `release`
@@ -42,20 +46,19 @@ def hold(sort: str, key: Any, target: object, slot: object = None) -> None:
 
 def held_by(sort: str, key: Any) -> tuple[object, ...]:
     """As one use, for work that must outlive a release of the key."""
-    held = _held.get((sort, _number(key))) if _held else None
+    held = HELD.get((sort, _number(key)))
     return (list(held.values()),) if held else ()
 
 
 def slots(sort: str, key: Any) -> dict[object, tuple[int, object]]:
     """What is held in each, behind its token."""
-    return _held.get((sort, _number(key)), {})
+    return HELD.get((sort, _number(key)), {})
 
 
 def held_for(sort: str, key: Any) -> tuple[Key, set[int]]:
     """Taken before the call that frees the key: right after it, another thread may be given the same key."""
-    if not _held:
-        return (sort, 0), set()
-    return (sort, _number(key)), {token for token, _ in list(_held.get((sort, _number(key)), {}).values())}
+    held = HELD.get(found := (sort, _number(key)))
+    return found, {token for token, _ in list(held.values())} if held else set()
 
 
 def release(holding: tuple[Key, set[int]]) -> None:
@@ -63,8 +66,8 @@ def release(holding: tuple[Key, set[int]]) -> None:
     if not tokens:
         return
     with _held_lock:
-        held = _held.get(key, {})
+        held = HELD.get(key, {})
         dropped = [held.pop(slot) for slot, (token, _) in list(held.items()) if token in tokens]
         if not held:
-            _held.pop(key, None)
+            HELD.pop(key, None)
     dropped.clear()  # their finalizers may block, so they run outside the lock

@@ -33,8 +33,8 @@ def subclass(base: Any, name: str, namespace: dict[str, Any]) -> Any:
 
 
 def allocate(cls: Any, align: int) -> Any:
-    space = bytearray(sizeof(cls) + align)
-    return cls.from_buffer(space, -addressof(ctypes.c_char.from_buffer(space)) % align)
+    storage = bytearray(sizeof(cls) + align)
+    return cls.from_buffer(storage, -addressof(ctypes.c_char.from_buffer(storage)) % align)
 
 
 def _owner(view: Any) -> Any:
