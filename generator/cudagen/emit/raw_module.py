@@ -33,7 +33,7 @@ _WRITING_ROLES = frozenset(
     }
     | {"query", "query_text", "query_bytes", "sized_text", "sized_bytes", "sized_list"}
 )
-_ROOM = WIDTH - 12  # for a line of an entry: those of a platform's variants lie deepest
+_ENTRY_WIDTH = WIDTH - 12  # for a line of an entry: those of a platform's variants lie deepest
 _INDENT = "    "
 
 Entry = tuple[str, ...]  # its lines
@@ -41,14 +41,14 @@ Entry = tuple[str, ...]  # its lines
 
 def _entry(name: str, *values: object) -> Entry:
     line = f'"{name}": ({", ".join(map(literal, values))}),'
-    if len(line) <= _ROOM + 4:
+    if len(line) <= _ENTRY_WIDTH + 4:
         return (line,)
     lines = (line for value in values for line in _value_lines(value))
     return (f'"{name}": (', *lines, "),")
 
 
 def _value_lines(value: object) -> list[str]:
-    *first, last = literal_pieces(value, _ROOM - 1)
+    *first, last = literal_pieces(value, _ENTRY_WIDTH - 1)
     return [_INDENT + line for line in (*first, f"{last},")]
 
 
@@ -56,7 +56,9 @@ def _entry_with_rows(name: str, *values: object, rows: Iterable[str], options: o
     """The rows are one text, which loads in a third less time than tuples. They hold only names and numbers."""
     lines = [f'"{name}": ({", ".join(map(literal, values))}, """']
     for row in rows:
-        *first, last = textwrap.wrap(row, _ROOM - 2, break_long_words=False) if len(row) > _ROOM else [row]
+        *first, last = (
+            textwrap.wrap(row, _ENTRY_WIDTH - 2, break_long_words=False) if len(row) > _ENTRY_WIDTH else [row]
+        )
         lines += [*(f"{_INDENT}{part} \\" for part in first), _INDENT + last]
     if not options:
         return (*lines, '"""),')
@@ -218,7 +220,11 @@ def raw_table(spelling: Spelling, passed_by_value: set[str], only_used: bool, do
         if handle not in spelling.taken
     ]
     docs = [
-        (f'"{spelling.name(name)}": (', *(_INDENT + piece for piece in literal_pieces(item.doc.text, _ROOM)), "),")
+        (
+            f'"{spelling.name(name)}": (',
+            *(_INDENT + piece for piece in literal_pieces(item.doc.text, _ENTRY_WIDTH)),
+            "),",
+        )
         for name, item in module.items.items()
         if docstrings and item.doc.text
     ]

@@ -19,7 +19,7 @@ float32, float64 = struct.Struct("f").pack, struct.Struct("d").pack
 _ON_DEVICE = "the library expects it on the device: pass a device array, or a c_void_p for an address"
 
 
-class _Room(ctypes.c_double * 8):  # type: ignore[misc]
+class _Storage(ctypes.c_double * 8):  # type: ignore[misc]
     """For the numbers that a call gives back."""
 
     element: Element
@@ -56,13 +56,13 @@ def scalar(
     return take(given, name, uses, element, False, count, device=device, optional=optional)
 
 
-def _room(element: Element, count: int, content: bytes = b"") -> _Room:
-    room = _Room()
-    room.element, room.count = element, count
-    if count * element.size > ctypes.sizeof(room):
-        ctypes.resize(room, count * element.size)
-    ctypes.memmove(room, content, len(content))
-    return room
+def _room(element: Element, count: int, content: bytes = b"") -> _Storage:
+    storage = _Storage()
+    storage.element, storage.count = element, count
+    if count * element.size > ctypes.sizeof(storage):
+        ctypes.resize(storage, count * element.size)
+    ctypes.memmove(storage, content, len(content))
+    return storage
 
 
 def updated(given: Any, name: str, uses: Uses, element: str | None, device: Any, count: int = 1) -> tuple[Any, Uses]:
@@ -86,7 +86,7 @@ def result(given: Any, name: str, uses: Uses, element: str | None, device: Any, 
 
 def returned(passed: Any) -> Any:
     """None if the caller has brought the memory."""
-    if type(passed) is not _Room:
+    if type(passed) is not _Storage:
         return None
     numbers = passed.element.unpack(bytes(passed)[: passed.count * passed.element.size])
     return numbers if passed.count > 1 else numbers[0]
