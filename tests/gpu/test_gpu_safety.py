@@ -159,7 +159,9 @@ def kernel_node(kernel, y, x):
     return cu.CUDA_KERNEL_NODE_PARAMS(func=kernel("accumulate"), blockDimX=32, kernelParams=[y, x, c_int(32)], **sizes)
 
 
-@pytest.mark.parametrize("way", ["captured", "added", "set", "set in a child", "set in the executable"])
+@pytest.mark.parametrize(
+    "way", ["captured", "added", "set", "set in a child", "set in a record", "set in the executable"]
+)
 def test_what_a_graph_uses_lives_as_long_as_its_executables(torch, full, accumulate, kernel, stream, way):
     y, x, other = full(0), full(2), full(50)
     torch.cuda.synchronize()
@@ -168,7 +170,7 @@ def test_what_a_graph_uses_lives_as_long_as_its_executables(torch, full, accumul
     else:
         graph = cu.cuGraphCreate(0)
         node = cu.cuGraphAddKernelNode(graph, [], kernel_node(kernel, y, x if way == "added" else other))
-    if way in ("set", "set in a child"):
+    if way in ("set", "set in a child", "set in a record"):
         cu.cuGraphKernelNodeSetParams(node, kernel_node(kernel, y, x))
     if way == "set in the executable":
         executable = cu.cuGraphInstantiate(graph, 0)
@@ -176,6 +178,9 @@ def test_what_a_graph_uses_lives_as_long_as_its_executables(torch, full, accumul
     else:
         if way == "set in a child":
             cu.cuGraphAddChildGraphNode(copy := cu.cuGraphCreate(0), [], graph)
+        elif way == "set in a record":
+            child = cu.CUgraphNodeParams(type=cu.CU_GRAPH_NODE_TYPE_GRAPH, graph=(graph,))
+            cu.cuGraphAddNode(copy := cu.cuGraphCreate(0), dependencies=[], dependencyData=None, nodeParams=child)
         else:
             copy = cu.cuGraphClone(graph)
         executable = cu.cuGraphInstantiate(copy, 0)

@@ -66,3 +66,8 @@ import sys
 assert "cuda_sys._support.tracing" not in sys.modules and not hasattr(cu.cuInit, "__wrapped__")
 """
     assert trace(code, setting) == []
+
+
+def test_owned_finds_a_traced_functions_counterpart(trace):
+    lines = trace("import cuda_sys\nwith cuda_sys.owned(cu.cuMemHostRegister, 8, 4, 0): pass")
+    assert lines == ["cuMemHostRegister(8, 4, 0) -> None", "cuMemHostUnregister(8) -> None"]

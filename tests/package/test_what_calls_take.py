@@ -107,6 +107,7 @@ REFUSED = [
     (lambda cu: launch(cu, ctypes.cast(ctypes.pointer(c_double()), c_void_p)), "the value itself"),
     (lambda cu: launch(cu, ctypes.byref(c_double())), "the value itself"),
     (lambda cu: launch(cu, np.zeros(1)), "not host memory"),
+    (lambda cu: cu.prepare_kernel(1, [ctypes.c_size_t])(1, 1, np.array([5])), "not an array"),
     (lambda cu: cu.prepare_kernel(1, [POINTER(c_float)])(1, 1, typed("<f8")), "not float64"),
     (lambda cu: cu.prepare_kernel(1, [POINTER(c_float)])(1, 1, typed(">f4")), "byte-swapped"),
     (lambda cu: cu.prepare_kernel(1, [POINTER(package_of(cu).bfloat16)])(1, 1, typed("<f2")), "not float16"),

@@ -9201,6 +9201,8 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
     _call = _c.cuGraphAddNode_v2
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(
         _byref(phGraphNode),
         hGraph,
@@ -9255,6 +9257,8 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
     _call = _c.cuGraphAddNode_v3
     if _uses:
         _call = _graphs.in_graph(_call, _uses, hGraph)
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(
         _byref(phGraphNode),
         hGraph,
@@ -9288,6 +9292,8 @@ def cuGraphNodeSetParams(hNode, nodeParams):
     _call = _c.cuGraphNodeSetParams
     if _uses:
         _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams")
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams")
 
@@ -9313,6 +9319,8 @@ def cuGraphNodeSetParams_v2(hNode, nodeParams):
     _call = _c.cuGraphNodeSetParams_v2
     if _uses:
         _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams_v2")
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams_v2")
 
@@ -9358,6 +9366,8 @@ def cuGraphExecNodeSetParams(hGraphExec, hNode, nodeParams):
     _call = _c.cuGraphExecNodeSetParams
     if _uses:
         _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecNodeSetParams")
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecNodeSetParams")
 

@@ -7845,6 +7845,8 @@ def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
     _call = _c.cudaGraphAddNode
     if _uses:
         _call = _graphs.in_graph(_call, _uses, graph)
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(
         _byref(pGraphNode), graph, pDependencies_array, dependencyData_array, _word(numDependencies), _byref(nodeParams)
     ):
@@ -7873,6 +7875,8 @@ def cudaGraphNodeSetParams(node, nodeParams):
     _call = _c.cudaGraphNodeSetParams
     if _uses:
         _call = _graphs.in_node(_call, _uses, node, "cudaGraphNodeSetParams")
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphNodeSetParams")
 
@@ -7922,6 +7926,8 @@ def cudaGraphExecNodeSetParams(graphExec, node, nodeParams):
     _call = _c.cudaGraphExecNodeSetParams
     if _uses:
         _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", graphExec, node, "cudaGraphExecNodeSetParams")
+    if _graphs.BY_NODE:
+        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
     if _status := _call(graphExec, node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExecNodeSetParams")
 

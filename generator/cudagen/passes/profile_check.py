@@ -38,6 +38,7 @@ _SORTS = {
     "status.logs": ("function", "function"),
     **{f"work.{key}": ("opaque struct",) for key in ("graph", "node", "executable")},
     "work.stream_fields": ("record", "field"),
+    "work.node_record": ("record",),
     "work.copy_kinds": ("constant",),
 }
 

@@ -83,6 +83,7 @@ class Work(NamedTuple):
     graph: str = ""
     node: str = ""
     executable: str = ""
+    node_record: str = ""
     stream_fields: Mapping[str, str] = {}
     copy_kinds: Mapping[str, Places] = {}
     # These are patterns for the names of functions.

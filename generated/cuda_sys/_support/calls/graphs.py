@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-_CHILD_GRAPH_NODE = 4
+_CHILD_GRAPH_NODE, _CONDITIONAL_NODE = 4, 13
 # What nodes were given after they were made. A node does not say which graph it is in, so no user object can hold that.
 BY_NODE: dict[int, dict[str, list[Any]]] = {}
 
@@ -47,25 +47,32 @@ def in_executable(function: Any, uses: Sequence[Any], sort: str, executable: Any
     return _then(function, lambda: lifetimes.hold(sort, executable, described(uses), (int(node or 0), slot)))
 
 
-def _nodes(graph: int) -> list[int]:
-    """Those of its child graphs too."""
+def _nodes(graph: int) -> dict[int, int]:
+    """Each with its type, those of its child graphs too."""
     count = Word()
     if driver.cuGraphGetNodes(as_word(graph), None, count) or not count[0]:
-        return []
-    listed = (c_uint64 * count[0])()
+        return {}
+    listed, found = (c_uint64 * count[0])(), {}
     driver.cuGraphGetNodes(as_word(graph), listed, count)
-    found = listed[: count[0]]
-    for node in list(found):
+    for node in listed[: count[0]]:
         sort, child = Word(), Word()
         driver.cuGraphNodeGetType(as_word(node), sort)
+        found[node] = sort[0]
         if sort[0] == _CHILD_GRAPH_NODE and not driver.cuGraphChildGraphNodeGetGraph(as_word(node), child):
-            found += _nodes(child[0])
+            found |= _nodes(child[0])
     return found
+
+
+def child_in(node_record: Any) -> Any:
+    return node_record.graph.graph if node_record.type == _CHILD_GRAPH_NODE else None
 
 
 def copying(function: Any, graph: Any) -> Any:
     """For a call that makes a clone or an executable. The graph has a user object just for that long, to pass on."""
-    uses = [dict(found) for node in (_nodes(int(graph)) if graph else ()) if (found := BY_NODE.get(node))]
+    nodes = _nodes(int(graph)) if graph else {}
+    # The driver does not list the bodies of a conditional node, so any node may be in one.
+    copied = list(BY_NODE if _CONDITIONAL_NODE in nodes.values() else nodes)
+    uses = [dict(found) for node in copied if (found := BY_NODE.get(node))]
 
     def call(*arguments: Any) -> Any:
         user_object = hold_in_graph(int(graph), uses)

@@ -56,14 +56,13 @@ class Number(Parameter):
             self.quick = _not_an_array
 
     def convert(self, value: Any) -> tuple[Any, tuple[Any, ...]]:
-        is_array = hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
-        if self.code == "Q" and is_array:  # people declare addresses so
-            return Pointer(c_void_p).convert(value)
+        if self.code == "Q" and hasattr(value, "__len__"):
+            raise TypeError("expected a number, not an array; declare an address as c_void_p")
         return self._kind.convert(value), ()
 
 
 def _not_an_array(value: Any) -> int | None:
-    """An array of one item would pass for its value."""
+    """An array of one item would pass for its value, where its address may be meant."""
     return value if type(value) is int else None if hasattr(value, "__len__") else index(value)
 
 

@@ -39,13 +39,9 @@ def is_from_cuda_bindings(cls: type) -> bool:
 
 def as_integer(value: Any) -> int:
     """Like `operator.index`, but also for NumPy's bool and the integer types of cuda.bindings, which lack that."""
-    cls = type(value)
-    if hasattr(cls, "__index__"):
-        return index(value)
-    is_number = ("numpy", "generic") in lineage(cls) and value.dtype.kind == "b"
-    return (
-        int(value) if is_number or is_from_cuda_bindings(cls) and cls.__name__.startswith(_INTEGERS) else index(value)
-    )
+    name = type(value).__name__
+    is_number = name in ("bool", "bool_") or name.startswith(_INTEGERS) and is_from_cuda_bindings(type(value))
+    return int(value) if is_number else index(value)
 
 
 def _address(value: Any) -> Region:
@@ -122,7 +118,8 @@ def _choose(cls: type) -> Callable[[Any], Region]:
     if ("numpy", "MaskedArray") in bases:
         return _masked
     is_array = any(hasattr(cls, name) for name in ("__len__", "__cuda_array_interface__", "__dlpack__"))
-    if hasattr(cls, "__index__") and not is_array and not issubclass(cls, ctypes._SimpleCData):
+    is_integer = hasattr(cls, "__index__") and not is_array and not issubclass(cls, ctypes._SimpleCData)
+    if is_integer or ("numpy", "integer") in bases:  # newer NumPy gives its scalars DLPack
         return _number_or_data
     if (cls.__module__, cls.__name__) in (("numpy", "ndarray"), ("array", "array"), ("mmap", "mmap")):
         PLAIN_BUFFERS.add(cls)

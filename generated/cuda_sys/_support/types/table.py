@@ -75,6 +75,14 @@ def _complete(record: Kind) -> None:
         _incomplete.remove(record)
 
 
+def _restore_layout_module() -> None:
+    """From 3.14 on, ctypes imports a module for each record, and at exit `sys.modules` is empty.
+
+    The package's own 16-bit floats have made ctypes load it.
+    """
+    sys.modules.update({"ctypes": ctypes, "ctypes._layout": vars(ctypes)["_layout"]})
+
+
 class Kinds(dict[str, Kind]):
     """Finished kinds by their notation. Reading needs no lock."""
 
@@ -83,6 +91,8 @@ class Kinds(dict[str, Kind]):
 
     def __missing__(self, spec: str) -> Kind:
         with LOCK:
+            if sys.version_info >= (3, 14) and sys.is_finalizing():
+                _restore_layout_module()
             kind = self._table.declare(spec)
             kind.complete()
             while _incomplete:
