@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 HEADERS := --header cuda.h --header cuda_runtime_api.h --header nvrtc.h
 RELEASES := 11.8 12.0 12.4 12.8 12.9 13.0 13.5
+OLDER_HEADERS := .toolkits/headers-12.9/.ready .toolkits/headers-13.0/.ready
 LIBRARY_WHEELS := nvidia-nvjitlink nvidia-nvfatbin nvidia-nvvm nvidia-nvml-dev nvidia-cublas nvidia-cufft \
 	nvidia-curand nvidia-cusparse nvidia-cusolver nvidia-cudnn-cu13 nvidia-nccl-cu13 nvidia-cuda-cupti \
 	nvidia-cuda-profiler-api nvidia-cuda-cccl nvidia-npp nvidia-cufile nvidia-nvtx nvidia-cusparselt-cu13
@@ -35,7 +36,7 @@ lint: $(VENV)/.dev
 test-releases: $(VENV)/.dev $(RELEASES:%=.toolkits/%/.ready)
 	$(BIN)/pytest -n auto -m releases $(ARGS)
 
-test-libraries: $(VENV)/.dev .toolkits/libraries/.ready
+test-libraries: $(VENV)/.dev .toolkits/libraries/.ready $(OLDER_HEADERS) .toolkits/nvmath/.ready
 	$(BIN)/pytest -n auto -m libraries $(ARGS)
 
 # aarch64 under qemu and Windows under Wine. tests/platforms/emulators.py names the Debian packages.
@@ -68,6 +69,16 @@ $(VENV)/.%: $(VENV)/.ready
 
 .toolkits/libraries/.ready: | $(VENV)/.ready
 	$(PIP) --no-deps --upgrade --target $(@D) $(call wheels,13.5) $(LIBRARY_WHEELS)
+	touch $@
+
+# Unlike the wheels, these packages hold the headers without the libraries.
+.toolkits/headers-%/.ready:
+	micromamba create --quiet --yes --no-deps --prefix $(abspath $(@D)) --channel conda-forge cuda-version=$* \
+		$(patsubst %,lib%-dev,cublas cufft curand cusparse cusolver) $(patsubst %,cuda-%_linux-64,cudart-dev crt-dev cccl)
+	touch $@
+
+.toolkits/nvmath/.ready: | $(VENV)/.ready
+	$(PIP) --no-deps --upgrade --target $(@D) nvmath-python==1.1.0
 	touch $@
 
 .toolkits/bench/.ready: | $(VENV)/.ready

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import calls, commands, every_function, gpu, growth, imports, pages, records, tensors
+from . import calls, commands, every_function, gpu, growth, imports, libraries, pages, records, tensors
 from .harness import ROOT, Bench
 
 SECTIONS = {
@@ -20,6 +20,7 @@ SECTIONS = {
     "scale": commands.scale,
     "pages": pages.run,
     "gpu": gpu.run,
+    "libraries": libraries.run,
     "tensors": tensors.run,
 }
 

@@ -6,11 +6,12 @@ import re
 import shutil
 import sys
 import tomllib
+import weakref
 from fnmatch import fnmatchcase
 
 import pytest
 
-from helpers import CC, ROOT, cudagen, import_from, needs_clang, run, write
+from helpers import CC, ROOT, cudagen, import_from, needs_clang, python, run, write
 
 pytestmark = pytest.mark.libraries
 TOOLKIT = ROOT / ".toolkits" / "libraries"
@@ -240,6 +241,67 @@ def test_descriptors_keep_what_they_were_given(checked):
     sparse.cusparseSetMatFillMode(matrix, sparse.CUSPARSE_FILL_MODE_UPPER)
     assert sparse.cusparseGetMatFillMode(matrix) is sparse.CUSPARSE_FILL_MODE_UPPER
     sparse.cusparseDestroyMatDescr(matrix)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("MatrixLayout", (0, 1, 1, 1)),
+        ("MatmulDesc", (68, 0)),
+        ("MatrixTransformDesc", (0,)),
+        ("EmulationDesc", ()),
+        ("MatmulPreference", ()),
+    ],
+)
+def test_each_attribute_of_cublaslt_has_the_size_that_the_library_says(name, arguments, checked, raw):
+    """It refuses any other."""
+    lt = checked("cublaslt")
+    descriptor = getattr(lt, f"cublasLt{name}Create")(*arguments)
+    get, ask = (getattr(module, f"cublasLt{name}GetAttribute") for module in (lt, raw("cublaslt")))
+    for attribute in getattr(lt, f"cublasLt{name}Attributes_t", None) or lt.cublasLtMatrixLayoutAttribute_t:
+        assert not ask(descriptor, attribute, None, 0, ctypes.byref(size := ctypes.c_size_t()))
+        getattr(lt, f"cublasLt{name}SetAttribute")(descriptor, attribute, value := get(descriptor, attribute))
+        assert get(descriptor, attribute) == value or not value
+        assert ask(descriptor, attribute, ctypes.create_string_buffer(32), size.value + 4, ctypes.byref(size))
+    getattr(lt, f"cublasLt{name}Destroy")(descriptor)
+
+
+def test_a_sparse_matrix_checks_and_keeps_its_arrays(checked):
+    sparse = checked("cusparse")
+
+    class Array:
+        def __init__(self, length, typestr):
+            self.__cuda_array_interface__ = {"shape": (length,), "typestr": typestr, "data": (id(self) & -16, False)}
+
+    types = *[sparse.CUSPARSE_INDEX_32I] * 2, sparse.CUSPARSE_INDEX_BASE_ZERO, sparse.CUDA_R_64F
+    values = weakref.ref(first := Array(5, "<f8"))
+    matrix = sparse.cusparseCreateCsr(3, 4, 5, Array(4, "<i4"), Array(5, "<i4"), first, *types)
+    del first
+    for wrong, message in ((Array(4, "<f8"), "needs 5"), (Array(5, "<f4"), "expected items of type float64")):
+        with pytest.raises((TypeError, ValueError), match=message):
+            sparse.cusparseSpMatSetValues(matrix, wrong)
+    assert sparse.cusparseSpMatGetValues(matrix) == id(values()) & -16
+    sparse.cusparseSpMatSetValues(matrix, second := Array(5, "<f8"))
+    replaced, values = values, weakref.ref(second)
+    del second
+    assert values() and not replaced()
+    sparse.cusparseDestroySpMat(matrix)
+    assert not values()
+
+
+def test_one_package_has_the_roles_for_both_major_versions(tmp_path):
+    toolkits = (f"--toolkit={TOOLKIT.with_name(f'headers-{release}')}" for release in ("12.9", "13.0"))
+    cudagen("--header=cusolverDn.h", *toolkits, "-o", tmp_path, "--emit", "python")
+    code = "import inspect; from cuda_sys.checked.cusolver import cusolverDnDgetrf_bufferSize as ask\n"
+    code += "print(inspect.signature(ask))"
+    for major in (12, 13):
+        assert python(code, path=tmp_path, env={"CUDAGEN_CUDA": major}).stdout == "(handle, m, n, A, lda)\n"
+
+
+def test_a_subset_brings_the_getters_that_its_roles_ask(tmp_path):
+    generate(tmp_path, "cublas", options=("--allow", "cublasGemmEx"))
+    assert bound_functions(tmp_path, "cublas") >= {"cublasGemmEx", "cublasGetStream_v2", "cublasGetPointerMode_v2"}
+    assert '"float32",  # CUBLAS_COMPUTE_32F\n' in (tmp_path / "libs" / "checked" / "cublas.py").read_text()
 
 
 @pytest.mark.parametrize(("record", "macro"), PROFILES["nccl"]["types"]["initializers"].items())

@@ -1,4 +1,4 @@
-"""The expressions in the math libraries' roles, as Python. docs/roles.md says what they may hold."""
+"""The expressions in the math libraries' roles, as Python. docs/families.md says what they may hold."""
 
 import ast
 import re
@@ -16,7 +16,7 @@ _BUILT_IN = ("min", "max", "sum")
 _OWN = ("address", "nonzero", "as_bytes", "as_complex", "dense_axes", "fft_layout")
 _OWN_FUNCTIONS = {name for name in vars(formula_functions) if name in _OWN or name.startswith("lt_")}
 _OPERATORS = (ast.BinOp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Add, ast.Sub, ast.Mult, ast.FloorDiv)
-_ALLOWED = (*_OPERATORS, ast.USub, ast.Not, ast.boolop, ast.cmpop, ast.Load, ast.Constant)
+_ALLOWED = (*_OPERATORS, ast.USub, ast.Not, ast.boolop, ast.cmpop, ast.Load)
 
 
 def split_keywords(arguments: Collection[str], known: Collection[str] | None) -> tuple[list[str], dict[str, str]]:
@@ -35,13 +35,24 @@ def handle_value(draft: Draft, parameter: CParameter) -> str:
     return f"{parameter.name}[0]" if is_boxed else parameter.name
 
 
+def require_elements(names: str) -> str:
+    for name in names.split(" "):
+        if not re.fullmatch(r"(u?int|float|complex)(8|16|32|64|128)|bfloat16|float8_[a-z0-9]+|bool|", name):
+            raise Mistake(f"{name} is not an element type, such as float32")
+    return names
+
+
 def element_table(draft: Draft, name: str) -> str:
     """The module's global for it."""
     if name not in (tables := element_tables(draft.profile)):
         raise Mistake(f"there is no table elements.{name}")
     if ("elements", name) not in draft.planner.tables:
         known = draft.spelling.enumerators
-        rows = tuple(Row(key, known[key][1].value, text, text) for key, text in tables[name].items() if key in known)
+        rows = tuple(
+            Row(key, known[key][1].value, text, require_elements(text))
+            for key, text in tables[name].items()
+            if key in known
+        )
         variable = draft.planner.free_global(f"_{name}_elements".upper())
         draft.planner.tables["elements", name] = ValueTable(variable, rows, False)
     return draft.planner.tables["elements", name].variable
@@ -67,6 +78,13 @@ class _Translator(ast.NodeTransformer):
             return ast.Name(c_function(draft, function))
         return ast.Constant(constant(node.id, draft.spelling))
 
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        if isinstance(node.value, str):
+            require_elements(node.value)
+        elif node.value is not None and type(node.value) is not int:
+            raise Mistake(f"{node.value!r} cannot stand in a formula")
+        return node
+
     def visit_List(self, node: ast.List) -> ast.AST:
         return ast.Tuple([self.visit(item) for item in node.elts])
 
@@ -81,11 +99,11 @@ class _Translator(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         draft, name = self._draft, ast.unparse(node.func)
-        arguments = [self.visit(argument) for argument in node.args]
         if node.keywords or draft.find(name):
             raise Mistake(f"cannot call {ast.unparse(node)}")
         if name == "ord" and re.fullmatch(r"ord\('.'\)", text := ast.unparse(node)):
             return ast.Constant(ord(text[5]))
+        arguments = [self.visit(argument) for argument in node.args]
         if name in _BUILT_IN or name in _OWN_FUNCTIONS:
             return _call(name if name in _BUILT_IN else f"_formula.{name}", *arguments)
         if not (function := draft.planner.function_named(name)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .. import ir
 from ..diagnostics import InputError
 from ..passes.reading import read_sources
-from ..passes.sources import find_sources
+from ..passes.sources import sources_by_release
 from ..profiles.role_syntax import Role, role_key, roles_of, written_out
 from ..settings import Settings
 
@@ -27,11 +27,12 @@ def _line(function: ir.Function, roles: list[Role]) -> str:
 
 
 def role_lines(settings: Settings, pattern: str) -> Iterator[str]:
+    """Of the newest release, if the settings name several."""
     try:
         wanted = re.compile(pattern)
     except re.error as error:
         raise InputError(f"'{pattern}' is not a regular expression: {error}") from None
-    for source, module in read_sources(find_sources(settings)):
+    for source, module in read_sources(sources_by_release(settings, lambda text: None)[-1]):
         if source.requested:
             yield f"# {source.profile.header}"
             functions = (item for item in module.items.values() if isinstance(item, ir.Function))

@@ -6,7 +6,7 @@ A built-in profile serves many releases, so it may name what one of them lacks. 
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from .. import ir
@@ -16,7 +16,8 @@ from ..frontend.reader import Reading
 from ..ir import c_syntax
 from ..ir.targets import SCALARS
 from ..profiles import Profile
-from ..profiles.role_syntax import role_key, roles_of
+from ..profiles.families import parse_rules
+from ..profiles.role_syntax import family_entries, role_key, roles_of
 
 # What the names under each key must be. A table has two sorts: for its keys, and for its values.
 _SORTS = {
@@ -102,6 +103,17 @@ def _check(profile: Profile, reading: Reading) -> None:
         if isinstance(item, ir.Function) and role_key(name) in profile.calls.roles and not roles_of(item, profile):
             declared = "; ".join(c_syntax.declaration(entry.type, entry.name) for entry in item.signature.parameters)
             raise profile.mistake(f"roles.{role_key(name)}", f"the types do not match the header's: {declared}")
+    for text in idle_entries(items.values(), profile):
+        raise profile.mistake("families", f"'{text}': no function of {profile.header} has a parameter that this names")
+
+
+def idle_entries(items: Iterable[ir.Item], profile: Profile) -> list[str]:
+    """The entries of [families] that apply nowhere."""
+    calls = profile.calls
+    functions = [item for item in items if isinstance(item, ir.Function)] if calls.families else []
+    used = {id(entry) for function in functions for _, entry, _ in family_entries(function, profile)}
+    rules = parse_rules(calls.family_names, tuple(calls.families.items())) if functions else []
+    return [entry.text for rule in rules for entry in rule.entries if id(entry) not in used]
 
 
 def _versions(profile: Profile, items: Mapping[str, ir.Item]) -> Iterator[tuple[str, dict[str, int]]]:

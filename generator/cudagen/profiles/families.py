@@ -1,4 +1,4 @@
-"""Rules that give roles to whole families of functions, by each parameter's name and type. See docs/roles.md."""
+"""Rules that give roles to whole families of functions, by each parameter's name and type. See docs/families.md."""
 
 import re
 from collections.abc import Iterator, Sequence

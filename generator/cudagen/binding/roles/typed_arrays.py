@@ -7,7 +7,7 @@ from ...ir.targets import SCALARS
 from ...profiles import element_tables
 from ...support.memory.elements import ELEMENTS
 from ..draft import Mistake
-from ..formulas import c_function, formula, split_keywords
+from ..formulas import c_function, formula, require_elements, split_keywords
 from ..named_values import Absent
 from .base import BaseRole
 from .described_handles import keep_with
@@ -48,7 +48,7 @@ class _Typed(BaseRole):
     def _c_element(self, type_: ir.Type) -> str:
         draft, record = self.draft, ir.definition(type_, self.draft.items)
         if isinstance(type_, ir.Named) and (named := element_tables(draft.profile).get("c", {}).get(type_.name)):
-            return named
+            return require_elements(named)
         if draft.pointee(type_):
             return "uint64 int64"
         if scalar := draft.scalar(type_):

@@ -1,4 +1,4 @@
-"""The functions that a role's formula may call. docs/roles.md lists them."""
+"""The functions that a role's formula may call. docs/families.md lists them."""
 
 from __future__ import annotations
 

@@ -1,0 +1,160 @@
+"""The math libraries' roles, in a library that works on the host."""
+
+import ctypes
+import gc
+import itertools
+import random
+import sys
+import weakref
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from typed_library import engine as engine
+from typed_library import lib as lib
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("tSscal", "f4"), ("tDscal", "f8"), ("tCscal", "c8")])
+def test_one_rule_serves_each_type(lib, engine, name, dtype):
+    scale, x = getattr(lib, name), np.ones(5, dtype)
+    for alpha in (2, 2.0, np.float16(2), np.int64(2), np.array([2], dtype)):
+        scale(engine, 3, alpha, x, 2)
+    assert x.tolist() == [32, 1, 32, 1, 32]
+    for step in (2, -2):
+        with pytest.raises(ValueError, match="x: the array has 4 items, but the call needs 5"):
+            scale(engine, 3, 2, x[1:], step)
+    for other in ("f2", "i4", ">f4"):
+        with pytest.raises(TypeError, match="x: expected items of type"):
+            scale(engine, 1, 2, np.ones(9, other), 1)
+    with pytest.raises(TypeError, match="x: it may be written to"):
+        scale(engine, 1, 2, np.frombuffer(bytes(8), dtype), 1)
+    with pytest.raises(TypeError, match="x: expected an array or an address, not None"):
+        scale(engine, 1, 2, None, 1)
+    scale(engine, 0, 2, None, 1)
+
+
+def test_scalars(lib, engine):
+    x, z, three = np.ones(1, "f4"), np.ones(1, "c8"), ctypes.c_float(3)
+    for alpha in (three, ctypes.byref(three), ctypes.c_void_p(ctypes.addressof(three))):
+        lib.tSscal(engine, 1, alpha, x, 1)
+    lib.tCscal(engine, 1, 1 + 2j, z, 1)
+    lib.tCscal(engine, 1, lib.pair(0, 1), z, 1)
+    assert (x[0], z[0], lib.tCdouble(engine, 1 - 3j), lib.tCdouble(engine, z), z[0]) == (
+        27,
+        -2 + 1j,
+        2 - 6j,
+        None,
+        -4 + 2j,
+    )
+    for wrong in (1j, np.complex64(1), ctypes.c_double(1), "1", None, 1e39, 0x7F00_0000_0000, [1, 2]):
+        with pytest.raises((TypeError, OverflowError, ValueError), match="^alpha: "):
+            lib.tSscal(engine, 1, wrong, x, 1)
+
+
+def test_the_pointer_mode_is_asked_for_at_each_call(lib, engine):
+    x, alpha = np.ones(1, "f4"), np.full(1, 2, "f4")
+    on_device = SimpleNamespace(__cuda_array_interface__=alpha.__array_interface__)
+    with pytest.raises(TypeError, match="alpha: expected host memory"):
+        lib.tSscal(engine, 1, on_device, x, 1)
+    lib._raw.tSetMode(engine, 1)
+    lib.tSscal(engine, 1, on_device, x, 1)
+    assert x[0] == 2
+    for call in (lambda: lib.tSscal(engine, 1, 2.0, x, 1), lambda: lib.tSsum(engine, 0, 1, 1, x, 1)):
+        with pytest.raises(TypeError, match="the library expects it on the device"):
+            call()
+
+
+def test_the_type_that_an_argument_names(lib, engine):
+    x = np.ones(2, "f8")
+    lib.tScalEx(engine, 2, 0.1, lib.REAL64, x, lib.REAL64, 1)
+    assert x.tolist() == [0.1, 0.1]
+    with pytest.raises(TypeError, match="x: expected items of type float32, not float64"):
+        lib.tScalEx(engine, 2, 0.1, lib.REAL32, x, lib.REAL32, 1)
+    lib.tScalEx(engine, 99, x, lib.ODD, x, lib.ODD, 1)  # the table lacks it, so nothing is certain
+    with pytest.raises(TypeError, match="alpha: a number cannot be converted"):
+        lib.tScalEx(engine, 2, 0.1, lib.ODD, x, lib.ODD, 1)
+
+
+def test_a_result_is_returned_or_stored(lib, engine):
+    a, result = np.arange(6, dtype="f4"), np.zeros(1, "f4")
+    assert (lib.tSsum(engine, 0, 2, 2, a, 4), lib.tSsum(engine, 1, 2, 3, a, 3, result), result[0]) == (10, None, 15)
+
+
+def test_an_extent_is_refused_exactly_if_the_call_leaves_the_array(lib, engine):
+    """Each item holds its own position, so a view's values say which positions it has."""
+    chance, whole, outcomes = random.Random(14), np.arange(120, dtype="f4").reshape(4, 5, 6), set()
+    for _ in range(3000):
+        starts = [chance.choice([0, 0, 1, 2]) for _ in range(3)]
+        view = whole[tuple(slice(start, start + chance.choice([1, 2, 3, 9])) for start in starts)]
+        trans, m, n, batch = chance.randrange(2), chance.randrange(5), chance.randrange(4), chance.randrange(1, 4)
+        lda, stride = chance.choice([6, 6, 7, 12, 30]), chance.choice([0, 1, 30, 30, 36])
+        reached = [
+            view.flat[0] + b * stride + (j + i * lda if trans else i + j * lda)
+            for b, i, j in itertools.product(range(batch), range(m), range(n))
+        ]
+        outcomes.add((fits := set(reached) <= set(view.flat), view.flags.contiguous))
+        if fits:
+            assert lib.tSsumBatched(engine, trans, m, n, view, lda, stride, batch) == sum(reached)
+        else:
+            with pytest.raises(ValueError, match="^A: the array "):
+                lib.tSsumBatched(engine, trans, m, n, view, lda, stride, batch)
+    assert len(outcomes) == 4
+
+
+def test_broadcast_and_reversed_views(lib, engine):
+    a = np.arange(4, dtype="f4").reshape(2, 2)
+    assert lib.tSsumBatched(engine, 0, 4, 1, np.broadcast_to(a, (3, 2, 2)), 4, 0, 3) == 18
+    for view, stride in ((np.broadcast_to(a, (3, 2, 2)), 4), (a[::-1], 0)):
+        with pytest.raises(ValueError, match="reaches outside"):
+            lib.tSsumBatched(engine, 0, 4, 1, view, 4, stride, 3)
+
+
+def test_counts_by_rank(lib, engine):
+    lib.tGather(engine, 2, into := np.zeros(6, "f4"), 1)
+    assert into.tolist() == [*range(6)]
+    with pytest.raises(ValueError, match="into: the array has 5 items, but the call needs 6"):
+        lib.tGather(engine, 2, into[1:], 1)
+    lib.tGather(engine, 2, into[1:], 0), lib.tGather(engine, 2, None, 0)
+
+
+def given(call):
+    """Whether the array that only this call has seen is still alive."""
+    call(array := np.ones(2, "f4"))
+    reference = weakref.ref(array)
+    return lambda: gc.collect() >= 0 and reference() is not None
+
+
+def test_a_handle_keeps_an_array_until_it_is_replaced_or_destroyed(lib):
+    engine = lib.tCreate(1)
+    first = given(lambda array: lib.tAttach(engine, array))
+    assert first()
+    second = given(lambda array: lib.tAttach(engine, array))
+    assert second() and not first()
+    lib.tDestroy(engine)
+    assert not second()
+
+
+def test_work_in_progress_keeps_its_arrays_and_its_outputs(lib):
+    engine = lib.tCreate(1)
+    is_alive, part = given(lambda array: lib.tSend(array, 2, engine, None)), lib.tSplit(engine)
+    assert lib.tPoll(engine) is lib.BUSY and is_alive() and not part
+    references = sys.getrefcount(part)
+    lib.tFinish(engine)
+    assert lib.tPoll(engine) is lib.OK and not is_alive()
+    assert lib.tRanks(part) == 9
+    lib.tDestroy(engine)
+    assert sys.getrefcount(part) == references - 1  # the library's own
+
+
+def test_an_error_has_the_librarys_last_words(lib):
+    with pytest.raises(lib.Error, match=r"tCreate failed with FAILED \(1\)\nthere must be a rank"):
+        lib.tCreate(0)
+
+
+def test_letters_and_hooks(lib):
+    assert lib.tJob("A") == lib.tJob(65) == 65
+    seen = []
+    lib.tSetLogger(lambda number: seen.append(number))
+    gc.collect()
+    lib.tLog(7)
+    assert seen == [7]
