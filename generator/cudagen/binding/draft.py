@@ -44,6 +44,7 @@ class CParameter:
     c_name: str
     type: ir.Type
     entry: Role  # what the profile says of it
+    opaque_struct: str  # what it points to, if it is a handle
     role: "BaseRole | None" = None  # set once a role fills it
 
     @property
@@ -81,7 +82,10 @@ class Draft:
         ]
         self._taken.update(planner.public_name(found) for found in map(planner.function_named, mentioned) if found)
         named = zip(parameter_names(signature, self._taken), signature.parameters, entries, strict=True)
-        self.parameters = [CParameter(name, declared.name, declared.type, entry) for name, declared, entry in named]
+        self.parameters = [
+            CParameter(name, declared.name, declared.type, entry, self.opaque_struct(declared.type))
+            for name, declared, entry in named
+        ]
         self._taken.update(parameter.name for parameter in self.parameters)
         # The parameters whose values the roles read. They must be numbers that the function has.
         self.read_as_numbers: list[CParameter] = []

@@ -37,7 +37,7 @@ def _listed(draft: "Draft", patterns: Sequence[str]) -> bool:
 
 
 def _first_handle(draft: "Draft", structs: Sequence[str]) -> "CParameter | None":
-    return next((found for found in draft.parameters if draft.opaque_struct(found.type) in structs), None)
+    return next((found for found in draft.parameters if found.opaque_struct in structs), None)
 
 
 def _handle_name(draft: "Draft", struct: str) -> str:
@@ -76,7 +76,7 @@ def scope_of(draft: "Draft") -> Step | None:
 
 def steps_of(draft: "Draft", has_uses: bool) -> Iterator[Step]:
     work = draft.profile.work
-    graphs = [found.name for found in draft.parameters if work.graph and draft.opaque_struct(found.type) == work.graph]
+    graphs = [found.name for found in draft.parameters if work.graph and found.opaque_struct == work.graph]
     if is_launch := draft.scope is not None and _listed(draft, work.launches_graph):
         yield Step("launch", executable=_handle_name(draft, work.executable), sort=work.executable)
     yield from draft.steps

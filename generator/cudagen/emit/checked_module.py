@@ -47,21 +47,22 @@ def _macros() -> dict[str, Callable[..., str]]:
     return {name: macro for module in modules for name, macro in vars(module).items()}
 
 
+@cache
+def _macros_for(stage: str) -> dict[str, Callable[..., str]]:
+    """By the template of the role or the step."""
+    return {name.removesuffix(f"_{stage}"): macro for name, macro in _macros().items() if name.endswith(f"_{stage}")}
+
+
 def _stage(name: str, roles: Sequence[BaseRole | Step]) -> str:
     """The lines that the roles or the steps have for one stage of the call."""
-    macros = _macros()
-    return "".join([macro(role) for role in roles if (macro := macros.get(f"{role.template}_{name}"))])
+    macros = _macros_for(name)
+    return "".join([macros[role.template](role) for role in roles if role.template in macros])
 
 
 def _expressions(name: str, roles: Sequence[BaseRole]) -> list[str]:
     """A role that has no macro for it passes, or returns, its own local."""
-    macros, found = _macros(), []
-    for role in roles:
-        macro = macros.get(f"{role.template}_{name}")
-        if not macro and name == "asking":
-            macro = macros.get(f"{role.template}_argument")
-        found.append(macro(role).strip() if macro else role.name)
-    return found
+    macros = _macros_for("argument") | _macros_for(name) if name == "asking" else _macros_for(name)
+    return [macros[role.template](role).strip() if role.template in macros else role.name for role in roles]
 
 
 def _help_lines(plan: Plan, header_text: str) -> Iterator[str]:

@@ -96,25 +96,39 @@ def _raw_files(releases: Mapping[str, Sequence[Unit]], union: Sequence[Unit], se
     return files
 
 
-def _checked_files(views: Mapping[str, ModuleView], union: Unit, settings: Settings) -> dict[str, str]:
-    """`views` has the module in each release."""
-    name, docstrings = union.module.name, settings.docstrings
-    heading, files = _heading(union.module, docstrings), {}
+class _Checked(NamedTuple):
+    union: Unit
+    views: Mapping[str, ModuleView]  # the module in each release
+
+    @property
+    def size(self) -> int:
+        return sum(len(view.checked) for view in self.views.values())
+
+
+def _checked_modules(modules: Sequence[_Checked], settings: Settings) -> dict[str, str]:
+    files, docstrings = {}, settings.docstrings
 
     def code(view: ModuleView, heading: str) -> str:
         return render_checked(view.unit, view.planner, view.checked, heading, docstrings) if view.checked else ""
 
-    if "python" in settings.emit:
+    for union, views in modules if "python" in settings.emit else ():
+        name, heading = union.module.name, _heading(union.module, docstrings)
         files["checked/__init__.py"] = _CHECKED_PACKAGE
         if len(views) == 1:
             files[f"checked/{name}.py"] = code(next(iter(views.values())), heading)
         else:
             codes = {release: code(view, "") for release, view in views.items()}
             files |= module_files("checked/", name, interleaved(codes), heading, views)
-    if "stubs" in settings.emit:
+    return files
+
+
+def _checked_stubs(modules: Sequence[_Checked], settings: Settings) -> dict[str, str]:
+    files, docstrings = {}, settings.docstrings
+    for union, views in modules if "stubs" in settings.emit else ():
         forms = Forms({release: view.unit.module for release, view in views.items()})
         plans = {release: view.checked for release, view in views.items()}
-        files[f"checked/{name}.pyi"] = render_checked_stub(union, forms, plans, heading, docstrings)
+        heading = _heading(union.module, docstrings)
+        files[f"checked/{union.module.name}.pyi"] = render_checked_stub(union, forms, plans, heading, docstrings)
     return files
 
 
@@ -150,10 +164,18 @@ def render_package(units_of_releases: Sequence[Sequence[Unit]], settings: Settin
         views = {release: [view_of(unit) for unit in units] for release, units in releases.items()}
         *older, newest = (describe_api(its_views, settings) for its_views in views.values())
         api = replace(newest, older=tuple(older))
-        files = _common_files(api, releases, settings)
-        for position, unit in enumerate(union):
-            of_module = {release: its_views[position] for release, its_views in views.items()}
-            if any(view.checked for view in of_module.values()):
-                files |= _checked_files(of_module, unit, settings)
-        files |= raw_files()
+        modules = (
+            _Checked(unit, {release: its_views[position] for release, its_views in views.items()})
+            for position, unit in enumerate(union)
+        )
+        checked = sorted((module for module in modules if module.size), key=lambda module: -module.size)
+
+        def the_rest() -> dict[str, str]:
+            files = _common_files(api, releases, settings) | _checked_stubs(checked, settings)
+            return files | _checked_modules(checked[2::3], settings)
+
+        # api.json and the stubs take about half as long as the checked modules, so two in three of those stay here.
+        functions = sum(module.size for module in checked) if "python" in settings.emit else 0
+        with on_second_core(the_rest, functions) as rest:
+            files = _checked_modules([*checked[::3], *checked[1::3]], settings) | raw_files() | rest()
     return Rendered(views, api, files | support_files(files))

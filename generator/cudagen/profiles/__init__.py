@@ -38,7 +38,7 @@ class Profile(NamedTuple):
 
     @property
     def built_in(self) -> bool:
-        return self.path is not None and self.path.parent == _BUILT_IN
+        return self.path is not None and _is_built_in(self.path)
 
     @property
     def calls(self) -> Calls:
@@ -77,6 +77,11 @@ def _typed(cls: type[_T], values: Mapping[str, Any], path: Path) -> _T:
         return read_as(cls, values)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+@cache
+def _is_built_in(path: Path) -> bool:
+    return path.parent == _BUILT_IN
 
 
 @cache

@@ -107,21 +107,24 @@ def written_out(function: ir.Function, roles: Mapping[int, str], labels: Sequenc
 
 
 @cache
-def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+def _first_match(patterns: tuple[str, ...], name: str) -> re.Match[str] | None:
+    """One search rules out most names."""
+    if not re.fullmatch("|".join(patterns), name):
+        return None
+    return next(filter(None, (re.fullmatch(pattern, name) for pattern in patterns)), None)
 
 
 def counterpart_of(function: ir.Function, profile: Profile) -> tuple[str, str, list[str]] | None:
     """From [owned]: the entry's key, the function that destroys what this one makes, and its arguments."""
     name, pairs = _VERSION.sub("", role_key(function.name)), profile.calls.owned
-    for pattern, text in pairs.items() if _any_of(tuple(pairs)).fullmatch(name) else ():
-        if match := re.fullmatch(pattern, name):
-            try:
-                destroy, _, arguments = match.expand(text).partition("(")
-            except (re.error, IndexError) as error:
-                raise profile.mistake(f"owned.{pattern}", str(error)) from None
-            return pattern, destroy, arguments.removesuffix(")").replace(",", " ").split()
-    return None
+    if not (match := _first_match(tuple(pairs), name)):
+        return None
+    pattern = match.re.pattern
+    try:
+        destroy, _, arguments = match.expand(pairs[pattern]).partition("(")
+    except (re.error, IndexError) as error:
+        raise profile.mistake(f"owned.{pattern}", str(error)) from None
+    return pattern, destroy, arguments.removesuffix(")").replace(",", " ").split()
 
 
 def needed_names(function: ir.Function, profile: Profile) -> Iterator[str]:
