@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from .. import ir
-from ..ir.nodes import CheckedCall, CheckedInput
+from ..ir.stored import CheckedCall, CheckedInput
 from ..phrases import outside_brackets
 from .annotations import readable
 from .counterparts import Counterpart

@@ -21,7 +21,7 @@ _SORTS = {
 }
 
 
-def module_summary(module: ir.Module, unit: Unit, list_left_out: bool) -> Iterator[str]:
+def module_summary(module: ir.StoredModule, unit: Unit, list_left_out: bool) -> Iterator[str]:
     most = None if list_left_out else MOST_NAMED
     sorts = Counter(type(item) for item in module.items.values())
     counts = [counted(sorts[sort], noun) for sort, noun in _SORTS.items() if sorts[sort]]
@@ -43,7 +43,7 @@ def module_summary(module: ir.Module, unit: Unit, list_left_out: bool) -> Iterat
         yield f"  no library is named: pass --library, or set CUDAGEN_{module.name.upper()}_LIBRARY when it runs"
 
 
-def _oldest_library(module: ir.Module, asked: frozenset[str] | None) -> Iterator[str]:
+def _oldest_library(module: ir.StoredModule, asked: frozenset[str] | None) -> Iterator[str]:
     """Of a subset, the functions that were asked for: those that only serve others are used where they exist."""
     needing: dict[str, dict[str, str]] = defaultdict(dict)
     for name, item in module.items.items():

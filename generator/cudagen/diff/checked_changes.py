@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..ir.nodes import CheckedCall, CheckedInput
+from ..ir.stored import CheckedCall, CheckedInput
 from .type_changes import Types
 
 # The aliases of the package's stub that take all that others do.

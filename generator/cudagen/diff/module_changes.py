@@ -32,7 +32,7 @@ def _sort(entry: ir.Declaration) -> str:
 
 
 class Comparison:
-    def __init__(self, old: ir.Module, new: ir.Module, platform: str) -> None:
+    def __init__(self, old: ir.StoredModule, new: ir.StoredModule, platform: str) -> None:
         self._old, self._new = Names(old, platform), Names(new, platform)
         self._types = Types(self._old, self._new)
         self._records = Records(self._types)

@@ -14,7 +14,7 @@ def is_unnamed(item: object) -> bool:
 
 
 class Names:
-    def __init__(self, module: ir.Module, platform: str) -> None:
+    def __init__(self, module: ir.StoredModule, platform: str) -> None:
         self.module, self.items = module, module.items_on(platform)
         self._declared: dict[str, ir.Declaration] = dict(self.items)
         self.enum_of: dict[str, str] = {}

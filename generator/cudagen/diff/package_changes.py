@@ -11,7 +11,7 @@ from .changes import Change, Kind
 from .module_changes import Comparison
 
 
-def _on_all_platforms(old: ir.Module, new: ir.Module) -> list[Change]:
+def _on_all_platforms(old: ir.StoredModule, new: ir.StoredModule) -> list[Change]:
     changes = {(change.kind, change.name): change for change in Comparison(old, new, PRIMARY.name)}
     for platform in (target.name for target in OTHERS):
         for change in (
@@ -27,7 +27,7 @@ def _on_all_platforms(old: ir.Module, new: ir.Module) -> list[Change]:
     return [replace(change, module=new.name) for change in changes.values()]
 
 
-def _whole(kind: Kind, module: ir.Module) -> Change:
+def _whole(kind: Kind, module: ir.StoredModule) -> Change:
     own = frozenset(all_names(module)) - module.shared.keys()
     return Change(kind, module.name, (module.name,), (module.header,), module=module.name, reached_by=own)
 

@@ -1,7 +1,7 @@
 """All the files of a generated package."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 from .. import __version__, ir
@@ -49,8 +49,8 @@ def view_of(unit: Unit) -> ModuleView:
 
 def describe_api(views: Sequence[ModuleView], settings: Settings) -> ir.Api:
     modules = tuple(
-        replace(
-            view.unit.module,
+        ir.StoredModule(
+            **{entry.name: getattr(view.unit.module, entry.name) for entry in fields(ir.Module)},
             checked={plan.function.name: plan.stored for plan in view.checked},
             without_roles=tuple(entry.function.name for entry in view.checked if not entry.has_roles),
             flag_sets=tuple(

@@ -3,7 +3,6 @@
 from .nodes import (
     VOID,
     Alias,
-    Api,
     Array,
     Constant,
     Declaration,
@@ -26,6 +25,7 @@ from .nodes import (
     Unavailable,
     Variable,
 )
+from .stored import Api, StoredModule
 from .walks import (
     definition,
     held_by_value,
@@ -59,6 +59,7 @@ __all__ = [
     "Pointer",
     "Record",
     "Signature",
+    "StoredModule",
     "Topic",
     "Type",
     "Typedef",

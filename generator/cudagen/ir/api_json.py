@@ -12,7 +12,7 @@ from ..diagnostics import InputError
 from ..phrases import outside_brackets
 from ..schema import converted, read_as
 from . import notation
-from .nodes import CheckedCall, CheckedInput
+from .stored import CheckedCall, CheckedInput
 from .targets import SCALARS
 
 FILE_NAME = "api.json"
@@ -71,7 +71,7 @@ def _plain_call(call: CheckedCall) -> dict[str, object]:
     return {key: value for key, value in plain.items() if value}
 
 
-def _module(module: ir.Module) -> _Rows:
+def _module(module: ir.StoredModule) -> _Rows:
     return {
         "header": _encode(module.header),
         "version": _encode(module.version),
@@ -186,7 +186,7 @@ def _from_format_1(module: dict[str, Any]) -> None:
         }
 
 
-def _read_module(name: str, plain: Any) -> ir.Module:
+def _read_module(name: str, plain: Any) -> ir.StoredModule:
     variants = {platform: _read_items(items) for platform, items in plain["variants"].items()}
     shared = converted(Mapping[str, str], plain["shared"], "shared")
     checked = {key: _read_call(key, call) for key, call in plain["checked"].items()}
@@ -195,7 +195,17 @@ def _read_module(name: str, plain: Any) -> ir.Module:
         _check_links(items | differing)
     without_roles = tuple(map(str, plain["without_roles"]))
     flag_sets = converted(Sequence[str], plain["flag_sets"], "flag_sets") if "flag_sets" in plain else None
-    return ir.Module(name, header, items, variants, version, shared, checked, without_roles, flag_sets)
+    return ir.StoredModule(
+        name,
+        header,
+        items,
+        variants,
+        version,
+        shared,
+        checked=checked,
+        without_roles=without_roles,
+        flag_sets=flag_sets,
+    )
 
 
 def _read_api(plain: Any) -> ir.Api:

@@ -4,7 +4,7 @@ Fields with `compare=False` serve only the run that read the headers. They are l
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, Location
@@ -164,17 +164,6 @@ class Topic(NamedTuple):
     text: str
 
 
-class CheckedInput(NamedTuple):
-    name: str
-    takes: tuple[str, ...]
-    default: bool = False
-
-
-class CheckedCall(NamedTuple):
-    inputs: tuple[CheckedInput, ...]
-    results: tuple[str, ...]
-
-
 @dataclass(frozen=True, slots=True)
 class Module:
     name: str
@@ -186,10 +175,6 @@ class Module:
     version: str = ""
     # Items that another module of the package defines, and that module's name.
     shared: Mapping[str, str] = field(default_factory=dict)
-    # Each checked function's signature, and those whose pointers have no roles.
-    checked: Mapping[str, CheckedCall] = field(default_factory=dict)
-    without_roles: tuple[str, ...] = ()
-    flag_sets: tuple[str, ...] | None = None  # the enums whose values combine; None where that was not recorded
     # Items that come from other libraries' headers, kept only because something needs them.
     foreign: frozenset[str] = field(default=frozenset(), compare=False)
     # Enumerators that a subset has only inside their enum, and not as names of the module.
@@ -203,19 +188,3 @@ class Module:
     def enumerators(self) -> dict[str, tuple[Enum, Enumerator]]:
         enums = (item for item in self.items.values() if isinstance(item, Enum))
         return {member.name: (enum, member) for enum in enums for member in enum.enumerators}
-
-
-@dataclass(frozen=True, slots=True)
-class Api:
-    """One generated package. `options` holds the settings that shaped it, without paths."""
-
-    modules: tuple[Module, ...]
-    cudagen: str
-    cuda: str = ""
-    options: Mapping[str, list[str] | bool | str] = field(default_factory=dict)
-    older: tuple["Api", ...] = ()  # its other releases, oldest first
-
-    @property
-    def releases(self) -> tuple["Api", ...]:
-        """Each as if it were a package of its own, oldest first."""
-        return (*self.older, replace(self, older=()))

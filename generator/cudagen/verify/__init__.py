@@ -151,7 +151,8 @@ class _Comparison:
         self, module: ir.Module, profile: Profile, compiler: Compiler, library: Path, preamble: Sequence[str] = ()
     ) -> Iterator[_Outcome]:
         spelling, items = Spelling(module, profile), module.items_on(self.platform)
-        checked = bool(module.checked) or (self._package / "checked" / f"{module.name}.py").exists()
+        is_recorded = any(stored.checked for stored in self._api.modules if stored.name == module.name)
+        checked = is_recorded or (self._package / "checked" / f"{module.name}.py").exists()
         listing = Facts(
             spelling,
             items,
