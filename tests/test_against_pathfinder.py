@@ -16,9 +16,10 @@ THEIRS = {spec.name.lower(): spec for spec in DESCRIPTOR_CATALOG}
 THEIRS |= {"driver": THEIRS["cuda"], "runtime": THEIRS["cudart"], "npp": THEIRS["nppc"]}
 PROFILES = {profile.module: profile for profile in load_profiles()}
 MODULES = [name for name, profile in PROFILES.items() if profile.library.linux and not profile.library.same_as]
+MODULES.remove("nvtx")  # which they do not know
 # The libraries' own major versions, as their wheels for CUDA 12 and 13 have them.
 MAJORS = {"CUFFT_VER": (11, 12), "CURAND_VER": (10, 10), "CUSOLVER_VER": (11, 12), "CUSPARSE_VER": (12, 12)}
-MAJORS |= {"NPP_VER": (12, 13), "CUDNN": (9, 9), "NCCL": (2, 2)}
+MAJORS |= {"NPP_VER": (12, 13), "CUDNN": (9, 9), "NCCL": (2, 2), "CUSPARSELT_VER": (0, 0)}
 each_library = pytest.mark.parametrize("module", MODULES)
 each_platform = pytest.mark.parametrize("platform", ["linux", "windows"])
 

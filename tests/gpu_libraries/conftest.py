@@ -12,7 +12,7 @@ from exact_arrays import OnDevice
 from helpers import CUDAGEN, ROOT, cudagen, import_from
 
 HEADERS = """cuda.h cublas_v2.h cublasLt.h cufft.h curand.h cusparse.h cusolverDn.h cusolverSp.h nccl.h nvJitLink.h
-    nvml.h""".split()  # noqa: SIM905
+    nvml.h cudnn.h cupti.h cusparseLt.h cufile.h""".split()  # noqa: SIM905
 WHEELS = ROOT / ".toolkits" / "libraries"
 
 

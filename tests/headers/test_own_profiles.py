@@ -84,7 +84,6 @@ def test_a_profile_gives_a_checked_module(tmp_path):
         (STATUS + "status.sticky = ['ABSENT']", "status.sticky: pump.h declares no constant ABSENT"),
         (STATUS + "status.queries.pump_count = 'ABSENT'", "status.queries.pump_count: pump.h declares no constant"),
         (STATUS + "status.logs.absent = 'pump_describe'", "status.logs.absent: pump.h declares no function absent"),
-        ("roles.pump_count = 'int* count = out'", "status.type: this key is missing"),
         (STATUS + "roles.absent = 'int* count = out'", "roles.absent: pump.h declares no function absent"),
         (STATUS + "roles.pump_open = 'pump* made = out'", "That is a macro: write pump_open_v2"),
         (STATUS + "roles.pump_count = 'long* count = out'", "roles.pump_count: the types do not match the header's"),

@@ -16,13 +16,15 @@ from helpers import CC, ROOT, cudagen, import_from, needs_clang, python, run, wr
 pytestmark = pytest.mark.libraries
 TOOLKIT = ROOT / ".toolkits" / "libraries"
 WHEELS = TOOLKIT / "nvidia"
-INCLUDES = [f"-I{folder}" for folder in (*sorted(WHEELS.glob("*/include")), WHEELS / "cu13/include/cccl")]
+INNER_FOLDERS = [WHEELS / "cu13/include" / name for name in ("cccl", "nvtx3")]
+INCLUDES = [f"-I{folder}" for folder in (*sorted(WHEELS.glob("*/include")), *INNER_FOLDERS)]
 FOLDER = ROOT / "generator" / "cudagen" / "profiles"
 PROFILES = {path.stem: tomllib.loads(path.read_text()) for path in sorted(FOLDER.glob("*.toml"))}
 HAS_GL = not run(*CC, "-E", "-x", "c", "-", input="#include <GL/gl.h>", status=None).returncode
 needs_gl = pytest.mark.skipif(not HAS_GL, reason="GL/gl.h is not installed (Debian: libgl-dev)")
 MODULES = [name for name, profile in PROFILES.items() if "library" in profile and name not in ("driver", "nvrtc")]
 EACH = [pytest.param(name, marks=[needs_gl] * name.endswith("_gl")) for name in MODULES]
+HIDDEN_BY_A_MACRO = {"cuFileDriverClose"}
 COME_WITH_THE_DRIVER = ("nvml", "driver_gl", "driver_profiler")
 PTX = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry nothing_at_all() { ret; }\n"
 
@@ -62,7 +64,7 @@ def declared_functions(name, tmp_path):
     found = re.findall(r"/([\w.]+):\d+:[NO]C \*/ extern [^(]*?(\w+) \(", listing.read_text())
     stem = "cusolver" if "solver" in name else profile["header"].removesuffix(".h")
     start = {"runtime": "cuda_", "cublas": "cublas"}.get(name, stem)
-    return {function for file, function in found if file.startswith(start)}
+    return {function for file, function in found if file.startswith(start)} - HIDDEN_BY_A_MACRO
 
 
 def bound_functions(everything, name):

@@ -24,7 +24,7 @@ BINARY = {"bytes", "query_bytes", "sized_bytes", "borrowed_bytes"}
 LISTS = {"list", "query", "sized_list", "borrowed", "attributes"}
 OUTPUTS = TEXT | BINARY | LISTS | {"out", "report", "address", "attribute"}
 INPUTS = READ_MEMORY | {"in", "string", "image", "array", "data", "arguments", "setting", "options"}
-WITHOUT_DIRECTION = {"raw", "fixed", "callback", "callback_once"}
+WITHOUT_DIRECTION = {"raw", "fixed", "callback", "callback_once", "hook", "noted"}
 KNOWN = OUTPUTS | INPUTS | WRITTEN_MEMORY | WITHOUT_DIRECTION | {"inout"}
 
 _PARAM = re.compile(r"[\\@]param *(?:\[([^]]*)\])? *(\w+)[\s-]*(.*?)(?=[\\@]param|[\\@]ret|\n\s*\n|\Z)", re.S)

@@ -15,6 +15,10 @@ _KEYWORD = re.compile(r"(\w+)=(?!=)(.*)", re.S)
 _BUILT_IN = ("min", "max", "sum")
 _OWN = ("address", "nonzero", "as_bytes", "as_complex", "dense_axes", "fft_layout")
 _OWN_FUNCTIONS = {name for name in vars(formula_functions) if name in _OWN or name.startswith("lt_")}
+_OF_DESCRIPTORS = (
+    *("tensor_type", "tensor_axes", "filter_axes"),
+    *("dense", "structured", "matrix_axes", "compressed_sizes"),
+)
 _OPERATORS = (ast.BinOp, ast.BoolOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Add, ast.Sub, ast.Mult, ast.FloorDiv)
 _ALLOWED = (*_OPERATORS, ast.USub, ast.Not, ast.boolop, ast.cmpop, ast.Load)
 
@@ -103,7 +107,11 @@ class _Translator(ast.NodeTransformer):
             raise Mistake(f"cannot call {ast.unparse(node)}")
         if name == "ord" and re.fullmatch(r"ord\('.'\)", text := ast.unparse(node)):
             return ast.Constant(ord(text[5]))
+        if name == "part" and node.args and all(re.fullmatch(r"'\w+'", ast.unparse(step)) for step in node.args[1:]):
+            return _call("_described.part", self.visit(node.args[0]), *node.args[1:])
         arguments = [self.visit(argument) for argument in node.args]
+        if name in _OF_DESCRIPTORS:
+            return _call(f"_described.{name}", *arguments)
         if name in _BUILT_IN or name in _OWN_FUNCTIONS:
             return _call(name if name in _BUILT_IN else f"_formula.{name}", *arguments)
         if not (function := draft.planner.function_named(name)):

@@ -1,6 +1,6 @@
 """Makes the plan of each call from the header and the profile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from .. import ir
@@ -24,13 +24,21 @@ from .value_tables import ValueTable
 _RESERVED = frozenset(
     """CudaError Error _DESTROY _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _graphs _in _keep
     _kernels _kinds _launch _linker _linking _made _max _memory _more _null _out _pending _raw _result _status
-    _type _typed _uses _word _work _formula _groups _notes _numbers _operands""".split()  # noqa: SIM905
+    _type _typed _uses _word _work _blocking _described _formula _groups _notes _numbers _operands""".split()  # noqa: SIM905
 )
 
 
 def has_checked_layer(spelling: Spelling) -> bool:
     name = spelling.profile.status.type
-    return name in spelling.items or name in SCALARS
+    calls = spelling.profile.calls
+    return name in spelling.items or name in SCALARS or (not name and bool(calls.roles or calls.families))
+
+
+def _is_pair_of_codes(type_: ir.Type, items: Mapping[str, ir.Item]) -> bool:
+    """Every platform here returns such a record as one 64-bit integer."""
+    record = ir.definition(type_, items)
+    fields = record.fields or () if isinstance(record, ir.Record) and record.size == 8 else ()
+    return [member.offset for member in fields if isinstance(ir.definition(member.type, items), ir.Enum)] == [0, 4]
 
 
 class Planner:
@@ -48,10 +56,11 @@ class Planner:
         status = self.spelling.profile.status.type
         storage = ir.resolve(ir.Named(status), self.spelling.items)
         is_integer = isinstance(storage, ir.Named) and storage.name in SCALARS and not SCALARS[storage.name].floating
-        if has_checked_layer(self.spelling) and not (
-            is_integer or isinstance(ir.definition(storage, self.spelling.items), ir.Enum)
-        ):
-            raise self.spelling.profile.mistake("status.type", f"{status} is neither an enum nor an integer")
+        is_enum = isinstance(ir.definition(storage, self.spelling.items), ir.Enum)
+        is_code = is_integer or is_enum or _is_pair_of_codes(storage, self.spelling.items)
+        if status and has_checked_layer(self.spelling) and not is_code:
+            problem = f"{status} is neither an enum nor an integer, nor a record of two enums"
+            raise self.spelling.profile.mistake("status.type", problem)
 
     def function_named(self, name: str) -> ir.Function | None:
         item = self.spelling.items.get(name)
@@ -224,6 +233,12 @@ def _is_c_int(draft: Draft, type_: ir.Type) -> bool:
     return draft.scalar(type_) == "int"
 
 
+def _result_type(draft: Draft, type_: ir.Type) -> str:
+    if _returns_status(draft) and _is_pair_of_codes(type_, draft.items):
+        return "uint64_t"
+    return "" if _is_c_int(draft, type_) else draft.spec(type_)
+
+
 def _plan(draft: Draft) -> Plan:
     function, hints, roles = draft.function, draft.hints, _assign_roles(draft)
     destroy = counterpart(draft, roles)
@@ -241,7 +256,7 @@ def _plan(draft: Draft) -> Plan:
         function,
         draft.planner.public_name(function),
         draft.spelling.name(function.name),
-        "" if _is_c_int(draft, result) else draft.spec(result),
+        _result_type(draft, result),
         roles,
         _inputs(roles),
         results,

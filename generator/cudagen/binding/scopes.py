@@ -61,6 +61,8 @@ def scope_of(draft: "Draft") -> Step | None:
         return Step("on_stream", stream.name, draft.parameters.index(stream), default=default)
     if field := _stream_in_record(draft):
         return Step("on_stream", field, default=default)
+    if _listed(draft, work.blocks):
+        return Step("blocking", later=False)
     if _listed(draft, work.default_stream):
         return Step("on_stream", "None", default=default, later=False)
     node, slot = _handle_name(draft, work.node), draft.planner.public_name(draft.function)
@@ -79,6 +81,8 @@ def steps_of(draft: "Draft", has_uses: bool) -> Iterator[Step]:
     graphs = [found.name for found in draft.parameters if work.graph and found.opaque_struct == work.graph]
     if is_launch := draft.scope is not None and _listed(draft, work.launches_graph):
         yield Step("launch", executable=_handle_name(draft, work.executable), sort=work.executable)
+    if _listed(draft, draft.profile.status.negative):
+        yield Step("counting", value=draft.planner.public_name(draft.function))
     yield from draft.steps
     if draft.scope and (has_uses or is_launch):
         yield draft.scope

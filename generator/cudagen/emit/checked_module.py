@@ -34,6 +34,7 @@ _SUPPORT = {
 _LIBRARY_SUPPORT = {
     "call_groups": "_groups",
     "coefficients": "_numbers",
+    "descriptors": "_described",
     "formula_functions": "_formula",
     "handle_notes": "_notes",
     "operands": "_operands",
@@ -133,6 +134,8 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading:
     words = {role.parameter.entry.kind for plan in plans for role in plan.roles} - {""}
     if unit.profile.work.starts_group or any(ROLES[word].for_libraries for word in words):
         extras |= _LIBRARY_SUPPORT
+    if unit.profile.work.blocks:
+        extras["blocking"] = "_blocking"
     return render(
         "python/checked.py",
         heading=heading,

@@ -62,6 +62,7 @@ def _arguments(unit: Unit) -> dict[str, Any]:
                     raise
     arguments["cuda"] = module.version
     arguments |= {key: getattr(library, key) for key in ("needs_driver", "needs_folder_on_path")}
+    arguments["errno"] = not unit.profile.built_in if library.errno is None else library.errno
     if not unit.library:
         arguments |= {key: getattr(library, key) for key in ("system", "stub_status", "ambiguous_name")}
     if library.version_function:

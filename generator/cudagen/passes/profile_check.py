@@ -118,13 +118,13 @@ def idle_entries(items: Iterable[ir.Item], profile: Profile) -> list[str]:
 
 def _versions(profile: Profile, items: Mapping[str, ir.Item]) -> Iterator[tuple[str, dict[str, int]]]:
     for name, text in profile.replaced("types.versions", profile.types.versions, items):
-        field, _, constant = text.partition("=")
-        record, value = ir.definition(ir.Named(name), items), getattr(items.get(constant), "value", None)
-        if isinstance(record, ir.Record) and isinstance(value, int):
-            if any(member.name == field for member in record.fields or ()):
-                yield record.name, {field: value}
+        record, pairs = ir.definition(ir.Named(name), items), (pair.partition("=") for pair in text.split())
+        values: dict[str, Any] = {field: getattr(items.get(constant), "value", None) for field, _, constant in pairs}
+        if isinstance(record, ir.Record) and all(isinstance(value, int) for value in values.values()):
+            if values.keys() <= {member.name for member in record.fields or ()}:
+                yield record.name, values
         elif not profile.built_in:
-            raise profile.mistake("types.versions", f"{name} is no record, or {constant} is no integer constant")
+            raise profile.mistake("types.versions", f"{name} is no record, or '{text}' names no integer constant")
 
 
 def _defaults(profile: Profile, reading: Reading) -> dict[str, Mapping[str, Any]]:

@@ -86,7 +86,8 @@ def find_sources(settings: Settings, toolkit: Path | None = None, origin: str = 
     for header in settings.headers:
         name = Path(header).name
         profile = next((entry for entry in profiles if name in (entry.header, *entry.selected_by)), None)
-        found = finder.find(header)
+        is_in_folder = profile and profile.folder and name == header and not Path(header).exists()
+        found = finder.find(f"{profile.folder}/{header}" if profile and is_in_folder else header)
         if profile and name != profile.header:
             found = found._replace(path=finder.find(str(found.path.with_name(profile.header))).path)
         add(profile or Profile(name, found.path.stem), found, requested=True)

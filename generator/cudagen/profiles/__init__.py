@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 class Profile(NamedTuple):
     header: str
     module: str = ""
+    folder: str = ""
     title: str = ""
     selected_by: Sequence[str] = ()
     files: Sequence[str] = ()
@@ -102,8 +103,8 @@ def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     calls = _typed(Calls, {key: value for key, value in values.items() if key in Calls._fields}, path)
     rest = {key: value for key, value in values.items() if key not in Calls._fields}
     profile = _typed(Profile, {"module": path.stem, **rest}, path)._replace(path=path, own_calls=calls)
-    if (any(profile.status) or calls != Calls()) and not profile.status.type:
-        raise profile.mistake("status.type", "this key is missing, and without it there are no checked functions")
+    if any(profile.status) and not profile.status.type:
+        raise profile.mistake("status.type", "this key is missing, and the other keys of [status] need it")
     if any(profile.since) and not all(profile.since):
         raise profile.mistake("since", "expected both file and pattern")
     if profile.library.version_divisor < 1:

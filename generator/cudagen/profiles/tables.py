@@ -31,6 +31,7 @@ class Library(NamedTuple):
     dependencies: Sequence[str] = ()
     companions: Sequence[str] = ()
     parts: Sequence[str] = ()
+    errno: bool | None = None
     cuda: Mapping[str, ReleaseLibrary] = {}
     same_as: str = ""
     system: bool = False
@@ -67,6 +68,7 @@ class Status(NamedTuple):
     starts: Sequence[str] = ()
     as_data: Sequence[str] = ()
     counting: Sequence[str] = ()
+    negative: Sequence[str] = ()
     queries: Mapping[str, str] = {}
     logs: Mapping[str, str] = {}
     leaves_behind: Sequence[str] = ()
@@ -89,6 +91,7 @@ class Work(NamedTuple):
     # These are patterns for the names of functions.
     default_stream: Sequence[str] = ()
     waits: Sequence[str] = ()
+    blocks: Sequence[str] = ()
     ends_context: Sequence[str] = ()
     launches_graph: Sequence[str] = ()
     copies_graph: Sequence[str] = ()

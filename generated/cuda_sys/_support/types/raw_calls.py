@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from .. import TRACING
 from ..memory.buffers import POINTER_LIKE, ByRef, FunctionPointer, as_word, pointer_value
 from .kinds import Simple, signature_of
-from .ownership import CONSTANTS, CData, subclass
+from .ownership import CONSTANTS, CData
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     _Converter = Callable[[Any], Any]
 
 _INPUT = 1  # in ctypes' paramflags
-_CDECL = 1  # and no flag that would hold the GIL
 _ArrayType = type(ctypes.Array)
 _set_converters = FunctionPointer.argtypes.__set__
 
@@ -204,12 +203,19 @@ def _call_variadic(self: Any, /, *arguments: Any) -> Any:
     return FunctionPointer.__call__(self, *converted)
 
 
-_Function = type(FunctionPointer)("Function", (_Declared, FunctionPointer), {"_flags_": _CDECL})
-_VariadicFunction = subclass(_Function, "VariadicFunction", {"_flags_": _CDECL, "__call__": _call_variadic})
+_classes: dict[tuple[int, bool], Any] = {}
+
+
+def _class_for(flags: int, variadic: bool) -> Any:
+    """`flags` are the library's, which say whether ctypes saves errno."""
+    if (flags, variadic) not in _classes:
+        namespace = {"_flags_": flags, "__call__": _call_variadic} if variadic else {"_flags_": flags}
+        _classes[flags, variadic] = type(FunctionPointer)("Function", (_Declared, FunctionPointer), namespace)
+    return _classes[flags, variadic]
 
 
 def bind(signature: SignatureKind, name: str, symbol: str, library: Any) -> Any:
-    cls: Any = _VariadicFunction if signature.variadic else _Function
+    cls = _class_for(library._FuncPtr._flags_, signature.variadic)
     if TRACING:
         from ..tracing import traced_class
 

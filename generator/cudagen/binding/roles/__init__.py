@@ -6,6 +6,7 @@ from . import (  # noqa: F401
     extents,
     list_variants,
     odd_ones,
+    opaque_records,
     outputs,
     references,
     sequences,

@@ -6,13 +6,18 @@ from ... import ir
 from .base import BaseRole, Input
 from .outputs import List, Query
 from .references import In
+from .supplied import counter
+
+
+def _new_parameter(role: BaseRole, name: str) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
+        raise role.refuse(f"cannot have a parameter named '{name}'")
+    return role.draft.local(name)
 
 
 def _last_parameter(role: BaseRole, name: str) -> str:
-    if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
-        raise role.refuse(f"cannot have a parameter named '{name}'")
     role.optional = role.comes_last = True
-    return role.draft.local(name)
+    return _new_parameter(role, name)
 
 
 class PaddedList(List):
@@ -74,3 +79,14 @@ class LongRecord(In):
         if missing := [name for name in arguments if name not in offsets]:
             raise self.refuse(f"has no field {missing[0]}")
         self.template, self.start, self.length_field = "long_record", offsets[arguments[0]], arguments[1]
+
+
+class ListUpTo(List):
+    """The count says how much room there is, and then how much was filled. The second argument names the room."""
+
+    words, arity, template = ("list_up_to",), (2, 2), "list_up_to"
+
+    def size(self, *arguments: str) -> None:
+        self.capacity = _new_parameter(self, arguments[1])
+        self.counter = counter(self, arguments[0], self.capacity)
+        self.input = Input(self.capacity, "int", f"the most items that {self.name} may have")

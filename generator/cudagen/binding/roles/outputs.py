@@ -13,7 +13,8 @@ from .supplied import Supplied, counter
 class Out(BaseRole):
     """A `report` is also what an error has in its `outputs`."""
 
-    words, arity, template = ("out", "report"), (0, 99), "out"
+    words: ClassVar[tuple[str, ...]] = ("out", "report")
+    arity, template = (0, 99), "out"
     cls = enum = ""
 
     def resolve(self, *arguments: str) -> None:

@@ -78,6 +78,7 @@ class Library:
         dependencies: tuple[str, ...] = (),
         companions: tuple[str, ...] = (),
         parts: tuple[str, ...] = (),
+        errno: bool = False,
         needs_driver: bool = False,
         needs_folder_on_path: bool = False,
         version: tuple[str, int] = ("", 1),
@@ -96,7 +97,7 @@ class Library:
         self._needs_driver, self._needs_folder_on_path = needs_driver, needs_folder_on_path
         self._version, self._stub_status, self._version_starts_cuda = version, stub_status, version_starts_cuda
         self._ambiguous_name, self._same_major = ambiguous_name, same_major
-        self._lock = RLock()
+        self._errno, self._lock = errno, RLock()
         self._loaded: ctypes.CDLL | None = None
         self.path = self.configured = ""
 
@@ -235,7 +236,7 @@ class Library:
             self._check_place(location)
         opened = self._open_dependencies(location) if has_folder else []
         try:
-            opened.append(library := ctypes.CDLL(location))
+            opened.append(library := ctypes.CDLL(location, use_errno=self._errno))
             path = _path_of(library)
             if not has_folder and not chosen_by_user:
                 self._check_place(path)
