@@ -32,7 +32,10 @@ def on_stream(function: Any, uses: Sequence[Any], stream: Any, position: int | N
         else:
             if framework.settled(handle) is not None:
                 return function
+    return _ordered(function, uses, handle, position)  # apart, since a closure would slow the lines above
 
+
+def _ordered(function: Any, uses: Sequence[Any], handle: int, position: int | None) -> Any:
     def ordered(*arguments: Any) -> Any:
         def start(chosen: int) -> Any:
             if position is None or chosen == handle:

@@ -9,7 +9,7 @@ from ctypes import addressof, c_void_p, sizeof
 
 from ..errors import UnavailableError
 from ..memory.buffers import as_word
-from ..memory.frameworks import FRAMEWORKS, plain_address
+from ..memory.frameworks import FRAMEWORKS, Torch, plain_address
 from ..types.kinds import renamed
 from ..types.ownership import allocate
 from . import work
@@ -44,10 +44,12 @@ def launch(PARAMETERS):
     try:
         if ONLY_ADDRESSES:
             pack(storage, start, SETTINGS named or 0, WITH_ADDRESSES)
+        elif USUAL_TENSORS and (chosen := torch_settled(named)) is not None:
+            pack(storage, start, SETTINGS chosen or legacy, WITH_TENSORS)
         elif not (framework := FIRST_FRAMEWORK):
             pack(storage, start, SETTINGS named or 0, WITHOUT_ARRAYS)
         elif (chosen := framework.settled(named)) is not None:
-            READERS = readers.get(framework) or readers_for(framework)
+            READERS = readers.get(framework) or readers_for(framework, globals())
             pack(storage, start, SETTINGS chosen or legacy, WITH_ARRAYS)
         else:
             storage = None
@@ -102,6 +104,8 @@ def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
         "ARGUMENTS": arguments,
         "SETTINGS": "" if bound else "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,",
         "ONLY_ADDRESSES": " and ".join(f"type(argument_{at}) is int" for at in pointers) or "True",
+        "USUAL_TENSORS": " and ".join(Torch.INLINE[0].format(at) for at in pointers) or "False",
+        "WITH_TENSORS": values(Torch.INLINE[1]),
         "FIRST_FRAMEWORK": " or ".join(f"framework_of(type(argument_{at}))" for at in pointers) or "None",
         "READERS": f"[{', '.join(f'read_{at}' for at in pointers)}]",
         "WITH_ADDRESSES": values("argument_{0}"),
@@ -132,7 +136,7 @@ class _Kernel:
             _packer(rest),
             _packer(settings + rest),
         )
-        self._readers: dict[Any, list[Any]] = {}
+        self._inline_names: dict[Any, dict[str, Any]] = {}
         self._bound_code: Any = None
 
     def _new_frame(self, settings: Sequence[int] = ()) -> tuple[Any, Any, Any]:
@@ -143,9 +147,13 @@ class _Kernel:
         addresses = (c_void_p * len(self._offsets))(*(addressof(storage) + offset for offset in self._offsets))
         return memoryview(storage), ctypes.byref(storage), ctypes.byref(addresses)
 
-    def _readers_for(self, framework: Any) -> list[Any]:
-        pointers = (parameter for parameter in self._parameters if isinstance(parameter, Pointer))
-        return self._readers.setdefault(framework, [pointer.reader(framework) for pointer in pointers])
+    def _readers_for(self, framework: Any, namespace: dict[str, Any]) -> Any:
+        """At a function's first launch with a framework's arrays."""
+        pointers = {at: parameter for at, parameter in enumerate(self._parameters) if isinstance(parameter, Pointer)}
+        if framework not in self._inline_names:
+            self._inline_names[framework] = framework.inline_names({at: one.elements for at, one in pointers.items()})
+        namespace.update(self._inline_names[framework])
+        return namespace["readers"].setdefault(framework, [one.reader(framework) for one in pointers.values()])
 
     def _checked_settings(self, settings: Sequence[Any]) -> list[int]:
         return [_converted(self._setting, value, name)[0] for value, name in zip(settings, _SETTING_NAMES, strict=True)]
@@ -181,9 +189,10 @@ class _Kernel:
             "launch_kernel": launcher.launch_kernel,
             "legacy": launcher.legacy,
             "plain_address": plain_address,
-            "readers": self._readers,
+            "readers": {},
             "readers_for": self._readers_for,
             "stream_handle": launcher.stream_handle,
+            "tensors": (),
             "the_long_way": self._the_long_way,
             **names,
         }

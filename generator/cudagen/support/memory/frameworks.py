@@ -53,6 +53,10 @@ class Framework:
         """
         return plain_address
 
+    def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
+        """For `INLINE`, with the element types that the array at each position may have."""
+        return {}
+
     def current_stream(self) -> int:
         return self.stream_on(0 if self._alone else self.current_device())
 
@@ -73,6 +77,15 @@ class Framework:
 
 
 class Torch(Framework):
+    # The commonest case of `reader`, and the address, as text for a prepared kernel. Calling the reader would add a
+    # quarter to a launch's overhead. {0} is the position of the argument.
+    INLINE = (
+        "type(argument_{0}) in tensors"
+        " and (argument_{0}.is_cuda if torch_alone else argument_{0}.get_device() == torch_device())"
+        " and argument_{0}.dtype in torch_types_{0} and argument_{0}.is_contiguous()",
+        "argument_{0}.data_ptr()",
+    )
+
     def __init__(self, torch: Any) -> None:
         self._torch, self._classes = torch, {torch.Tensor, torch.nn.Parameter}
         self._dtypes = {dtype for dtype in vars(torch).values() if type(dtype) is torch.dtype}
@@ -91,14 +104,14 @@ class Torch(Framework):
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
         tensor, classes, alone, current_device = self._torch.Tensor, self._classes, self._alone, self.current_device
         get_device, is_contiguous, data_ptr = tensor.get_device, tensor.is_contiguous, tensor.data_ptr
-        dtypes = {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
+        dtypes = self._dtypes_of(elements)
         real = dtypes & self._real
 
         def address(array: Any, size: int = 0) -> int | None:
             if type(array) not in classes:
                 return plain_address(array)
             if (
-                get_device(array) == (0 if alone else current_device())
+                (array.is_cuda if alone else get_device(array) == current_device())
                 and (array.dtype in real or array.dtype in dtypes and not array.is_conj())
                 and is_contiguous(array)
                 and (not size or 0 < size <= array.nbytes)
@@ -111,6 +124,19 @@ class Torch(Framework):
     def settled(self, stream: int | None) -> int | None:
         current = self.stream_on(0 if self._alone else self.current_device())
         return None if stream is not None and stream != current or current and self._capturing() else current
+
+    def _dtypes_of(self, elements: Collection[str] | None) -> set[Any]:
+        return {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
+
+    def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
+        names = {f"torch_types_{at}": self._dtypes_of(wanted) & self._real for at, wanted in elements.items()}
+        return {
+            **names,
+            "torch_alone": self._alone,
+            "torch_device": self.current_device,
+            "torch_settled": self.settled,
+            "tensors": self._classes,  # last, since it turns the others on
+        }
 
     def memory_of(self, array: Any) -> object:
         return array, array.untyped_storage()  # `tensor.data = ...` would let go of that
