@@ -54,7 +54,7 @@ def never_free(value: object) -> None:
 
 def captured_graph(stream: int) -> int:
     """The graph that this stream's work goes into, or 0."""
-    if stream <= 0:
+    if stream <= 1:  # the legacy stream, or another device's
         return 0
     state = Word()
     if driver.cuStreamIsCapturing(as_word(stream), state) or state[0] != _CAPTURE_ACTIVE:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from ..memory.buffers import as_word
 from ..memory.frameworks import FRAMEWORKS
 from ..memory.readers import locate
-from ..memory.regions import DEVICE, Region
+from ..memory.regions import DEVICE, HOST, Region
 from .driver_calls import INVALID_CONTEXT, Word, captured_graph, driver, require
 from .pending import hold_in_graph, hold_until_done, record_event
 
@@ -25,14 +25,38 @@ LEGACY, PER_THREAD = 1, 2  # the default streams' own handles. In here, the lega
 def on_stream(function: Any, uses: Sequence[Any], stream: Any, position: int | None = None, default: int = 0) -> Any:
     """`position` is the stream's among the C arguments, if it is one. `default` is the stream that null means."""
     handle = stream is not None and stream.value or default
-    if framework := FRAMEWORKS.get(type(uses[0])):
-        for use in uses:
-            if FRAMEWORKS.get(type(use)) is not framework:
-                break
+    # The usual calls need no order: they have host memory, and one framework's arrays on its current stream.
+    framework, size = None, None
+    for use in uses:
+        if (own := FRAMEWORKS.get(type(use))) and (own is framework or not framework):
+            framework = own
+        elif type(use) is memoryview:
+            size = (size or 0) + use.nbytes
+        elif type(use) is Region and use.place == HOST:
+            size = (size or 0) + (use.size or 0)
         else:
-            if framework.settled(handle) is not None:
-                return function
-    return _ordered(function, uses, handle, position)  # apart, since a closure would slow the lines above
+            return _ordered(function, uses, handle, position)
+    if framework and framework.settled(handle) is None:
+        return _ordered(function, uses, handle, position)
+    return function if size is None else _holding(function, uses, handle, size, not framework)
+
+
+def _holding(function: Any, uses: Sequence[Any], handle: int, size: int, only_host: bool) -> Any:
+    """Beside a framework's arrays, it is known that there is no capture."""
+    held = uses if only_host else [use for use in uses if type(use) not in FRAMEWORKS]
+
+    def holding(*arguments: Any) -> Any:
+        status = None
+        try:
+            status = function(*arguments)
+        finally:  # Ctrl-C may come between the call and here
+            if not status and only_host and (graph := captured_graph(handle)):
+                hold_in_graph(graph, uses)
+            elif not status:
+                hold_until_done(handle, held, size)
+        return status
+
+    return holding
 
 
 def _ordered(function: Any, uses: Sequence[Any], handle: int, position: int | None) -> Any:
