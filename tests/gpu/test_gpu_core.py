@@ -25,6 +25,7 @@ SUCCESS = re.compile(r"^cudagen: (\w+)\(.*\) -> .* us\]$", re.MULTILINE)
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
     """pytest's result, and the functions that returned in tests that passed."""
+    pytest.importorskip("xdist")
     report = tmp_path_factory.mktemp("core") / "report.xml"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "xdist.plugin", "-n8", "--max-worker-restart=200"]
     command += ["--show-capture=no", "-o", "junit_logging=system-err", f"--junitxml={report}"]
@@ -55,6 +56,8 @@ def test_every_proof_passes(outcome):
 def test_each_function_succeeded_or_has_a_reason(outcome):
     if (cu.cuDriverGetVersion(), attribute("COMPUTE_CAPABILITY_MAJOR")) != (13000, 9):
         pytest.skip("the reasons are for a 13.0 driver on Hopper")
+    if skipped := re.search(r"^SKIPPED .*", outcome[0].stdout, re.MULTILINE):
+        pytest.skip(f"not every proof could run: {skipped[0]}")
     known, reasons = functions(), tomllib.loads((HERE / "not_run.toml").read_text())
     succeeded, absent = outcome[1] & set(known), {name for name, is_there in known.items() if not is_there}
     explained = {

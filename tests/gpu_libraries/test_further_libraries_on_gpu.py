@@ -90,8 +90,14 @@ def file(cuda, tmp_path, monkeypatch):
     cufile.cuFileDriverOpen()
     with open(tmp_path / "data", "w+b") as opened:
         description.handle.fd = opened.fileno()
-        with cuda.top.owned(cufile.cuFileHandleRegister, description) as handle:
-            yield handle, tmp_path / "data"
+        try:
+            handle = cufile.cuFileHandleRegister(description)
+        except cufile.Error as error:
+            if error.status is not cufile.CU_FILE_HANDLE_NOT_REGISTERED:
+                raise
+            pytest.skip(f"cuFile does not take the file system of {tmp_path}: choose another with --basetemp")
+        yield handle, tmp_path / "data"
+        cufile.cuFileHandleDeregister(handle)
 
 
 def test_cufile_waits_for_a_tensor_and_reads_it_back(cuda, torch, file):

@@ -1,6 +1,9 @@
 """cuFile, NVTX, cuDNN, CUPTI and cuSPARSELt, as far as the real libraries go without a GPU."""
 
+import gc
 import json
+import shutil
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -101,3 +104,47 @@ def test_cudnn_gives_back_its_descriptors_and_holds_arrays_against_them(checked)
         cudnn.cudnnScaleTensor(None, tensor, array("<f8", items - 1), 2.0)
     with pytest.raises(TypeError, match="y: .*float64"):
         cudnn.cudnnScaleTensor(None, tensor, array("<f4", 2 * items), 2.0)
+
+
+class Watched(bytearray):
+    pass
+
+
+def answering_zero(folder, tmp_path, monkeypatch, name, functions):
+    """A copy of the module whose library does nothing."""
+    library = compile_library(tmp_path / "libzero.so", "".join(f"long {each}() {{ return 0; }}" for each in functions))
+    monkeypatch.setenv(f"CUDAGEN_{name.upper()}_LIBRARY", str(library))
+    shutil.copytree(folder / "further", tmp_path / f"idle_{name}")
+    return import_from(tmp_path, f"idle_{name}.checked.{name}")
+
+
+def test_a_batch_checks_and_keeps_its_buffers_until_it_is_destroyed(folder, tmp_path, monkeypatch):
+    cufile = answering_zero(folder, tmp_path, monkeypatch, "cufile", ["cuFileBatchIOSubmit", "cuFileBatchIODestroy"])
+    request = cufile.CUfileIOParams_t(cufile.CUFILE_BATCH, opcode=cufile.CUFILE_READ)
+    request.u.batch.devPtr_base, request.u.batch.size = (buffer := Watched(16)), 17
+    with pytest.raises(ValueError, match="devPtr_base"):
+        cufile.cuFileBatchIOSubmit(8, [request], 0)
+    request.u.batch.size, alive = 16, weakref.ref(buffer)
+    cufile.cuFileBatchIOSubmit(8, [request], 0)
+    del request, buffer
+    gc.collect()
+    assert alive() is not None
+    cufile.cuFileBatchIODestroy(8)
+    assert alive() is None
+
+
+def test_a_descriptor_of_cusparselt_keeps_and_knows_what_it_was_made_from(folder, tmp_path, monkeypatch):
+    names = ("Init", "StructuredDescriptorInit", "MatmulDescriptorInit", "MatmulDescSetAttribute")
+    lt = answering_zero(folder, tmp_path, monkeypatch, "cusparselt", [f"cusparseLt{name}" for name in names])
+    handle, bias = lt.cusparseLtInit(), Watched(8)
+    matrix = lt.cusparseLtStructuredDescriptorInit(handle, 4, 8, 16, 16, lt.CUDA_R_16F, lt.CUSPARSE_ORDER_ROW, 0)
+    product = lt.cusparseLtMatmulDescriptorInit(handle, 0, 0, *[matrix] * 4, lt.CUSPARSE_COMPUTE_32F)
+    lt.cusparseLtMatmulDescSetAttribute(handle, product, lt.CUSPARSELT_MATMUL_BIAS_POINTER, bias)
+    alive = weakref.ref(bias)
+    del matrix, bias
+    with pytest.raises(ValueError, match="d_in: the array has 55 items, but the call needs 56"):
+        lt.cusparseLtSpMMAPrune(handle, product, array("<f2", 55), 8, 0, None)
+    assert alive() is not None
+    del product
+    gc.collect()
+    assert alive() is None
