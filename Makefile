@@ -41,7 +41,7 @@ test-libraries: $(VENV)/.dev .toolkits/libraries/.ready $(OLDER_HEADERS) .toolki
 
 # aarch64 under qemu and Windows under Wine. tests/platforms/emulators.py names the Debian packages.
 test-platforms: $(VENV)/.dev
-	$(BIN)/pytest -m platforms $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m platforms $(ARGS)
 
 # The tests of generated code under another interpreter: make test-python WITH=python3.10
 test-python: $(VENV)/.ready

@@ -3,6 +3,7 @@
 import importlib
 import itertools
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -19,6 +20,9 @@ CC = shlex.split(os.environ.get("CUDAGEN_TEST_CC") or os.environ.get("CC") or "c
 PINNED_HEADERS = ("--header", "cuda.h", "--header", "cuda_runtime_api.h", "--header", "nvrtc.h")
 CROSS_TARGETS = ("aarch64-linux-gnu", "x86_64-pc-windows-msvc")
 needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+on_x86_linux = pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="for Linux x86-64")
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform has no fork")
+needs_whole_runtime = pytest.mark.skipif(sys.platform == "win32", reason="there, most of cudart comes with the driver")
 _serial = itertools.count()
 
 

@@ -1,10 +1,8 @@
 """The output does not depend on the compiler's platform, and options that change layouts are refused."""
 
-import platform
-
 import pytest
 
-from helpers import CASES, PINNED_HEADERS, cudagen, files_in, needs_clang, pinned_toolkit, write
+from helpers import CASES, PINNED_HEADERS, cudagen, files_in, needs_clang, on_x86_linux, pinned_toolkit, write
 
 USES_THE_C_LIBRARY = """
 #include <assert.h>
@@ -31,7 +29,6 @@ LIMITS = [
     ),
     *("SIZE_MAX", "PTRDIFF_MAX", "INTPTR_MAX", "CHAR_BIT", "true", "NULL"),
 ]
-on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="these are options of x86-64")
 
 
 def same_bytes_with(compiler, folder):
@@ -44,7 +41,7 @@ def same_bytes_with(compiler, folder):
     assert files_in(folder / "other") == files_in(folder / "usual")
 
 
-@on_x86
+@on_x86_linux
 @pytest.mark.parametrize(
     "compiler",
     [
@@ -57,7 +54,7 @@ def test_a_compiler_for_another_platform_gives_the_same_bytes(compiler, tmp_path
     same_bytes_with(compiler, tmp_path)
 
 
-@on_x86
+@on_x86_linux
 @pytest.mark.parametrize(
     ("option", "change"),
     [

@@ -11,7 +11,7 @@ import corner_calls as corners
 import pytest
 from random_calls import COUNT, c_text, call_all
 
-from helpers import bind, cudagen, needs_clang, python, run, write
+from helpers import bind, cudagen, needs_clang, on_x86_linux, python, run, write
 
 SEEDS = range(int(os.environ.get("CUDAGEN_TEST_SEEDS", "2")))
 ON_ARM = """
@@ -51,6 +51,7 @@ print(json.dumps({{name: "".join(codes) for name, codes in parts.items()}}))
     assert len(theirs) > 5
 
 
+@on_x86_linux
 def test_what_only_aarch64_cannot_call_is_unavailable_only_there(tmp_path):
     module = bind(tmp_path, corners.HEADER, source=corners.SOURCE)
     assert corners.call_all(module) == []
@@ -65,6 +66,7 @@ m.after_int(1, m.wide(2, 3))
 
 
 @needs_clang
+@on_x86_linux
 def test_verify_accepts_what_aarch64_lacks(tmp_path):
     package = bind(tmp_path, corners.HEADER).__name__.partition(".")[0]
     options = ("--header", tmp_path / "sample.h", "--target", "aarch64-linux-gnu")

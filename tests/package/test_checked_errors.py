@@ -6,7 +6,7 @@ from small_driver import build_runtime, private_module
 from small_driver import cu as cu
 from small_driver import driver as driver
 
-from helpers import pinned_toolkit, python
+from helpers import needs_fork, needs_whole_runtime, pinned_toolkit, python
 
 LIBRARIES = pinned_toolkit() / "cu13" / "lib"
 FORK = """
@@ -27,7 +27,12 @@ os.wait()
 
 @pytest.fixture(scope="module")
 def nvrtc(tmp_path_factory):
-    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", LIBRARIES / "libnvrtc.so.13")
+    path = (
+        LIBRARIES.with_name("bin") / "x86_64/nvrtc64_130_0.dll"
+        if sys.platform == "win32"
+        else LIBRARIES / "libnvrtc.so.13"
+    )
+    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", path)
 
 
 def failure(cu, driver, status, call=lambda cu: cu.cuMemcpyHtoD(1, b"", 0)):
@@ -73,6 +78,7 @@ def test_sticky_errors_say_so(cu, driver, tmp_path):
 
 
 @pytest.mark.parametrize("before", ["import cuda_sys", ""])
+@needs_fork
 def test_use_after_fork_says_so(driver, before):
     printed = python(FORK.format(before=before), env={"CUDAGEN_DRIVER_LIBRARY": driver.path}).stdout
     assert "CUDA_ERROR_NOT_INITIALIZED" in printed and "'spawn'" in printed
@@ -91,6 +97,7 @@ def test_raising_clears_the_runtimes_last_error(tmp_path):
     assert runtime.cudaPeekAtLastError() is runtime.cudaSuccess
 
 
+@needs_whole_runtime
 def test_the_real_runtime_describes_its_errors(tmp_path):
     runtime = private_module(tmp_path, "runtime", LIBRARIES / "libcudart.so.13")
     with pytest.raises(runtime.Error) as caught:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from cuda_sys import runtime as rt
-from helpers import GENERATED, bind, cudagen, python, write
+from helpers import GENERATED, bind, cudagen, needs_fork, needs_whole_runtime, python, write
 
 NO_CUDA = {f"CUDAGEN_{name}_LIBRARY": "/nowhere/library.so" for name in ("DRIVER", "RUNTIME", "NVRTC")}
 
@@ -69,6 +69,7 @@ def test_an_unknown_name_is_an_attribute_error():
         _ = rt.cudaMaloc
 
 
+@needs_whole_runtime
 def test_a_raw_function_is_a_ctypes_function_that_counts_its_arguments():
     assert isinstance(rt.cudaGetErrorName, ctypes._CFuncPtr) and rt.cudaGetErrorName.restype is ctypes.c_char_p
     assert rt.cudaGetErrorName(error=rt.cudaErrorInvalidValue) == b"cudaErrorInvalidValue"
@@ -78,11 +79,13 @@ def test_a_raw_function_is_a_ctypes_function_that_counts_its_arguments():
     assert rt.cudaRuntimeGetVersion(ctypes.byref(version)) is rt.cudaSuccess and version.value // 1000 == 13
 
 
+@needs_whole_runtime
 def test_the_real_runtime_returns_a_struct():
     description = rt.cudaCreateChannelDesc(8, 16, 24, 32, rt.cudaChannelFormatKindFloat)
     assert description == rt.cudaChannelFormatDesc(8, 16, 24, 32, rt.cudaChannelFormatKindFloat)
 
 
+@needs_fork
 def test_an_interrupt_at_any_point_of_a_first_use_leaves_nothing_broken():
     code = """
 import ctypes, itertools, os, sys
@@ -115,6 +118,7 @@ for count in itertools.count(0, 97):
     assert len(seen) > 20 and len(set(seen)) == 1
 
 
+@needs_fork
 def test_a_fork_waits_for_a_thread_that_builds_a_type():
     code = """
 import os, signal, sys, threading, time, warnings

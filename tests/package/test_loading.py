@@ -123,7 +123,7 @@ def test_the_search_goes_on_behind_a_rejected_file(tmp_path, place, first):
     before = f"""
 import atexit
 search.LOADER_CACHE = {str(cache)!r}
-atexit.register(lambda: print(loader._path_of(ctypes.CDLL({NAME!r}))))
+atexit.register(lambda: print(loader.system_loader.path_of(ctypes.CDLL({NAME!r}))))
 """
     assert search({"LD_LIBRARY_PATH": tmp_path / first}, before, system=True) == f"{real}\n{real}"
 

@@ -191,4 +191,5 @@ job = m.job(run=lambda number: print("handler") if number == 7 else time.sleep(0
 m.from_{place}(job.run)
 """
     result = python(code, path=tmp_path, timeout=60)
-    assert (result.stdout.split(), result.stderr) == (["handler", "done"], "")
+    ends_early = (sys.platform, place) == ("win32", "thread")  # Windows ends threads before it unloads libraries
+    assert (result.stdout.split(), result.stderr) == (["handler"] if ends_early else ["handler", "done"], "")

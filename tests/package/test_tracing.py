@@ -1,3 +1,4 @@
+import ctypes
 import re
 
 import pytest
@@ -35,7 +36,7 @@ def test_a_failure_is_logged_and_still_raised(trace):
 
 def test_a_raw_call_shows_what_was_written_and_stays_a_function_pointer(trace):
     code = "raw.cuDeviceGetCount(ctypes.byref(ctypes.c_int())); assert ctypes.cast(raw.cuInit, ctypes.c_void_p)"
-    assert trace(code) == ["raw cuDeviceGetCount(byref(c_int(2))) -> CUDA_SUCCESS"]
+    assert trace(code) == [f"raw cuDeviceGetCount(byref({ctypes.c_int(2)})) -> CUDA_SUCCESS"]
 
 
 def test_prepared_kernels_are_traced(trace):

@@ -13,15 +13,9 @@ from .. import nvrtc as _raw
 from .._support.calls import arguments as _in
 from .._support.calls import callbacks as _callbacks
 from .._support.calls import failures as _failures
-from .._support.calls import graphs as _graphs
-from .._support.calls import kernel_arguments as _kernels
 from .._support.calls import lifetimes as _keep
 from .._support.calls import linking as _linking
-from .._support.calls import memory_checks as _memory
-from .._support.calls import pending as _pending
 from .._support.calls import results as _out
-from .._support.calls import typed_values as _typed
-from .._support.calls import work as _work
 from .._support.errors import CudaError
 
 

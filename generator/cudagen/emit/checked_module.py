@@ -136,7 +136,7 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading:
         extras |= _LIBRARY_SUPPORT
     if unit.profile.work.blocks:
         extras["blocking"] = "_blocking"
-    return render(
+    code = render(
         "python/checked.py",
         heading=heading,
         module=unit.module.name,
@@ -159,3 +159,7 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading:
         literal=literal,
         folded=folded,
     )
+    for name, alias in (_SUPPORT | extras).items():
+        if f"{alias}." not in code:  # so that the package need not carry it
+            code = code.replace(f"from .._support.calls import {name} as {alias}\n", "")
+    return code
