@@ -70,7 +70,7 @@ CUresult cuDriverGetVersion(int *version) { *version = 13000; return 0; }
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id) { *id = 1; return 0; }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) { *context = (CUcontext)16; return 0; }
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) { LOCKED; *stream = streams + stream_count++; return 0; }
-CUresult cuStreamSynchronize(CUstream stream) { host_waits++; make_progress(stream, 1L << 40); return 0; }
+CUresult cuStreamSynchronize(CUstream stream) { host_waits++; make_progress(stream, 1L << 30); return 0; }
 CUresult cuCtxSynchronize(void) { for (int at = 0; at < 8; at++) cuStreamSynchronize(streams + at); return 0; }
 CUresult cuEventCreate(CUevent *event, unsigned flags) { LOCKED; events++; *event = calloc(1, sizeof(Event)); return 0; }
 CUresult cuEventDestroy(CUevent event) { LOCKED; events--; free(event); return 0; }

@@ -26,6 +26,8 @@ _FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
 
 def _is_fork() -> bool:
     """The kernel also knows of a fork that came before this package was imported."""
+    if not hasattr(os, "fork"):
+        return False
     try:
         with open("/proc/self/stat", "rb") as stat:
             flags = int(stat.read().rpartition(b")")[2].split()[6])

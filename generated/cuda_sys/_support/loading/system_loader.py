@@ -12,13 +12,15 @@ _RTLD_DI_LINKMAP = 2
 _SEARCH_DEFAULT_DIRS, _SEARCH_DLL_LOAD_DIR = 0x1000, 0x100
 
 
-def load(location: str) -> ctypes.CDLL:
+def load(location: str, use_errno: bool = False) -> ctypes.CDLL:
     """On Windows these are ctypes' own flags. Left to choose them, it imports a module, which fails at exit."""
     if sys.platform != "win32":
-        return ctypes.CDLL(location)
+        return ctypes.CDLL(location, use_errno=use_errno)
     if not os.path.dirname(location):
-        return ctypes.CDLL(location, winmode=_SEARCH_DEFAULT_DIRS)
-    return ctypes.CDLL(os.path.abspath(location), winmode=_SEARCH_DEFAULT_DIRS | _SEARCH_DLL_LOAD_DIR)
+        return ctypes.CDLL(location, use_errno=use_errno, winmode=_SEARCH_DEFAULT_DIRS)
+    return ctypes.CDLL(
+        os.path.abspath(location), use_errno=use_errno, winmode=_SEARCH_DEFAULT_DIRS | _SEARCH_DLL_LOAD_DIR
+    )
 
 
 def path_of(library: ctypes.CDLL) -> str:
