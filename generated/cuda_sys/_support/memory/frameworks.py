@@ -55,7 +55,7 @@ class Framework:
         return plain_address
 
     def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
-        """For `INLINE`, with the element types that the array at each position may have."""
+        """What its text for a prepared kernel needs, given the element types for each position."""
         return {}
 
     def current_stream(self) -> int:
@@ -78,13 +78,17 @@ class Framework:
 
 
 class Torch(Framework):
-    # The commonest case of `reader`, and the address, as text for a prepared kernel. Calling the reader would add a
-    # quarter to a launch's overhead. {0} is the position of the argument.
-    INLINE = (
+    # The commonest case of `reader` and `settled`, as text for a prepared kernel: calling them would add a fifth to
+    # a launch's overhead. {0} is the position of an argument, and `named` the launch's stream.
+    USUAL = (
         "type(argument_{0}) in tensors"
         " and (argument_{0}.is_cuda if torch_alone else argument_{0}.get_device() == torch_device())"
-        " and argument_{0}.dtype in torch_types_{0} and argument_{0}.is_contiguous()",
-        "argument_{0}.data_ptr()",
+        " and argument_{0}.dtype in torch_types_{0} and is_contiguous(argument_{0})"
+    )
+    ADDRESS = "data_ptr(argument_{0})"
+    SETTLED = (
+        "((chosen := torch_stream(0 if torch_alone else torch_device())) == named or named is None)"
+        " and not (chosen and torch_capturing())"
     )
 
     def __init__(self, torch: Any) -> None:
@@ -135,7 +139,10 @@ class Torch(Framework):
             **names,
             "torch_alone": self._alone,
             "torch_device": self.current_device,
-            "torch_settled": self.settled,
+            "torch_stream": self.stream_on,
+            "torch_capturing": self._capturing,
+            "is_contiguous": self._torch.Tensor.is_contiguous,
+            "data_ptr": self._torch.Tensor.data_ptr,
             "tensors": self._classes,  # last, since it turns the others on
         }
 

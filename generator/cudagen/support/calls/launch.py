@@ -44,7 +44,7 @@ def launch(PARAMETERS):
     try:
         if ONLY_ADDRESSES:
             pack(storage, start, SETTINGS named or 0, WITH_ADDRESSES)
-        elif USUAL_TENSORS and (chosen := torch_settled(named)) is not None:
+        elif USUAL_TENSORS:
             pack(storage, start, SETTINGS chosen or legacy, WITH_TENSORS)
         elif not (framework := FIRST_FRAMEWORK):
             pack(storage, start, SETTINGS named or 0, WITHOUT_ARRAYS)
@@ -104,8 +104,8 @@ def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
         "ARGUMENTS": arguments,
         "SETTINGS": "" if bound else "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,",
         "ONLY_ADDRESSES": " and ".join(f"type(argument_{at}) is int" for at in pointers) or "True",
-        "USUAL_TENSORS": " and ".join(Torch.INLINE[0].format(at) for at in pointers) or "False",
-        "WITH_TENSORS": values(Torch.INLINE[1]),
+        "USUAL_TENSORS": " and ".join([*map(Torch.USUAL.format, pointers), Torch.SETTLED]) if pointers else "False",
+        "WITH_TENSORS": values(Torch.ADDRESS),
         "FIRST_FRAMEWORK": " or ".join(f"framework_of(type(argument_{at}))" for at in pointers) or "None",
         "READERS": f"[{', '.join(f'read_{at}' for at in pointers)}]",
         "WITH_ADDRESSES": values("argument_{0}"),
