@@ -95,7 +95,9 @@ def test_qr(solve, t):
 @each_type
 def test_tridiagonal_form(solve, t):
     a, diagonal, beside, scales = hermitian(t, N), zeros(REAL[t], N), zeros(REAL[t], N - 1), zeros(t, N - 1)
-    solve(named(t, "sytrd", "hetrd"), LOWER, N, *(q := matrix(a)), diagonal, beside, scales)
+    solve(named(t, "sytrd", "hetrd"), LOWER, N, *(q := matrix(a, 0)), diagonal, beside, scales)
+    with pytest.raises(ValueError, match="A: the array has"):  # it would clear the padding too
+        solve(named(t, "orgtr", "ungtr"), LOWER, N, *matrix(a), scales)
     solve(named(t, "orgtr", "ungtr"), LOWER, N, *q, scales)
     close(q.get() @ (np.diag(diagonal.get()) + np.diag(beside.get(), 1) + np.diag(beside.get(), -1)), a @ q.get())
 
@@ -125,6 +127,7 @@ def test_eigenvalues(cuda, solve, t):
 
 @each_type
 def test_singular_values(cuda, solve, t):
+    """gesvdj fails if an allocation ends before its last column's padding, so it gets none."""
     a, found = random(t, M, N), zeros(REAL[t], N)
     expected = np.linalg.svd(a, compute_uv=False)
     for job, columns in (("A", M), ("S", N)):
@@ -135,8 +138,8 @@ def test_singular_values(cuda, solve, t):
     close(found, expected)
     with cuda.top.owned(cuda.cusolver.cusolverDnCreateGesvdjInfo) as jacobi:
         for economy, columns in ((0, M), (1, N)):
-            u, v = matrix(random(t, M, columns)), matrix(random(t, N, N))
-            solve(f"{t}gesvdj", VECTORS, economy, M, N, *matrix(a), found, *u, *v, jacobi)
+            u, v = matrix(random(t, M, columns), 0), matrix(random(t, N, N), 0)
+            solve(f"{t}gesvdj", VECTORS, economy, M, N, *matrix(a, 0), found, *u, *v, jacobi)
             close(u.get()[:, :N] * found.get() @ v.get().conj().T, a)
         found, u, v = zeros(REAL[t], BATCH, N), dense(random(t, BATCH, M, M)), dense(random(t, BATCH, N, N))
         solve(f"{t}gesvdjBatched", VECTORS, M, N, *dense(np.array([a, a])), found, *u, *v, jacobi, BATCH, infos=BATCH)
@@ -192,3 +195,33 @@ def test_sparse_solvers(cuda, t):
             close(x, expected)
             assert getattr(lib, f"{function.__name__}Host")(*head, *parts, 1e-6, 0, x := np.zeros(N, TYPES[t])) == -1
             close(x, expected)
+
+
+@each_type
+def test_symmetric_indefinite(cuda, solve, t):
+    a, b, pivots, kind = hermitian(t, N), random(t, N, K), zeros(np.int32, N), getattr(cuda.cusolver, DATA_TYPES[t])
+    a = np.tril(a) + np.tril(a, -1).T
+    solve(f"{t}sytrf", LOWER, N, *(factors := matrix(a)), pivots)
+    solve("Xsytrs", LOWER, N, K, kind, *factors, OnDevice(pivots.get().astype(np.int64)), kind, *(x := matrix(b)))
+    close(x, np.linalg.solve(a, b))
+
+
+@each_type
+def test_bidiagonal_form(solve, t):
+    a, diagonal, beside, scales = random(t, M, N), zeros(REAL[t], N), zeros(REAL[t], N - 1), zeros(t, N)
+    solve(f"{t}gebrd", M, N, *(q := matrix(a, 0)), diagonal, beside, scales, zeros(t, N))
+    close(np.linalg.svd(np.diag(diagonal.get()) + np.diag(beside.get(), 1))[1], np.linalg.svd(a)[1])
+    solve(named(t, "orgbr", "ungbr"), LEFT, M, N, N, *q, scales)
+    close(q.get() @ q.get().conj().T @ a, a)
+
+
+@each_type
+def test_batches(cuda, solve, t):
+    lib, a, tall = cuda.cusolver, np.array([hermitian(t, N) for _ in range(BATCH)]), random(t, BATCH, M, N)
+    kind, real, found = getattr(lib, DATA_TYPES[t]), getattr(lib, DATA_TYPES[REAL[t]]), zeros(REAL[t], BATCH, N)
+    with cuda.top.owned(lib.cusolverDnCreateParams) as p:
+        solve("XsyevBatched", p, VECTORS, LOWER, N, kind, *dense(a), real, found, kind, BATCH, infos=BATCH)
+    close(found, np.linalg.eigvalsh(a))
+    outputs = found, N, *matrix(0 * tall, 0), *matrix(0 * a, 0), np.zeros(BATCH)
+    solve(f"{t}gesvdaStridedBatched", VECTORS, N, M, N, *matrix(tall, 0), *outputs, BATCH, infos=BATCH)
+    close(found, np.linalg.svd(tall)[1], 1e-3)

@@ -27,7 +27,8 @@ class Library:
         return exactly(getattr(self.lib, f"cusparse{name}"), self.handle, *arguments)
 
     def with_room(self, name, *arguments):
-        return self(name, *arguments, zeros(np.uint8, self(f"{name}_bufferSize", *arguments)))
+        size = getattr(self.lib, f"cusparse{name}_bufferSize")(self.handle, *arguments)
+        return self(name, *arguments, zeros(np.uint8, size))
 
     def values(self, rows, columns):
         values = random(self.t, rows, columns)
@@ -177,3 +178,36 @@ def test_a_zero_pivot_is_returned(sp):
     assert sp("Xcsrilu02_zeroPivot", info) == -1
     sp(f"{t}csrilu02", *arguments, 0, room)
     assert sp("Xcsrilu02_zeroPivot", info) == 1
+
+
+def test_solving_for_a_matrix(sp):
+    a, b = np.tril(well_conditioned(sp.t, N, N)), random(sp.t, N, K)
+    operands = sp.sparse(a), sp.dense(matrix(b)), sp.dense(out := matrix(0 * b))
+    arguments = PLAIN, PLAIN, 1.0, *operands, sp.kind, DEFAULT, sp.own("SpSM_createDescr")
+    sp.lib.cusparseSpSM_analysis(sp.handle, *arguments, zeros(np.uint8, sp("SpSM_bufferSize", *arguments)))
+    sp("SpSM_solve", *arguments)
+    close(out, np.linalg.solve(a, b))
+
+
+def test_sampled_product(sp):
+    a, b, pattern = random(sp.t, M, K), random(sp.t, K, N), sp.values(M, N)
+    operands = sp.dense(matrix(a)), sp.dense(matrix(b)), 0.0, (result := sp.sparse(pattern))
+    sp.with_room("SDDMM", PLAIN, PLAIN, 1.0, *operands, sp.kind, DEFAULT)
+    sp.with_room("SparseToDense", result, sp.dense(out := matrix(0 * pattern)), DEFAULT)
+    close(out, np.where(pattern, a @ b, 0))
+
+
+def test_blocks(sp):
+    a, b, lib = sp.values(M, N), random(sp.t, N, K), sp.lib
+    blocks = sp.scipy.bsr_array(a, blocksize=(2, 2))
+    sizes, arrays = (
+        (M // 2, N // 2, len(blocks.indices)),
+        [*map(OnDevice, (blocks.indptr, blocks.indices, blocks.data))],
+    )
+    types = *[lib.CUSPARSE_INDEX_32I] * 2, ZERO_BASED, sp.kind, lib.CUSPARSE_ORDER_ROW
+    left, out = sp.own("CreateBsr", *sizes, 2, 2, *arrays, *types), matrix(0 * a @ b)
+    sp.with_room("SpMM", PLAIN, PLAIN, 1.0, left, sp.dense(matrix(b)), 0.0, sp.dense(out), sp.kind, DEFAULT)
+    close(out, a @ b)
+    head = lib.CUSPARSE_DIRECTION_ROW, PLAIN, PLAIN, sizes[0], K, *sizes[1:], 2.0, sp.own("CreateMatDescr")
+    sp(f"{sp.t}bsrmm", *head, arrays[2], *arrays[:2], 2, *matrix(b), 1.0, *out)
+    close(out, 3 * a @ b)

@@ -88,6 +88,23 @@ def test_the_handle_of_pytorch_in_a_captured_graph(cuda, torch):
     assert x.tolist() == [4] * 16
 
 
+def test_all_reduce_checks_tensors_and_a_group_holds_them(cuda, torch):
+    nccl, out = cuda.nccl, torch.zeros(64, device="cuda")
+    with cuda.top.owned(nccl.ncclCommInitRank, 1, nccl.ncclGetUniqueId(), 0) as comm:
+        rest = nccl.ncclFloat32, nccl.ncclSum, comm, None
+        for value in (1.0, 2.0):
+            nccl.ncclAllReduce(torch.full_like(out, value), out, 64, *rest)
+            assert out.tolist() == [value] * 64
+        with pytest.raises(ValueError, match="recvbuff: the array has 4 items, but the call needs 64"):
+            nccl.ncclAllReduce(out, out[:4], 64, *rest)
+        nccl.ncclGroupStart()
+        nccl.ncclSend(torch.full_like(out, 3), 64, nccl.ncclFloat32, 0, comm, None)
+        nccl.ncclRecv(out, 64, nccl.ncclFloat32, 0, comm, None)
+        other = torch.full_like(out, 9)  # it would get the memory of the first, if that were free
+        nccl.ncclGroupEnd()
+        assert (out + other).tolist() == [12] * 64
+
+
 def test_cupy_arrays(cuda, handle):
     cupy = pytest.importorskip("cupy")
     a = cupy.arange(36, dtype="f8").reshape(6, 6)

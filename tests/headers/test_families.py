@@ -43,6 +43,21 @@ def test_the_listing_is_a_profile_that_means_the_same(tmp_path):
     assert files_in(tmp_path / "families") == files_in(tmp_path / "listed")
 
 
+def test_a_profile_reveals_functions_that_only_cplusplus_sees(tmp_path):
+    header = """int seen(void);
+        #ifdef __cplusplus
+        /* int commented(void); */
+        struct half;
+        extern "C" int halve(const half *x, int n);
+        extern "C" int hidden(void);
+        #endif"""
+    profile = 'header = "lib.h"\ncplusplus = { functions = ["hal*", "comm*"], types = ["typedef short half;"] }'
+    files = "--header", write(tmp_path / "lib.h", header), "--profile", write(tmp_path / "lib.toml", profile)
+    summary = cudagen(*files, "-o", tmp_path, "--emit", "python", "--list-left-out").stdout
+    assert "2 functions" in summary and "C++-only function hidden" in summary and "halve" not in summary
+    assert "No difference" in cudagen("verify", tmp_path / "cuda_sys", *files).stdout
+
+
 def test_an_entry_of_its_own_wins(tmp_path):
     own = "box_t box; int n; float* x = raw; int incx; int* done = raw"
     assert tomllib.loads(run(tmp_path, f"roles.fill = '{own}'\n{FAMILIES}", "roles").stdout)["fill"] == own

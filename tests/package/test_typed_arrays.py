@@ -117,6 +117,65 @@ def test_counts_by_rank(lib, engine):
     lib.tGather(engine, 2, into[1:], 0), lib.tGather(engine, 2, None, 0)
 
 
+@pytest.fixture(scope="module")
+def tensor():
+    """Makes stand-ins for PyTorch's tensors from NumPy's arrays, with just what the package reads."""
+
+    class DataType(str):
+        is_complex = False
+
+    module = SimpleNamespace(dtype=DataType, float32=DataType("float32"), float64=DataType("float64"), strided=None)
+
+    class Tensor:
+        __module__, __torch_dispatch__ = "torch", None
+        layout, is_cuda, is_cpu = None, True, False
+        get_device = is_conj = is_neg = lambda self: 0
+
+        def __init__(self, array):
+            self.array, self.shape, self.nbytes = array, array.shape, array.nbytes
+            self.dtype, self.untyped_storage = getattr(module, array.dtype.name), lambda: array
+            self.element_size, self.stride = lambda: array.itemsize, lambda: np.divide(array.strides, 4).astype(int)
+
+        def data_ptr(self):
+            return self.array.ctypes.data
+
+        def is_contiguous(self):
+            return self.array.flags.c_contiguous
+
+    module.Tensor, module.nn, module.cuda = (
+        Tensor,
+        SimpleNamespace(Parameter=Tensor),
+        SimpleNamespace(device_count=lambda: 1),
+    )
+    module._C = SimpleNamespace(_cuda_getCurrentRawStream=int, _cuda_getDevice=int, _cuda_isCurrentStreamCapturing=bool)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "torch", module)
+        yield Tensor
+
+
+def test_the_quick_way_for_tensors_checks_as_much(lib, engine, tensor):
+    x, y = np.arange(5, dtype="f4"), np.zeros(3, "f4")
+    for source in (tensor(x), tensor(x), tensor(x[::2]), x.ctypes.data):
+        y[:] = 0
+        lib.tScopy(engine, 3, source, 2, tensor(y), 1)
+        assert y.tolist() == [0, 2, 4]
+    for wrong in (tensor(y[1:]), tensor(y.astype("f8")), tensor(x[::2]), y, None):
+        with pytest.raises((TypeError, ValueError), match="^y: "):
+            lib.tScopy(engine, 3, tensor(x), 2, wrong, 1)
+    with pytest.raises(ValueError, match="^x: "):
+        lib.tScopy(engine, 3, tensor(x), -3, tensor(y), 1)
+
+
+def test_a_group_keeps_its_arrays_until_the_outermost_end(lib, engine, tensor):
+    lib.tScopy(engine, 0, tensor(np.ones(1, "f4")), 1, None, 1)
+    lib.tGroupStart(), lib.tGroupStart()
+    is_alive = given(lambda array: lib.tSend(tensor(array), 2, engine, None))
+    lib.tGroupEnd()
+    assert is_alive()
+    lib.tGroupEnd()
+    assert not is_alive()
+
+
 def given(call):
     """Whether the array that only this call has seen is still alive."""
     call(array := np.ones(2, "f4"))
@@ -134,9 +193,10 @@ def test_a_handle_keeps_an_array_until_it_is_replaced_or_destroyed(lib):
     assert not second()
 
 
-def test_work_in_progress_keeps_its_arrays_and_its_outputs(lib):
+def test_work_in_progress_keeps_its_arrays_and_its_outputs(lib, tensor):
     engine = lib.tCreate(1)
-    is_alive, part = given(lambda array: lib.tSend(array, 2, engine, None)), lib.tSplit(engine)
+    lib.tScopy(engine, 0, tensor(np.ones(1, "f4")), 1, None, 1)
+    is_alive, part = given(lambda array: lib.tSend(tensor(array), 2, engine, None)), lib.tSplit(engine)
     assert lib.tPoll(engine) is lib.BUSY and is_alive() and not part
     references = sys.getrefcount(part)
     lib.tFinish(engine)

@@ -26,6 +26,9 @@ status tCdouble(engine_t engine, pair *value);
 status tGather(engine_t engine, int count, float *into, int wanted);
 status tAttach(engine_t engine, float *values);
 status tSend(const float *values, int count, engine_t engine, stream_t stream);
+status tScopy(engine_t engine, int n, const float *x, int incx, float *y, int incy);
+status tGroupStart(void);
+status tGroupEnd(void);
 status tPoll(engine_t engine, status *state);
 status tSplit(engine_t engine, engine_t *part);
 status tFinish(engine_t engine);
@@ -57,8 +60,13 @@ status tSsum(engine_t e, int t, int m, int n, const float *A, int lda, float *su
 status tCdouble(engine_t e, pair *value) { value->x *= 2; value->y *= 2; return OK; }
 status tGather(engine_t e, int count, float *into, int wanted) {
     for (int i = 0; wanted && i < count * e->ranks; i++) into[i] = i; return OK; }
+static int depth;
+status tGroupStart(void) { depth++; return OK; }
+status tGroupEnd(void) { depth--; return OK; }
 status tAttach(engine_t e, float *values) { return OK; }
-status tSend(const float *values, int count, engine_t e, stream_t stream) { return e->state = BUSY; }
+status tSend(const float *values, int count, engine_t e, stream_t stream) { return depth ? OK : (e->state = BUSY); }
+status tScopy(engine_t e, int n, const float *x, int incx, float *y, int incy) {
+    for (int i = 0; i < n; i++) y[i * incy] = x[i * incx]; return OK; }
 status tPoll(engine_t e, status *state) { *state = e->state; return OK; }
 status tSplit(engine_t e, engine_t *part) { e->part = part; return e->state = BUSY; }
 status tFinish(engine_t e) { e->state = OK; return e->part ? tCreate(e->part, 9) : OK; }
@@ -73,6 +81,7 @@ header = "sample.h"
 family_names = "t{}"
 types.streams = ["CUstream_st"]
 status = { type = "status", last_error = "tLastError", accepted = { "tS[ep]*" = "BUSY" } }
+work = { starts_group = ["tGroupStart"], ends_group = ["tGroupEnd"] }
 elements.kind = { REAL32 = "float32", REAL64 = "float64", PAIR32 = "complex64" }
 
 [families]
@@ -85,7 +94,8 @@ elements.kind = { REAL32 = "float32", REAL64 = "float64", PAIR32 = "complex64" }
 '.*' = 'alpha|result|value += device=tGetMode(engine)'
 'Gather' = 'into = items(count * tRanks(engine), device=0, when=wanted)'
 'Attach' = 'values = items(2, device=None, kept=engine.values)?'
-'Send' = 'values = items(count, device=None); engine = grouped'
+'Send' = 'values = items(count); engine = grouped'
+'Scopy' = 'engine = handle(stream=0); x|y = vector(n, inc$0)'
 'Poll' = 'state = polled(engine, BUSY)'
 'Split' = 'part = late until(engine)'
 'SetLogger' = 'logger = hook'

@@ -24,7 +24,8 @@ from .value_tables import ValueTable
 _RESERVED = frozenset(
     """CudaError Error _DESTROY _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _graphs _in _keep
     _kernels _kinds _launch _linker _linking _made _max _memory _more _null _out _pending _raw _result _status
-    _type _typed _uses _word _work _blocking _described _formula _groups _notes _numbers _operands""".split()  # noqa: SIM905
+    _type _typed _uses _word _work _blocking _described _formula _groups _notes
+    _numbers _operands _quick _read _settled _size""".split()  # noqa: SIM905
 )
 
 

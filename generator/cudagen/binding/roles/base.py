@@ -61,6 +61,7 @@ class BaseRole:
     record_check = ""  # the module's function for the record that it is given
     keeps_callbacks = False  # until exit, since nothing says when C is done with them
     comes_last = False  # whether its input follows all others, wherever C has the parameter
+    stand_in: tuple[str, ...] = ()  # for the pages: a value and a remark, if its annotation does not suggest one
     box = ""  # the ctypes class, if its local is an array of one
 
     def __init_subclass__(cls) -> None:

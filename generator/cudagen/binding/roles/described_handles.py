@@ -54,6 +54,8 @@ class _Described(BaseRole):
         plain = Handle(draft, parameter) if draft.pointee(self.type) else role_by_type(draft, parameter)
         plain.word = ""
         plain.resolve()
+        if plain.input and draft.pointee(self.type) and not draft.spelling.handle(self.type):
+            plain.takes(f"{self.hints.raw_input(self.type)} | int", plain.input.description)
         self.add_steps(plain)
 
     def add_steps(self, plain: BaseRole) -> None:
@@ -110,9 +112,9 @@ class Grouped(_Described):
 
     def add_steps(self, plain: BaseRole) -> None:
         draft = self.draft
-        if not (draft.scope and draft.scope.position is not None):
-            raise self.refuse("comes without a stream")
-        draft.scope = draft.scope._replace(template="in_group", handle=self.name)
+        if not (draft.scope and draft.scope.position is not None and plain.template == "handle"):
+            raise self.refuse("comes without a stream, or is no pointer")
+        draft.scope, plain.template = draft.scope._replace(template="in_group", handle=self.name), "grouped"
 
 
 class Polled(BaseRole):

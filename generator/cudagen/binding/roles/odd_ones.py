@@ -12,6 +12,7 @@ class Letter(Integer):
     """A job, as LAPACK names it."""
 
     words, template, description = ("letter",), "letter", "a letter, or its code"
+    stand_in = ('"N"',)
 
     def resolve(self, *arguments: str) -> None:
         if not self.draft.is_integer(self.type):

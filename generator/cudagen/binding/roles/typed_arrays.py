@@ -12,11 +12,16 @@ from ..named_values import Absent
 from .base import BaseRole
 from .described_handles import keep_with
 
+_MOST_AT_ONCE = 4  # calls with more arrays are not the small ones
 _ANY_NUMBER = "_typing.SupportsFloat"
 
 
 def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"\w+", text) else f"({text})"
+    return text if re.fullmatch(r"\w+(\([^()]*\))?", text) else f"({text})"
+
+
+def _items(count: str) -> str:
+    return "one item" if count == "1" else f"{_grouped(count)} items"
 
 
 class _Typed(BaseRole):
@@ -81,6 +86,9 @@ class _Array(_Typed):
     keywords = (*_Typed.keywords, "when", "written", "held", "size", "batch", "stride")
     template, function = "operand", "take"
     asked: list[BaseRole] | None = None
+    items = ""  # how many it spans, if a framework's usual array needs no other check
+    # Set on the first array, if all are like that: each array, with the local for its address.
+    at_once: tuple[tuple["_Array", str], ...] = ()
 
     def describe(self, extent: list[str], words: str) -> None:
         """`extent` is what support/calls/operands.py takes after `written`."""
@@ -95,10 +103,16 @@ class _Array(_Typed):
                 text if at % 2 else f"{_grouped(text)} * {size}".removeprefix("1 * ") for at, text in enumerate(extent)
             ]
         self.arguments = [self.element, str(written), *extent]
+        if self.function == "take" and not given.keys() & {"device", "kept", "asked"}:
+            steps = (
+                f"({count} - 1) * abs({step})"
+                for count, step in zip(map(_grouped, extent[1::2]), extent[2::2], strict=True)
+            )
+            self.items = _grouped(" + ".join([_grouped(extent[0]), *steps]) if extent[1:] else extent[0])
         self.arguments += (f"{key}={self.formula(key, '')}" for key in ("device", "when", "held") if key in given)
         self.arguments += ["optional=True"] if self.optional else []
-        self.is_written = written
         side = {"1": "device ", "0": "host "}.get(given.get("device", "1"), "")
+        self.stand_in = ("bytearray(1024)",) if side == "host " else ("0", "device memory")
         items = "any type" if self.element == '""' else self.type_in_words
         description = f"a {'writable ' if written else ''}{side}array of {items}{words}, or an address"
         if given.get("when") == "0":
@@ -106,6 +120,14 @@ class _Array(_Typed):
         elif "when" in given:
             description += f"; None will do unless {given['when']}"
         self.takes("_h.Memory | None", description)
+
+    def review(self) -> None:
+        draft, scope = self.draft, self.draft.scope
+        arrays = [role for role in draft.roles() if isinstance(role, _Array)]
+        on_stream = scope and scope.template in ("on_stream", "on_own_stream", "in_group") and not scope.default
+        are_usual = len(arrays) <= _MOST_AT_ONCE and all(role.items and role.is_use for role in arrays)
+        if on_stream and arrays[0] is self and are_usual:
+            self.at_once = tuple((role, draft.local(f"{role.name}_address")) for role in arrays)
 
     def unknown_extent(self, contiguous: bool) -> None:
         self.function = "take_strided"
@@ -118,7 +140,7 @@ class Items(_Array):
 
     def shape(self, *arguments: str) -> None:
         if arguments:
-            self.describe([formula(self.draft, arguments[0])], f" with {arguments[0]} items")
+            self.describe([formula(self.draft, arguments[0])], f" with {_items(arguments[0])}")
         else:
             self.unknown_extent(contiguous=True)
 
@@ -128,7 +150,7 @@ class Vector(_Array):
 
     def shape(self, *arguments: str) -> None:
         extent = ["1", *(formula(self.draft, text) for text in arguments)]
-        self.describe(extent, " with {} items, {} apart".format(*arguments))
+        self.describe(extent, " with {} items, {} apart".format(*map(_grouped, arguments)))
 
 
 class Matrix(_Array):
@@ -138,7 +160,7 @@ class Matrix(_Array):
 
     def shape(self, *arguments: str) -> None:
         rows, columns, leading, *swapped = (formula(self.draft, text) for text in arguments)
-        words = " with {} rows and {} columns, {} apart".format(*arguments)
+        words = " with {} rows and {} columns, {} apart".format(*map(_grouped, arguments))
         if swapped:
             first, second, condition = map(_grouped, (rows, columns, swapped[0]))
             rows, columns = f"{second} if {condition} else {first}", f"{first} if {condition} else {second}"
@@ -181,6 +203,7 @@ class Workspace(_Array):
         self.describe([f"{size} * {_grouped(length)}" if size > 1 else length], words)
 
     def review(self) -> None:
+        super().review()
         if "asked" in self.given:
             position = self.draft.parameters.index
             late = (entry for entry in self._inputs if position(entry) >= position(self.parameter))
@@ -196,9 +219,11 @@ class Scalar(_Typed):
     asks_side = ""  # set on the first of those that share a formula for `device`
 
     def shape(self, *arguments: str) -> None:
-        self.count = formula(self.draft, arguments[0]) if arguments else ""
+        self.length = formula(self.draft, arguments[0]) if arguments else ""
+        several = f"[1] * {self.length if self.length.isdigit() else 1}"
+        self.stand_in = ("None", "so it is returned") if self.word == "result" else (several if arguments else "1",)
         self._find_side()
-        is_quick = self.word == "scalar" and not (self.count or self.kept)
+        is_quick = self.word == "scalar" and not (self.length or self.kept)
         self.quick = self.element.strip('"') if is_quick and self.element in ('"float32"', '"float64"') else ""
         number = "complex" if self.c_element.startswith("complex") else "int" if "int" in self.c_element else "float"
         number = number if self.c_element and "type" not in self.given else "_typing.Any"

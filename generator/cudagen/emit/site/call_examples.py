@@ -95,6 +95,8 @@ class _Call:
         """Sizes are still in the parameters' names here."""
         assert role.input
         name, annotation = role.name, role.input.annotation
+        if role.stand_in:
+            return Argument(name, *role.stand_in)
         if annotation.startswith("_h.KernelArguments"):
             return Argument(name, "[ctypes.c_void_p(0), ctypes.c_int(1)]", "the values, not pointers to them")
         if annotation.startswith("_h.DevicePointer"):

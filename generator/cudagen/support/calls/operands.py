@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from ..memory.buffers import as_word
 from ..memory.elements import ELEMENTS
-from ..memory.frameworks import FRAMEWORKS
+from ..memory.frameworks import FRAMEWORKS, Framework
 from ..memory.readers import locate
 from ..memory.regions import DEVICE, HOST, Region
 from ..types.kinds import renamed
@@ -24,6 +24,22 @@ if TYPE_CHECKING:
     Axes = Sequence[tuple[int, int]]  # how many steps the call takes along each, and of how many items
 
 _DEVICE_POINTER = 3
+
+
+class _Quick(dict["str | None", "tuple[Any, int]"]):
+    """For each element type, a framework's reader of its usual arrays, and the size of an item."""
+
+    def __init__(self, framework: Framework) -> None:
+        self._framework, self.settled = framework, framework.settled
+        self.__missing__(None)  # so that it is true
+
+    def __missing__(self, element: str | None) -> tuple[Any, int]:
+        items = ELEMENTS[element]
+        return self.setdefault(element, (self._framework.reader(items.accepted), items.size))
+
+
+# By the class of the arrays. Checked functions first try all of theirs at once, for a tenth less in a small call.
+QUICK: dict[type, _Quick] = {}
 
 
 def take(
@@ -46,14 +62,10 @@ def take(
 
     And `uses`, with the array. `when` is false if the call does not touch it.
     """
-    items = ELEMENTS[element]
-    if (
-        (read := items.readers.get(type(given)))
-        and device
-        and step >= 0 <= stride
-        and (address := read(given, (run + (runs - 1) * step + (batch - 1) * stride) * items.size))
-    ):
-        return as_word(address), uses + (given,)
+    if (quick := QUICK.get(type(given))) and device and step >= 0 <= stride:
+        read, size = quick[element]
+        if address := read(given, (run + (runs - 1) * step + (batch - 1) * stride) * size):
+            return as_word(address), uses + (given,)
     # A vector's negative step only reverses its order. Where a negative stride leads, nobody has documented.
     axes = (run, 1), (runs, abs(step)), (batch, max(stride, 0))
     return take_strided(given, name, uses, element, written, axes, device, when, optional, held)
@@ -93,8 +105,8 @@ def take_strided(
     except Exception as error:
         raise renamed(error, name) from None
     if (framework := FRAMEWORKS.get(type(given))) and found.place == DEVICE:
-        if type(given) not in items.readers:
-            items.readers[type(given)] = framework.reader(items.accepted)
+        if type(given) not in QUICK:
+            QUICK[type(given)] = _Quick(framework)
         if found.freed_in_order and found.stream() == framework.settled(None):
             return found, uses + (given,)  # which spares the call the long way of ordering
     return found, uses + used(found, held or device is None or bool(device))

@@ -8,7 +8,7 @@ from .scalars import bfloat16
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
 _CODES = {"float16": "e", "float32": "f", "float64": "d", "complex32": "e", "complex64": "f", "complex128": "d"}
@@ -27,7 +27,6 @@ class Element:
         # Records, such as cuComplex, show as void.
         self.accepted = frozenset({*names.split(), f"void{8 * self.size}"}) if names else None
         self.is_complex = self.name.startswith("complex")
-        self.readers: dict[type, Callable[..., int | None]] = {}
 
     def require(self, found: str) -> None:
         """`found` is empty for plain bytes, which stand for anything."""

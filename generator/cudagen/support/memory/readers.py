@@ -27,13 +27,18 @@ _INTEGERS = (
 _frameworks: dict[str, Any] = {}
 
 
+def _module_of(cls: type) -> str:
+    """A class that ctypes has made for code without a `__name__` has none."""
+    return str(getattr(cls, "__module__", ""))
+
+
 def lineage(cls: type) -> set[tuple[str, str]]:
     """The top package and the name of the class and of each base."""
-    return {(str(base.__module__).partition(".")[0], base.__name__) for base in cls.__mro__}
+    return {(_module_of(base).partition(".")[0], base.__name__) for base in cls.__mro__}
 
 
 def is_from_cuda_bindings(cls: type) -> bool:
-    return str(cls.__module__).startswith(("cuda.bindings.", "cuda.cuda"))
+    return _module_of(cls).startswith(("cuda.bindings.", "cuda.cuda"))
 
 
 def as_integer(value: Any) -> int:
@@ -120,7 +125,7 @@ def _choose(cls: type) -> Callable[[Any], Region]:
     is_integer = hasattr(cls, "__index__") and not is_array and not issubclass(cls, ctypes._SimpleCData)
     if is_integer or ("numpy", "integer") in bases:  # newer NumPy gives its scalars DLPack
         return _number_or_data
-    if (cls.__module__, cls.__name__) in (("numpy", "ndarray"), ("array", "array"), ("mmap", "mmap")):
+    if (_module_of(cls), cls.__name__) in (("numpy", "ndarray"), ("array", "array"), ("mmap", "mmap")):
         PLAIN_BUFFERS.add(cls)
     return _host if cls in PLAIN_BUFFERS else _any_array
 
