@@ -1,8 +1,10 @@
 """Lifetimes, order and sizes, with PyTorch's and CuPy's allocators and streams."""
 
 import gc
+import os
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_int, c_longlong, pointer
 
 import pytest
@@ -14,6 +16,8 @@ from cuda_sys.checked import runtime as rt
 
 pytestmark = pytest.mark.gpu
 HOST, DEVICE = cu.CU_MEMORYTYPE_HOST, cu.CU_MEMORYTYPE_DEVICE
+# compute-sanitizer never lets go of the Python frames that launch a graph, nor of their variables.
+UNDER_SANITIZER = any("SANITIZER" in name or "INJECTION" in name for name in os.environ)
 
 
 @pytest.fixture
@@ -127,8 +131,6 @@ def test_work_on_a_named_stream_waits_for_the_arrays(torch, full, keep_busy, str
 
 
 def test_a_thread_without_a_context_may_use_the_runtime(torch, full):
-    from concurrent.futures import ThreadPoolExecutor
-
     x = full(1)
     with ThreadPoolExecutor() as pool, owned(rt.cudaStreamCreateWithFlags, 1) as stream:
         pool.submit(rt.cudaMemsetAsync, x, 0, 128, stream).result()
@@ -197,7 +199,7 @@ def test_what_a_graph_uses_lives_as_long_as_its_executables(torch, full, accumul
     cu.cuGraphExecDestroy(executable)
     cu.cuStreamSynchronize(stream)
     assert y.tolist() == [6] * 32 and others
-    assert is_gone(watched)
+    assert UNDER_SANITIZER or is_gone(watched)
 
 
 def test_a_captured_host_function_ends_with_its_graph(stream):
