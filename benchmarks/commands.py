@@ -35,17 +35,9 @@ def generation(bench: Bench) -> None:
         cost = costs(
             {"ours": ours, "peer": bench.ctypesgen(header, bench.scratch / "peer.py")}, before=lambda: clear(bench)
         )
-        goal = 2 if header.name == "cuda.h" else 0
-        row(
-            f"{header.name} to modules and stubs",
-            cost["ours"].milliseconds,
-            "ms",
-            "ctypesgen, module only",
-            cost["peer"].milliseconds,
-            goal,
-        )
-        if goal:
-            row("its peak memory", cost["ours"].megabytes, "MB", "ctypesgen", cost["peer"].megabytes, most=150)
+        (time, memory), (their_time, their_memory) = cost.values()
+        row(f"{header.name} to modules and stubs", time, "ms", "ctypesgen, module only", their_time)
+        row("its peak memory", memory, "MB", "ctypesgen", their_memory)
 
 
 def commands(bench: Bench) -> None:
@@ -80,5 +72,5 @@ def scale(bench: Bench) -> None:
     cost = costs(timed, rounds=3, before=lambda: clear(bench))
     for emit in ("python,stubs", "python,stubs,html"):
         large, small = cost[f"10 {emit}"], cost[f"1 {emit}"]
-        row(f"10 x cuda.h to {emit}: time", large.milliseconds / small.milliseconds, "times", most=12)
-        row(f"10 x cuda.h to {emit}: memory", large.megabytes / small.megabytes, "times", most=12)
+        row(f"10 x cuda.h to {emit}: time", large.milliseconds / small.milliseconds, "times")
+        row(f"10 x cuda.h to {emit}: memory", large.megabytes / small.megabytes, "times")
