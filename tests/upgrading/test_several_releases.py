@@ -11,7 +11,7 @@ from upgrading_helpers import changes_between, named
 
 from cudagen.emit.by_release import interleaved
 from cudagen.ir import api_json
-from helpers import PINNED_HEADERS, cudagen, files_in, run, write
+from helpers import PINNED_HEADERS, cudagen, files_in, python, run, write
 from small_toolkits import NEW, OLD, generate, headers, toolkit_options
 
 
@@ -71,6 +71,15 @@ def test_the_summary_lists_the_names_that_differ(tmp_path):
     app = write(tmp_path / "app.py", "runtime.cudaGetDeviceProperties(runtime.cudaSetDevice(0))")
     said = generate(tmp_path, "--used-in", app, "--allow=cudaThreadExit").stdout
     assert "  runtime, in both, but not alike: cudaDeviceProp\n" in said and "warning" not in said
+
+
+def test_a_subset_may_keep_nothing_of_one_release(tmp_path):
+    generate(tmp_path, "--allow=cudaThreadExit")
+    code = "from cuda_sys.checked import runtime; print(hasattr(runtime, 'cudaThreadExit'))"
+    assert [python(code, path=tmp_path, env={"CUDAGEN_CUDA": cuda}).stdout for cuda in (OLD, NEW)] == [
+        "True\n",
+        "False\n",
+    ]
 
 
 def test_diff_pairs_the_releases(made):

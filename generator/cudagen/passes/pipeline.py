@@ -26,6 +26,8 @@ def read_releases(settings: Settings, is_used: Callable[[str], bool], say: Say) 
     for warning in warnings[0]:
         if all(warning in said for said in warnings):  # a name may be of one release only
             say(warning)
+    if settings.subset and not any(unit.module.items for units in releases for unit in units):
+        raise InputError("--allow and --used-in keep no name", remedy="A pattern must match a whole name: 'cuMem.*'.")
     return releases
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from .. import ir
-from ..diagnostics import InputError, Say
+from ..diagnostics import Say
 from ..profiles import Profile
 from ..profiles.role_syntax import needed_names
 from ..settings import Settings
@@ -33,8 +33,6 @@ def subset(units: Sequence[Unit], settings: Settings, is_used: Callable[[str], b
     for pattern in patterns:
         if not any(map(pattern.fullmatch, every_name)):
             say(f"warning: --allow {pattern.pattern} matches no whole name")
-    if not any(unit.module.items for unit in kept):
-        raise InputError("--allow and --used-in keep no name", remedy="A pattern must match a whole name: 'cuMem.*'.")
     if not settings.used_in:
         return kept
     # The code says which enumerators it uses. The others would make up most of the stubs.
