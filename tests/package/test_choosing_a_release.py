@@ -72,6 +72,11 @@ def test_what_is_in_the_process_comes_before_the_newest_but_after_the_variable(m
         assert machine.python(load + USE, CUDAGEN_CUDA="98").stdout == SEEN[NEW]
 
 
+def test_of_several_in_the_process_the_newest_that_can_run_is_taken(machine):
+    load = "".join(f"ctypes.CDLL({str(machine.files[part])!r})\n" for part in EVERYTHING[:3])
+    assert [machine.python(load + USE, driver=driver).stdout for driver in ("98.4", "97.0")] == [SEEN[NEW], SEEN[OLD]]
+
+
 def test_configure_comes_first_also_after_the_imports(machine):
     assert machine.python("cuda_sys.configure(cuda=97)" + USE, CUDAGEN_CUDA="98").stdout == SEEN[OLD]
 
