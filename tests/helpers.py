@@ -32,6 +32,14 @@ def pinned_toolkit():
     return next(CUDAGEN.parent.parent.glob(f"{site}/site-packages/nvidia"))
 
 
+def pinned_nvrtc():
+    return (
+        pinned_toolkit()
+        / "cu13"
+        / ("bin/x86_64/nvrtc64_130_0.dll" if sys.platform == "win32" else "lib/libnvrtc.so.13")
+    )
+
+
 def pinned_include():
     return pinned_toolkit() / "cu13" / "include"
 

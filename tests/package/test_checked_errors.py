@@ -6,7 +6,7 @@ from small_driver import build_runtime, private_module
 from small_driver import cu as cu
 from small_driver import driver as driver
 
-from helpers import needs_fork, needs_whole_runtime, pinned_toolkit, python
+from helpers import needs_fork, needs_whole_runtime, pinned_nvrtc, pinned_toolkit, python
 
 LIBRARIES = pinned_toolkit() / "cu13" / "lib"
 FORK = """
@@ -27,12 +27,7 @@ os.wait()
 
 @pytest.fixture(scope="module")
 def nvrtc(tmp_path_factory):
-    path = (
-        LIBRARIES.with_name("bin") / "x86_64/nvrtc64_130_0.dll"
-        if sys.platform == "win32"
-        else LIBRARIES / "libnvrtc.so.13"
-    )
-    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", path)
+    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", pinned_nvrtc())
 
 
 def failure(cu, driver, status, call=lambda cu: cu.cuMemcpyHtoD(1, b"", 0)):

@@ -3,12 +3,12 @@
 import pytest
 from small_driver import private_module
 
-from helpers import pinned_toolkit
+from helpers import pinned_nvrtc
 
 
 @pytest.fixture(scope="module")
 def nvrtc(tmp_path_factory):
-    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", pinned_toolkit() / "cu13/lib/libnvrtc.so.13")
+    return private_module(tmp_path_factory.mktemp("nvrtc"), "nvrtc", pinned_nvrtc())
 
 
 def test_bundled_headers(nvrtc, tmp_path):

@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import sys
 
 import pytest
 
@@ -18,6 +19,7 @@ long count(long result) { errno = EBADF; return result; }
 int sum(int first, ...) { errno = first; return 0; }
 """
 ROLES = "roles.fail = 'own first; other second; int* answer = out'\n"
+needs_one_errno = pytest.mark.skipif(sys.platform == "win32", reason="MinGW's C runtime has an errno of its own")
 
 
 def modules(folder, profile):
@@ -31,6 +33,7 @@ def both(tmp_path_factory):
     return modules(tmp_path_factory.mktemp("statuses"), ROLES + "status = { type = 'status', negative = ['count'] }")
 
 
+@needs_one_errno
 def test_raw_calls_save_errno(both):
     assert (both[0].count(-1), ctypes.get_errno()) == (-1, errno.EBADF)
     assert (both[0].sum(errno.EIO, 2), ctypes.get_errno()) == (0, errno.EIO)
@@ -46,6 +49,7 @@ def test_a_record_is_a_status_with_its_cause(both):
         checked.fail(checked.BELOW, checked.NONE)
 
 
+@needs_one_errno
 def test_a_negative_count_raises(both):
     _, checked = both
     assert (checked.count(0), checked.count(2**40)) == (0, 2**40)
