@@ -56,7 +56,7 @@ def scalar(
     return take(given, name, uses, element, False, count, device=device, optional=optional)
 
 
-def _room(element: Element, count: int, content: bytes = b"") -> _Storage:
+def _storage_for(element: Element, count: int, content: bytes = b"") -> _Storage:
     storage = _Storage()
     storage.element, storage.count = element, count
     if count * element.size > ctypes.sizeof(storage):
@@ -68,7 +68,7 @@ def _room(element: Element, count: int, content: bytes = b"") -> _Storage:
 def updated(given: Any, name: str, uses: Uses, element: str | None, device: Any, count: int = 1) -> tuple[Any, Uses]:
     try:
         if (packed := _packed(given, ELEMENTS[element], count, device)) is not None:
-            return _room(ELEMENTS[element], count, packed), uses
+            return _storage_for(ELEMENTS[element], count, packed), uses
     except Exception as error:
         raise renamed(error, name) from None
     return take(given, name, uses, element, True, count, device=device)
@@ -81,7 +81,7 @@ def result(given: Any, name: str, uses: Uses, element: str | None, device: Any, 
         raise TypeError(f"{name}: {_ON_DEVICE}")
     if not ELEMENTS[element].name:
         raise TypeError(f"{name}: its type is not known, so pass an array for it")
-    return _room(ELEMENTS[element], count), uses
+    return _storage_for(ELEMENTS[element], count), uses
 
 
 def returned(passed: Any) -> Any:

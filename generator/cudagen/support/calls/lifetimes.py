@@ -61,7 +61,8 @@ def held_for(sort: str, key: Any) -> tuple[Key, set[int]]:
     return found, {token for token, _ in list(held.values())} if held else set()
 
 
-def release(holding: tuple[Key, set[int]]) -> None:
+def release(holding: Any) -> None:
+    """Takes what `held_for` gave."""
     key, tokens = holding
     if not tokens:
         return
