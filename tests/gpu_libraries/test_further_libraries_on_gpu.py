@@ -63,10 +63,11 @@ def test_cusparselt_multiplies(cuda, torch):
     plan = lt.cusparseLtMatmulPlanInit(handle, product, algorithm)
     with torch.cuda.stream(stream):
         a, b, c, d = torch.randn(4, size, size, dtype=torch.half, device="cuda")
-        invalid = torch.ones(1, dtype=torch.int32, device="cuda")
+        before, after = torch.zeros(2, 4, dtype=torch.int32, device="cuda")
+        lt.cusparseLtSpMMAPruneCheck(handle, product, a, before, stream)
         lt.cusparseLtSpMMAPrune(handle, product, a, a, lt.CUSPARSELT_PRUNE_SPMMA_STRIP, stream)
-        lt.cusparseLtSpMMAPruneCheck(handle, product, a, invalid, stream)
-        assert (invalid.item(), a.count_nonzero().item()) == (0, size * size // 2)
+        lt.cusparseLtSpMMAPruneCheck(handle, product, a, after, stream)
+        assert (before[0].item(), after[0].item(), a.count_nonzero().item()) == (1, 0, size * size // 2)
         del sparse, others, product, algorithm  # the plan refers to them
         gc.collect()
         sizes = *lt.cusparseLtSpMMACompressedSize(handle, plan), lt.cusparseLtMatmulGetWorkspace(handle, plan)
@@ -87,17 +88,13 @@ def test_cusparselt_multiplies(cuda, torch):
 def file(cuda, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # cuFile writes a log there
     cufile, description = cuda.cufile, cuda.cufile.CUfileDescr_t(cuda.cufile.CU_FILE_HANDLE_TYPE_OPAQUE_FD)
+    for name, value in (("CUFILE_FORCE_COMPAT_MODE", "true"), ("CUFILE_EXPERIMENTAL_FS", "1")):
+        monkeypatch.setenv(name, value)  # or else it refuses files in a container without udev
     cufile.cuFileDriverOpen()
     with open(tmp_path / "data", "w+b") as opened:
         description.handle.fd = opened.fileno()
-        try:
-            handle = cufile.cuFileHandleRegister(description)
-        except cufile.Error as error:
-            if error.status is not cufile.CU_FILE_HANDLE_NOT_REGISTERED:
-                raise
-            pytest.skip(f"cuFile does not take the file system of {tmp_path}: choose another with --basetemp")
-        yield handle, tmp_path / "data"
-        cufile.cuFileHandleDeregister(handle)
+        with cuda.top.owned(cufile.cuFileHandleRegister, description) as handle:
+            yield handle, tmp_path / "data"
 
 
 def test_cufile_waits_for_a_tensor_and_reads_it_back(cuda, torch, file):

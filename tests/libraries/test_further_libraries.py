@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import shutil
 import weakref
 from types import SimpleNamespace
@@ -148,3 +149,15 @@ def test_a_descriptor_of_cusparselt_keeps_and_knows_what_it_was_made_from(folder
     del product
     gc.collect()
     assert alive() is None
+
+
+def test_the_pages_examples_use_the_real_keywords(tmp_path):
+    headers = ("--header=cufile.h", "--header=cusparseLt.h")
+    cudagen(*headers, "--toolkit", TOOLKIT, "-o", tmp_path, "--emit", "html")
+
+    def text(page):
+        return re.sub(r"<[^>]*>", "", (tmp_path / "html" / f"{page}.html").read_text())
+
+    assert "max_nr=1," in text("cufile/function.cuFileBatchIOGetStatus")
+    assert "OSError" in text("cufile/function.cuFileRead")
+    assert "alpha=1.0," in text("cusparselt/function.cusparseLtMatmul")

@@ -10,6 +10,8 @@ _KEEPING = {
 
 
 def raised(plan: Plan) -> str:
+    if any(step.template == "counting" for step in plan.steps):
+        return "Error, or OSError from errno, if the count is negative."
     return "Error, if the call fails." if plan.failure else ""
 
 

@@ -97,6 +97,8 @@ class _Call:
         name, annotation = role.name, role.input.annotation
         if role.stand_in:
             return Argument(name, *role.stand_in)
+        if role.input.name != name:  # a parameter that C does not have
+            return Argument(role.input.name, "None" if role.optional else "1")
         if annotation.startswith("_h.KernelArguments"):
             return Argument(name, "[ctypes.c_void_p(0), ctypes.c_int(1)]", "the values, not pointers to them")
         if annotation.startswith("_h.DevicePointer"):
@@ -142,7 +144,7 @@ def _agreeing(scope: Scope, plan: Plan, arguments: dict[str, Argument]) -> Itera
                 yield role.name, f"{qualified(scope, row.declared)}()" if is_record else "0"
         elif role.input and arguments[role.name].value.startswith("bytearray") and size not in (None, "", "0"):
             yield role.name, f"bytearray({_with_numbers(str(size), numbers)})"
-        elif role.input and isinstance(count, str) and (length := _with_numbers(count, numbers)) != "1":
+        elif role.input and count and isinstance(count, str) and (length := _with_numbers(count, numbers)) != "1":
             yield role.name, f"{arguments[role.name].value} * {length if length.isdigit() else f'({length})'}"
 
 
@@ -165,7 +167,7 @@ def checked_example(entry: Entry, plan: Plan, made_by: Mapping[Entry, str], pack
     for name, value in _agreeing(scope, plan, arguments):
         if name in arguments:
             arguments[name] = arguments[name]._replace(value=value)
-    shown = [found for name, found in arguments.items() if name in required or found.value != "None"]
+    shown = [found for found in arguments.values() if found.name in required or found.value != "None"]
     results = ", ".join(local(scope, result.name) for result in plan.results)
     function = f"{scope.alias}.{scope.view.planner.checked_name(entry.name)}"
     return _written(scope, package, f"{results} = {function}" if results else function, call, shown)
