@@ -160,4 +160,4 @@ def test_the_pages_examples_use_the_real_keywords(tmp_path):
 
     assert "max_nr=1," in text("cufile/function.cuFileBatchIOGetStatus")
     assert "OSError" in text("cufile/function.cuFileRead")
-    assert "alpha=1.0," in text("cusparselt/function.cusparseLtMatmul")
+    assert "alpha=1," in text("cusparselt/function.cusparseLtMatmul")
