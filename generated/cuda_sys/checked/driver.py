@@ -8898,7 +8898,7 @@ def cuGraphLaunch(hGraphExec, hStream):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    _uses = _keep.HELD and _keep.held_by("CUgraphExec_st", hGraphExec)
+    _uses = _keep.held_by("CUgraphExec_st", hGraphExec) if _keep.HELD else ()
     _call = _c.cuGraphLaunch
     if _uses:
         _call = _work.on_stream(_call, _uses, hStream, position=1)

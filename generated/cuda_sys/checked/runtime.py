@@ -7631,7 +7631,7 @@ def cudaGraphLaunch(graphExec, stream):
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    _uses = _keep.HELD and _keep.held_by("CUgraphExec_st", graphExec)
+    _uses = _keep.held_by("CUgraphExec_st", graphExec) if _keep.HELD else ()
     _call = _c.cudaGraphLaunch
     if _uses:
         _call = _work.on_stream(_call, _uses, stream, position=1)
