@@ -61,7 +61,7 @@ def reading_command() -> Sequence[str]:
 
 
 def _missing(message: str) -> InputError:
-    return InputError(message, remedy="Install gcc or clang, or set CC to one, or: pip install 'cudagen[compiler]'")
+    return InputError(message, remedy="Install gcc or clang, set CC to one, or install cudagen's [compiler] extra.")
 
 
 def _split(command: str) -> list[str]:
