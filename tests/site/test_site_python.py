@@ -99,6 +99,7 @@ def test_a_functions_page_opens_with_the_call_and_marks_what_it_drops(pinned):
     parameters = text_of(section(html, "parameters"))
     assert "name not passed: returned" in parameters and "len not passed: filled in for name" in parameters
     assert text_of(section(html, "returns")).startswith("name: str")
+    assert "An int." in text_of(section(page(pinned, "driver", "cuDeviceGetCount"), "returns"))
     assert {"Error", "UnavailableError", "CUDA_ERROR_INVALID_DEVICE"} <= links(section(html, "raises")).keys()
     assert "until" in text_of(section(page(pinned, "driver", "cuMemHostRegister"), "kept-alive"))
     assert "cuStreamCreate" in python_blocks(page(pinned, "driver", "cuStreamSynchronize"))[0]
@@ -165,3 +166,14 @@ def test_the_blocks_of_odd_types_run(tmp_path, case):
 def test_the_blocks_of_the_libraries_types_run(libraries):
     blocks = [block for block in blocks_of(libraries) if not block[0].startswith(("function.", "driver."))]
     assert len(blocks) > 1500 and failures(blocks, libraries.parent) == []
+
+
+@pytest.mark.libraries
+def test_the_libraries_calls_pass_their_checks(libraries):
+    """No library is there, so a call that gets as far as C fails for that reason alone."""
+    modules = ("nvml", "cublas", "cusolver")
+    blocks = [block for module in modules for block in blocks_of(libraries, f"{module}/function.*")]
+    absent = {f"CUDAGEN_{module.upper()}_LIBRARY": libraries / "absent.so" for module in modules}
+    failed = failures(blocks, libraries.parent, absent)
+    assert len(failed) == len(blocks) > 1000
+    assert [line for line in failed if "UnavailableError" not in line] == []

@@ -111,7 +111,7 @@ def cuDriverGetVersion():
     """CUresult cuDriverGetVersion(int *driverVersion)
 
     Returns:
-        driverVersion: a int.
+        driverVersion: an int.
     Raises Error, if the call fails.
     """
     driverVersion = _one_c_int()
@@ -141,7 +141,7 @@ def cuDeviceGetCount():
     """CUresult cuDeviceGetCount(int *count)
 
     Returns:
-        count: a int.
+        count: an int.
     Raises Error, if the call fails.
     """
     count = _one_c_int()
@@ -192,7 +192,7 @@ def cuDeviceGetLuid(dev):
         dev: an integer that fits CUdevice.
     Returns:
         luid: bytes.
-        deviceNodeMask: a unsigned int.
+        deviceNodeMask: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
@@ -256,7 +256,7 @@ def cuDeviceGetAttribute(attrib, dev):
         attrib: a CUdevice_attribute, or its value.
         dev: an integer that fits CUdevice.
     Returns:
-        pi: a int.
+        pi: an int.
     Raises Error, if the call fails.
     """
     if _type(attrib) is not _CUdevice_attribute.usual:
@@ -375,7 +375,7 @@ def cuDeviceGetExecAffinitySupport(type, dev):
         type: a CUexecAffinityType, or its value.
         dev: an integer that fits CUdevice.
     Returns:
-        pi: a int.
+        pi: an int.
     Raises Error, if the call fails.
     """
     if _type(type) is not _CUexecAffinityType.usual:
@@ -430,8 +430,8 @@ def cuDeviceComputeCapability(dev):
     Takes:
         dev: an integer that fits CUdevice.
     Returns:
-        major: a int.
-        minor: a int.
+        major: an int.
+        minor: an int.
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
@@ -497,8 +497,8 @@ def cuDevicePrimaryCtxGetState(dev):
     Takes:
         dev: an integer that fits CUdevice.
     Returns:
-        flags: a unsigned int.
-        active: a int.
+        flags: an unsigned int.
+        active: an int.
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
@@ -653,7 +653,7 @@ def cuCtxGetFlags():
     """CUresult cuCtxGetFlags(unsigned int *flags)
 
     Returns:
-        flags: a unsigned int.
+        flags: an unsigned int.
     Raises Error, if the call fails.
     """
     flags = _one_c_uint()
@@ -681,7 +681,7 @@ def cuCtxGetId(ctx):
     Takes:
         ctx: a CUcontext, its address, or None.
     Returns:
-        ctxId: a unsigned long long.
+        ctxId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
@@ -783,7 +783,7 @@ def cuCtxGetApiVersion(ctx):
     Takes:
         ctx: a CUcontext, its address, or None.
     Returns:
-        version: a unsigned int.
+        version: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
@@ -798,8 +798,8 @@ def cuCtxGetStreamPriorityRange():
     """CUresult cuCtxGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
 
     Returns:
-        leastPriority: a int.
-        greatestPriority: a int.
+        leastPriority: an int.
+        greatestPriority: an int.
     Raises Error, if the call fails.
     """
     leastPriority = _one_c_int()
@@ -1053,7 +1053,7 @@ def cuModuleGetFunctionCount(mod):
     Takes:
         mod: a CUmodule, its address, or None.
     Returns:
-        count: a unsigned int.
+        count: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(mod) is not _CUmodule.usual and mod is not None:
@@ -1426,7 +1426,7 @@ def cuLibraryGetKernelCount(lib):
     Takes:
         lib: a CUlibrary, its address, or None.
     Returns:
-        count: a unsigned int.
+        count: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(lib) is not _CUlibrary.usual and lib is not None:
@@ -1577,7 +1577,7 @@ def cuKernelGetAttribute(attrib, kernel, dev):
         kernel: a CUkernel, its address, or None.
         dev: an integer that fits CUdevice.
     Returns:
-        pi: a int.
+        pi: an int.
     Raises Error, if the call fails.
     """
     if _type(attrib) is not _CUfunction_attribute.usual:
@@ -1872,7 +1872,7 @@ def cuMemHostGetFlags(p):
     Takes:
         p: a buffer or device array, or an address.
     Returns:
-        pFlags: a unsigned int.
+        pFlags: an unsigned int.
     Raises Error, if the call fails.
     """
     _uses = ()
@@ -2499,7 +2499,7 @@ def cuMemcpyAsync(dst, src, ByteCount, hStream):
         dst: a writable buffer or device array of at least ByteCount bytes, or an address.
         src: a buffer or device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -2541,7 +2541,7 @@ def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, h
         srcDevice: a device array of at least ByteCount bytes, or an address.
         srcContext: a CUcontext, its address, or None.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
         srcDevice: until the work is done.
@@ -2580,7 +2580,7 @@ def cuMemcpyHtoDAsync(dstDevice, srcHost, ByteCount, hStream):
         dstDevice: a writable device array of at least ByteCount bytes, or an address.
         srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
         srcHost: until the work is done.
@@ -2615,7 +2615,7 @@ def cuMemcpyDtoHAsync(dstHost, srcDevice, ByteCount, hStream):
         dstHost: a writable host buffer of at least ByteCount bytes, or an address.
         srcDevice: a device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstHost: until the work is done.
         srcDevice: until the work is done.
@@ -2653,7 +2653,7 @@ def cuMemcpyDtoDAsync(dstDevice, srcDevice, ByteCount, hStream):
         dstDevice: a writable device array of at least ByteCount bytes, or an address.
         srcDevice: a device array of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
         srcDevice: until the work is done.
@@ -2695,7 +2695,7 @@ def cuMemcpyHtoAAsync(dstArray, dstOffset, srcHost, ByteCount, hStream):
         dstOffset: an integer that fits size_t.
         srcHost: a host buffer of at least ByteCount bytes, or an address.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         srcHost: until the work is done.
     Raises Error, if the call fails.
@@ -2734,7 +2734,7 @@ def cuMemcpyAtoHAsync(dstHost, srcArray, srcOffset, ByteCount, hStream):
         srcArray: a CUarray, its address, or None.
         srcOffset: an integer that fits size_t.
         ByteCount: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstHost: until the work is done.
     Raises Error, if the call fails.
@@ -2764,7 +2764,7 @@ def cuMemcpy2DAsync(pCopy, hStream):
 
     Takes:
         pCopy: a CUDA_MEMCPY2D.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2789,7 +2789,7 @@ def cuMemcpy3DAsync(pCopy, hStream):
 
     Takes:
         pCopy: a CUDA_MEMCPY3D.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2814,7 +2814,7 @@ def cuMemcpy3DPeerAsync(pCopy, hStream):
 
     Takes:
         pCopy: a CUDA_MEMCPY3D_PEER.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         pCopy: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2852,7 +2852,7 @@ def cuMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, hStream):
         sizes: a sequence of size_t, count of them.
         attrs: a sequence of CUmemcpyAttributes.
         attrsIdxs: a sequence of size_t, numAttrs of them.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dsts: until the work is done.
         srcs: until the work is done.
@@ -2892,7 +2892,7 @@ def cuMemcpy3DBatchAsync(opList, flags, hStream):
     Takes:
         opList: a sequence of CUDA_MEMCPY3D_BATCH_OP.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         opList: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2928,7 +2928,7 @@ def cuMemcpyWithAttributesAsync(dst, src, size, attr, hStream):
         src: a buffer or device array of at least size bytes, or an address.
         size: an integer that fits size_t.
         attr: a CUmemcpyAttributes, which the call may change.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -2962,7 +2962,7 @@ def cuMemcpy3DWithAttributesAsync(op, flags, hStream):
     Takes:
         op: a CUDA_MEMCPY3D_BATCH_OP, which the call may change.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         op: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -3183,7 +3183,7 @@ def cuMemsetD8Async(dstDevice, uc, N, hStream):
         dstDevice: a writable device array of at least N bytes, or an address.
         uc: an integer that fits unsigned char.
         N: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3213,7 +3213,7 @@ def cuMemsetD16Async(dstDevice, us, N, hStream):
         dstDevice: a writable device array of at least 2 * N bytes, or an address.
         us: an integer that fits unsigned short.
         N: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3243,7 +3243,7 @@ def cuMemsetD32Async(dstDevice, ui, N, hStream):
         dstDevice: a writable device array of at least 4 * N bytes, or an address.
         ui: an integer that fits unsigned int.
         N: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3282,7 +3282,7 @@ def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
         uc: an integer that fits unsigned char.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3327,7 +3327,7 @@ def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
         us: an integer that fits unsigned short.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3372,7 +3372,7 @@ def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
         ui: an integer that fits unsigned int.
         Width: an integer that fits size_t.
         Height: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dstDevice: until the work is done.
     Raises Error, if the call fails.
@@ -3691,7 +3691,7 @@ def cuMemBatchDecompressAsync(paramsArray, flags, stream):
     Takes:
         paramsArray: a sequence of CUmemDecompressParams.
         flags: an integer that fits unsigned int.
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
     Returns:
         errorIndex: a size_t.
     Keeps alive:
@@ -3853,7 +3853,7 @@ def cuMemMapArrayAsync(mapInfoList, hStream):
 
     Takes:
         mapInfoList: a sequence of CUarrayMapInfo.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     count = _in.length(mapInfoList, "mapInfoList")
@@ -3918,7 +3918,7 @@ def cuMemGetAccess(location, ptr):
         location: a CUmemLocation.
         ptr: a device array, or an address.
     Returns:
-        flags: a unsigned long long.
+        flags: an unsigned long long.
     Raises Error, if the call fails.
     """
     _uses = ()
@@ -4062,7 +4062,7 @@ def cuMemFreeAsync(dptr, hStream):
 
     Takes:
         dptr: a device array, or an address.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dptr: until the work is done.
     Raises Error, if the call fails.
@@ -4086,7 +4086,7 @@ def cuMemAllocAsync(bytesize, hStream):
 
     Takes:
         bytesize: an integer that fits size_t.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         dptr: a CUdeviceptr.
     Raises Error, if the call fails.
@@ -4286,7 +4286,7 @@ def cuMemAllocFromPoolAsync(bytesize, pool, hStream):
     Takes:
         bytesize: an integer that fits size_t.
         pool: a CUmemoryPool, its address, or None.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         dptr: a CUdeviceptr.
     Raises Error, if the call fails.
@@ -4940,7 +4940,7 @@ def cuLogicalEndpointQuery(leId, count):
         leId: an integer that fits CUlogicalEndpointId.
         count: an integer that fits cuuint32_t.
     Returns:
-        queryStatus: a int.
+        queryStatus: an int.
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
@@ -4964,7 +4964,7 @@ def cuFabricCpyBatchAsync(opList, flags, hStream):
     Takes:
         opList: a sequence of CUDA_FABRIC_COPY_BATCH_OP.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         opList: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -5023,7 +5023,7 @@ def cuMemPrefetchAsync(devPtr, count, location, flags, hStream):
         count: an integer that fits size_t.
         location: a CUmemLocation, or a tuple of its fields.
         flags: an integer that fits unsigned int.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         devPtr: until the work is done.
     Raises Error, if the call fails.
@@ -5091,7 +5091,7 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
         prefetchLocs: a sequence of CUmemLocation.
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -5143,7 +5143,7 @@ def cuMemDiscardBatchAsync(dptrs, sizes, flags, hStream):
         dptrs: a sequence of arrays or addresses, each with the bytes that sizes gives.
         sizes: a sequence of size_t, count of them.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -5182,7 +5182,7 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
         prefetchLocs: a sequence of CUmemLocation.
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -5429,7 +5429,7 @@ def cuStreamBeginCaptureToCig(hStream, streamCigCaptureParams):
     """CUresult cuStreamBeginCaptureToCig(CUstream hStream, CUstreamCigCaptureParams *streamCigCaptureParams)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         streamCigCaptureParams: a CUstreamCigCaptureParams, which the call may change.
     Keeps alive:
         streamCigCaptureParams: what it points to, until the work is done.
@@ -5455,7 +5455,7 @@ def cuStreamEndCaptureToCig(hStream):
     """CUresult cuStreamEndCaptureToCig(CUstream hStream)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5468,9 +5468,9 @@ def cuStreamGetPriority(hStream):
     """CUresult cuStreamGetPriority(CUstream hStream, int *priority)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
-        priority: a int.
+        priority: an int.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5485,7 +5485,7 @@ def cuStreamGetDevice(hStream):
     """CUresult cuStreamGetDevice(CUstream hStream, CUdevice *device)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         device: a CUdevice.
     Raises Error, if the call fails.
@@ -5502,9 +5502,9 @@ def cuStreamGetFlags(hStream):
     """CUresult cuStreamGetFlags(CUstream hStream, unsigned int *flags)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
-        flags: a unsigned int.
+        flags: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5519,9 +5519,9 @@ def cuStreamGetId(hStream):
     """CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
-        streamId: a unsigned long long.
+        streamId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5536,7 +5536,7 @@ def cuStreamGetCtx(hStream):
     """CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         pctx: a CUcontext.
     Raises Error, if the call fails.
@@ -5553,7 +5553,7 @@ def cuStreamGetCtx_v2(hStream):
     """CUresult cuStreamGetCtx_v2(CUstream hStream, CUcontext *pCtx, CUgreenCtx *pGreenCtx)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         pCtx: a CUcontext.
         pGreenCtx: a CUgreenCtx.
@@ -5572,7 +5572,7 @@ def cuStreamWaitEvent(hStream, hEvent, Flags):
     """CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned int Flags)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         hEvent: a CUevent, its address, or None.
         Flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
@@ -5591,7 +5591,7 @@ def cuStreamAddCallback(hStream, callback, userData, flags):
     """CUresult cuStreamAddCallback(CUstream hStream, CUstreamCallback callback, void *userData, unsigned int flags)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         callback: a callable.
         userData: any object, which callback is given, or None.
         flags: an integer that fits unsigned int.
@@ -5620,7 +5620,7 @@ def cuStreamBeginCapture(hStream, mode):
     """CUresult cuStreamBeginCapture_v2(CUstream hStream, CUstreamCaptureMode mode)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         mode: a CUstreamCaptureMode, or its value.
     Raises Error, if the call fails.
     """
@@ -5642,7 +5642,7 @@ def cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc=None, user
     )
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         mode: a CUstreamCaptureMode, or its value.
         hGraph: a CUgraph, its address, or None.
         callbackFunc: a callable, or None.
@@ -5676,7 +5676,7 @@ def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, m
     )
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         hGraph: a CUgraph, its address, or None.
         dependencies: a sequence of CUgraphNode, or None.
         dependencyData: a sequence of CUgraphEdgeData, numDependencies of them, or None.
@@ -5723,7 +5723,7 @@ def cuStreamEndCapture(hStream):
     """CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         phGraph: a CUgraph.
     Raises Error, if the call fails.
@@ -5743,7 +5743,7 @@ def cuStreamIsCapturing(hStream):
     """CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         captureStatus: a CUstreamCaptureStatus.
     Raises Error, if the call fails.
@@ -5768,7 +5768,7 @@ def cuStreamGetCaptureInfo(hStream):
     )
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         captureStatus_out: a CUstreamCaptureStatus.
         id_out: a cuuint64_t.
@@ -5808,7 +5808,7 @@ def cuStreamUpdateCaptureDependencies(hStream, dependencies, dependencyData, fla
     )
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         dependencies: a sequence of CUgraphNode, or None.
         dependencyData: a sequence of CUgraphEdgeData, numDependencies of them, or None.
         flags: an integer that fits unsigned int.
@@ -5837,7 +5837,7 @@ def cuStreamAttachMemAsync(hStream, dptr, length, flags):
     """CUresult cuStreamAttachMemAsync(CUstream hStream, CUdeviceptr dptr, size_t length, unsigned int flags)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         dptr: a buffer or device array of at least length bytes, or an address.
         length: an integer that fits size_t.
         flags: an integer that fits unsigned int.
@@ -5867,7 +5867,7 @@ def cuStreamQuery(hStream):
     """CUresult cuStreamQuery(CUstream hStream)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         done: whether the work is done.
     Raises Error, if the call fails.
@@ -5886,7 +5886,7 @@ def cuStreamSynchronize(hStream):
     """CUresult cuStreamSynchronize(CUstream hStream)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5901,7 +5901,7 @@ def cuStreamDestroy(hStream):
     """CUresult cuStreamDestroy_v2(CUstream hStream)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
@@ -5914,8 +5914,8 @@ def cuStreamCopyAttributes(dst, src):
     """CUresult cuStreamCopyAttributes(CUstream dst, CUstream src)
 
     Takes:
-        dst: a CUstream, its address, or None.
-        src: a CUstream, its address, or None.
+        dst: a CUstream, another library's stream, its address, or None.
+        src: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(dst) is not _CUstream.usual and dst is not None:
@@ -5930,7 +5930,7 @@ def cuStreamGetAttribute(hStream, attr):
     """CUresult cuStreamGetAttribute(CUstream hStream, CUstreamAttrID attr, CUstreamAttrValue *value_out)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         attr: a CUstreamAttrID, or its value.
     Returns:
         value_out: a CUstreamAttrValue.
@@ -5950,7 +5950,7 @@ def cuStreamSetAttribute(hStream, attr, value):
     """CUresult cuStreamSetAttribute(CUstream hStream, CUstreamAttrID attr, const CUstreamAttrValue *value)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         attr: a CUstreamAttrID, or its value.
         value: a CUstreamAttrValue.
     Keeps alive:
@@ -5995,7 +5995,7 @@ def cuEventRecord(hEvent, hStream):
 
     Takes:
         hEvent: a CUevent, its address, or None.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
@@ -6011,7 +6011,7 @@ def cuEventRecordWithFlags(hEvent, hStream, flags):
 
     Takes:
         hEvent: a CUevent, its address, or None.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
     """
@@ -6204,7 +6204,7 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Takes:
         extSemArray: a sequence of CUexternalSemaphore.
         paramsArray: a sequence of CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, numExtSems of them.
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -6238,7 +6238,7 @@ def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Takes:
         extSemArray: a sequence of CUexternalSemaphore.
         paramsArray: a sequence of CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, numExtSems of them.
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
     Keeps alive:
         paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -6276,7 +6276,7 @@ def cuStreamWaitValue32(stream, addr, value, flags):
     """CUresult cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned int flags)
 
     Takes:
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
         addr: a device array of at least 4 bytes, or an address.
         value: an integer that fits cuuint32_t.
         flags: an integer that fits unsigned int.
@@ -6306,7 +6306,7 @@ def cuStreamWaitValue64(stream, addr, value, flags):
     """CUresult cuStreamWaitValue64_v2(CUstream stream, CUdeviceptr addr, cuuint64_t value, unsigned int flags)
 
     Takes:
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
         addr: a device array of at least 8 bytes, or an address.
         value: an integer that fits cuuint64_t.
         flags: an integer that fits unsigned int.
@@ -6336,7 +6336,7 @@ def cuStreamWriteValue32(stream, addr, value, flags):
     """CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned int flags)
 
     Takes:
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
         addr: a writable device array of at least 4 bytes, or an address.
         value: an integer that fits cuuint32_t.
         flags: an integer that fits unsigned int.
@@ -6366,7 +6366,7 @@ def cuStreamWriteValue64(stream, addr, value, flags):
     """CUresult cuStreamWriteValue64_v2(CUstream stream, CUdeviceptr addr, cuuint64_t value, unsigned int flags)
 
     Takes:
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
         addr: a writable device array of at least 8 bytes, or an address.
         value: an integer that fits cuuint64_t.
         flags: an integer that fits unsigned int.
@@ -6401,7 +6401,7 @@ def cuStreamBatchMemOp(stream, paramArray, flags):
     )
 
     Takes:
-        stream: a CUstream, its address, or None.
+        stream: a CUstream, another library's stream, its address, or None.
         paramArray: a sequence of CUstreamBatchMemOpParams.
         flags: an integer that fits unsigned int.
     Keeps alive:
@@ -6436,7 +6436,7 @@ def cuFuncGetAttribute(attrib, hfunc):
         attrib: a CUfunction_attribute, or its value.
         hfunc: a CUfunction, its address, or None.
     Returns:
-        pi: a int.
+        pi: an int.
     Raises Error, if the call fails.
     """
     if _type(attrib) is not _CUfunction_attribute.usual:
@@ -6623,7 +6623,7 @@ def cuLaunchKernel(
         blockDimY: an integer that fits unsigned int.
         blockDimZ: an integer that fits unsigned int.
         sharedMemBytes: an integer that fits unsigned int.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         kernelParams: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         extra: a ctypes pointer or array, a buffer, a device array or an address, as in C, or None.
     Keeps alive:
@@ -6735,7 +6735,7 @@ def cuLaunchCooperativeKernel(
         blockDimY: an integer that fits unsigned int.
         blockDimZ: an integer that fits unsigned int.
         sharedMemBytes: an integer that fits unsigned int.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         kernelParams: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
     Keeps alive:
         kernelParams: the arrays among them, until the work is done.
@@ -6785,7 +6785,7 @@ def cuLaunchHostFunc(hStream, fn, userData=None):
     """CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         fn: a callable.
         userData: any object, which fn is given, or None.
     Keeps alive:
@@ -6817,7 +6817,7 @@ def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
     """CUresult cuLaunchHostFunc_v2(CUstream hStream, CUhostFn fn, void *userData, unsigned int syncMode)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         fn: a callable.
         userData: any object, which fn is given, or None.
         syncMode: an integer that fits unsigned int.
@@ -6999,7 +6999,7 @@ def cuLaunchGridAsync(f, grid_width, grid_height, hStream):
         f: a CUfunction, its address, or None.
         grid_width: an integer that fits int.
         grid_height: an integer that fits int.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(f) is not _CUfunction.usual and f is not None:
@@ -8203,7 +8203,7 @@ def cuGraphNodeGetLocalId(hNode):
     Takes:
         hNode: a CUgraphNode, its address, or None.
     Returns:
-        nodeId: a unsigned int.
+        nodeId: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
@@ -8220,7 +8220,7 @@ def cuGraphNodeGetToolsId(hNode):
     Takes:
         hNode: a CUgraphNode, its address, or None.
     Returns:
-        toolsNodeId: a unsigned long long.
+        toolsNodeId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
@@ -8237,7 +8237,7 @@ def cuGraphGetId(hGraph):
     Takes:
         hGraph: a CUgraph, its address, or None.
     Returns:
-        graphId: a unsigned int.
+        graphId: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
@@ -8254,7 +8254,7 @@ def cuGraphExecGetId(hGraphExec):
     Takes:
         hGraphExec: a CUgraphExec, its address, or None.
     Returns:
-        graphId: a unsigned int.
+        graphId: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
@@ -8857,7 +8857,7 @@ def cuGraphNodeGetEnabled(hGraphExec, hNode):
         hGraphExec: a CUgraphExec, its address, or None.
         hNode: a CUgraphNode, its address, or None.
     Returns:
-        isEnabled: a unsigned int.
+        isEnabled: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
@@ -8875,7 +8875,7 @@ def cuGraphUpload(hGraphExec, hStream):
 
     Takes:
         hGraphExec: a CUgraphExec, its address, or None.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
@@ -8891,7 +8891,7 @@ def cuGraphLaunch(hGraphExec, hStream):
 
     Takes:
         hGraphExec: a CUgraphExec, its address, or None.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
@@ -9417,7 +9417,7 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSize
         blockSize: an integer that fits int.
         dynamicSMemSize: an integer that fits size_t.
     Returns:
-        numBlocks: a int.
+        numBlocks: an int.
     Raises Error, if the call fails.
     """
     if _type(func) is not _CUfunction.usual and func is not None:
@@ -9447,7 +9447,7 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dynami
         dynamicSMemSize: an integer that fits size_t.
         flags: an integer that fits unsigned int.
     Returns:
-        numBlocks: a int.
+        numBlocks: an int.
     Raises Error, if the call fails.
     """
     if _type(func) is not _CUfunction.usual and func is not None:
@@ -9482,8 +9482,8 @@ def cuOccupancyMaxPotentialBlockSize(func, blockSizeToDynamicSMemSize, dynamicSM
         dynamicSMemSize: an integer that fits size_t.
         blockSizeLimit: an integer that fits int.
     Returns:
-        minGridSize: a int.
-        blockSize: a int.
+        minGridSize: an int.
+        blockSize: an int.
     Raises Error, if the call fails.
     """
     if _type(func) is not _CUfunction.usual and func is not None:
@@ -9524,8 +9524,8 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(func, blockSizeToDynamicSMemSize, 
         blockSizeLimit: an integer that fits int.
         flags: an integer that fits unsigned int.
     Returns:
-        minGridSize: a int.
-        blockSize: a int.
+        minGridSize: an int.
+        blockSize: an int.
     Raises Error, if the call fails.
     """
     if _type(func) is not _CUfunction.usual and func is not None:
@@ -9585,7 +9585,7 @@ def cuOccupancyMaxPotentialClusterSize(func, config):
         func: a CUfunction, its address, or None.
         config: a CUlaunchConfig.
     Returns:
-        clusterSize: a int.
+        clusterSize: an int.
     Keeps alive:
         config: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -9614,7 +9614,7 @@ def cuOccupancyMaxActiveClusters(func, config):
         func: a CUfunction, its address, or None.
         config: a CUlaunchConfig.
     Returns:
-        numClusters: a int.
+        numClusters: an int.
     Keeps alive:
         config: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -9983,7 +9983,7 @@ def cuTexRefGetFormat(hTexRef):
         hTexRef: a CUtexref, its address, or None.
     Returns:
         pFormat: a CUarray_format.
-        pNumChannels: a int.
+        pNumChannels: an int.
     Raises Error, if the call fails.
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
@@ -10058,7 +10058,7 @@ def cuTexRefGetMaxAnisotropy(hTexRef):
     Takes:
         hTexRef: a CUtexref, its address, or None.
     Returns:
-        pmaxAniso: a int.
+        pmaxAniso: an int.
     Raises Error, if the call fails.
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
@@ -10092,7 +10092,7 @@ def cuTexRefGetFlags(hTexRef):
     Takes:
         hTexRef: a CUtexref, its address, or None.
     Returns:
-        pFlags: a unsigned int.
+        pFlags: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
@@ -10666,7 +10666,7 @@ def cuDeviceCanAccessPeer(dev, peerDev):
         dev: an integer that fits CUdevice.
         peerDev: an integer that fits CUdevice.
     Returns:
-        canAccessPeer: a int.
+        canAccessPeer: an int.
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
@@ -10721,7 +10721,7 @@ def cuDeviceGetP2PAttribute(attrib, srcDevice, dstDevice):
         srcDevice: an integer that fits CUdevice.
         dstDevice: an integer that fits CUdevice.
     Returns:
-        value: a int.
+        value: an int.
     Raises Error, if the call fails.
     """
     if _type(attrib) is not _CUdevice_P2PAttribute.usual:
@@ -10872,7 +10872,7 @@ def cuGraphicsMapResources(resources, hStream):
 
     Takes:
         resources: a sequence of CUgraphicsResource.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     count = _in.length(resources, "resources")
@@ -10890,7 +10890,7 @@ def cuGraphicsUnmapResources(resources, hStream):
 
     Takes:
         resources: a sequence of CUgraphicsResource.
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     count = _in.length(resources, "resources")
@@ -11361,7 +11361,7 @@ def cuStreamGetGreenCtx(hStream):
     """CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
     Returns:
         phCtx: a CUgreenCtx.
     Raises Error, if the call fails.
@@ -11403,7 +11403,7 @@ def cuGreenCtxGetId(greenCtx):
     Takes:
         greenCtx: a CUgreenCtx, its address, or None.
     Returns:
-        greenCtxId: a unsigned long long.
+        greenCtxId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(greenCtx) is not _CUgreenCtx.usual and greenCtx is not None:
@@ -11418,7 +11418,7 @@ def cuStreamGetDevResource(hStream, type):
     """CUresult cuStreamGetDevResource(CUstream hStream, CUdevResource *resource, CUdevResourceType type)
 
     Takes:
-        hStream: a CUstream, its address, or None.
+        hStream: a CUstream, another library's stream, its address, or None.
         type: a CUdevResourceType, or its value.
     Returns:
         resource: a CUdevResource.
@@ -11540,7 +11540,7 @@ def cuCheckpointProcessGetRestoreThreadId(pid):
     Takes:
         pid: an integer that fits int.
     Returns:
-        tid: a int.
+        tid: an int.
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:

@@ -57,8 +57,8 @@ def nvrtcVersion():
     """nvrtcResult nvrtcVersion(int *major, int *minor)
 
     Returns:
-        major: a int.
-        minor: a int.
+        major: an int.
+        minor: an int.
     Raises Error, if the call fails.
     """
     major = _one_c_int()
@@ -72,7 +72,7 @@ def nvrtcGetNumSupportedArchs():
     """nvrtcResult nvrtcGetNumSupportedArchs(int *numArchs)
 
     Returns:
-        numArchs: a int.
+        numArchs: an int.
     Raises Error, if the call fails.
     """
     numArchs = _one_c_int()

@@ -161,8 +161,8 @@ def cudaDeviceGetStreamPriorityRange():
     """cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
 
     Returns:
-        leastPriority: a int.
-        greatestPriority: a int.
+        leastPriority: an int.
+        greatestPriority: an int.
     Raises Error, if the call fails.
     """
     leastPriority = _one_c_int()
@@ -191,7 +191,7 @@ def cudaDeviceGetByPCIBusId(pciBusId):
     Takes:
         pciBusId: a str, bytes or a path.
     Returns:
-        device: a int.
+        device: an int.
     Raises Error, if the call fails.
     """
     pciBusId = _in.string(pciBusId, "pciBusId")
@@ -457,7 +457,7 @@ def cudaGetDeviceCount():
     """cudaError_t cudaGetDeviceCount(int *count)
 
     Returns:
-        count: a int.
+        count: an int.
     Raises Error, if the call fails.
     """
     count = _one_c_int()
@@ -490,7 +490,7 @@ def cudaDeviceGetAttribute(attr, device):
         attr: a cudaDeviceAttr, or its value.
         device: an integer that fits int.
     Returns:
-        value: a int.
+        value: an int.
     Raises Error, if the call fails.
     """
     if _type(attr) is not _cudaDeviceAttr.usual:
@@ -610,7 +610,7 @@ def cudaDeviceGetP2PAttribute(attr, srcDevice, dstDevice):
         srcDevice: an integer that fits int.
         dstDevice: an integer that fits int.
     Returns:
-        value: a int.
+        value: an int.
     Raises Error, if the call fails.
     """
     if _type(attr) is not _cudaDeviceP2PAttr.usual:
@@ -662,7 +662,7 @@ def cudaChooseDevice(prop):
     Takes:
         prop: a cudaDeviceProp.
     Returns:
-        device: a int.
+        device: an int.
     Raises Error, if the call fails.
     """
     if _type(prop) is not _cudaDeviceProp.usual:
@@ -709,7 +709,7 @@ def cudaGetDevice():
     """cudaError_t cudaGetDevice(int *device)
 
     Returns:
-        device: a int.
+        device: an int.
     Raises Error, if the call fails.
     """
     device = _one_c_int()
@@ -752,7 +752,7 @@ def cudaGetDeviceFlags():
     """cudaError_t cudaGetDeviceFlags(unsigned int *flags)
 
     Returns:
-        flags: a unsigned int.
+        flags: an unsigned int.
     Raises Error, if the call fails.
     """
     flags = _one_c_uint()
@@ -815,9 +815,9 @@ def cudaStreamGetPriority(hStream):
     """cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int *priority)
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
-        priority: a int.
+        priority: an int.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
@@ -832,9 +832,9 @@ def cudaStreamGetFlags(hStream):
     """cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned int *flags)
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
-        flags: a unsigned int.
+        flags: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
@@ -849,9 +849,9 @@ def cudaStreamGetId(hStream):
     """cudaError_t cudaStreamGetId(cudaStream_t hStream, unsigned long long *streamId)
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
-        streamId: a unsigned long long.
+        streamId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
@@ -866,9 +866,9 @@ def cudaStreamGetDevice(hStream):
     """cudaError_t cudaStreamGetDevice(cudaStream_t hStream, int *device)
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
-        device: a int.
+        device: an int.
     Raises Error, if the call fails.
     """
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
@@ -892,8 +892,8 @@ def cudaStreamCopyAttributes(dst, src):
     """cudaError_t cudaStreamCopyAttributes(cudaStream_t dst, cudaStream_t src)
 
     Takes:
-        dst: a cudaStream_t, its address, or None.
-        src: a cudaStream_t, its address, or None.
+        dst: a cudaStream_t, another library's stream, its address, or None.
+        src: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(dst) is not _cudaStream_t.usual and dst is not None:
@@ -912,7 +912,7 @@ def cudaStreamGetAttribute(hStream, attr):
     )
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
         attr: a cudaLaunchAttributeID, or its value.
     Returns:
         value_out: a cudaLaunchAttributeValue.
@@ -936,7 +936,7 @@ def cudaStreamSetAttribute(hStream, attr, value):
     )
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
         attr: a cudaLaunchAttributeID, or its value.
         value: a cudaLaunchAttributeValue.
     Keeps alive:
@@ -963,7 +963,7 @@ def cudaStreamDestroy(stream):
     """cudaError_t cudaStreamDestroy(cudaStream_t stream)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -976,7 +976,7 @@ def cudaStreamWaitEvent(stream, event, flags):
     """cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int flags)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         event: a cudaEvent_t, its address, or None.
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
@@ -1000,7 +1000,7 @@ def cudaStreamAddCallback(stream, callback, userData, flags):
     )
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         callback: a callable.
         userData: any object, which callback is given, or None.
         flags: an integer that fits unsigned int.
@@ -1029,7 +1029,7 @@ def cudaStreamSynchronize(stream):
     """cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -1044,7 +1044,7 @@ def cudaStreamQuery(stream):
     """cudaError_t cudaStreamQuery(cudaStream_t stream)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         done: whether the work is done.
     Raises Error, if the call fails.
@@ -1063,7 +1063,7 @@ def cudaStreamAttachMemAsync(stream, devPtr, length, flags):
     """cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *devPtr, size_t length, unsigned int flags)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         devPtr: a buffer or device array of at least length bytes, or an address.
         length: an integer that fits size_t.
         flags: an integer that fits unsigned int.
@@ -1093,7 +1093,7 @@ def cudaStreamBeginCapture(stream, mode):
     """cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         mode: a cudaStreamCaptureMode, or its value.
     Raises Error, if the call fails.
     """
@@ -1114,7 +1114,7 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
     )
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         mode: a cudaStreamCaptureMode, or its value.
         graph: a cudaGraph_t, its address, or None.
         callbackData: a cudaGraphRecaptureCallbackData, which the call may change, or None.
@@ -1148,7 +1148,7 @@ def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, m
     )
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         graph: a cudaGraph_t, its address, or None.
         dependencies: a sequence of cudaGraphNode_t, or None.
         dependencyData: a sequence of cudaGraphEdgeData, numDependencies of them, or None.
@@ -1195,7 +1195,7 @@ def cudaStreamEndCapture(stream):
     """cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         pGraph: a cudaGraph_t.
     Raises Error, if the call fails.
@@ -1215,7 +1215,7 @@ def cudaStreamIsCapturing(stream):
     """cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *pCaptureStatus)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         pCaptureStatus: a cudaStreamCaptureStatus.
     Raises Error, if the call fails.
@@ -1240,10 +1240,10 @@ def cudaStreamGetCaptureInfo(stream):
     )
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         captureStatus_out: a cudaStreamCaptureStatus.
-        id_out: a unsigned long long.
+        id_out: an unsigned long long.
         graph_out: a cudaGraph_t.
         dependencies_out: a list of cudaGraphNode_t.
         edgeData_out: a list of cudaGraphEdgeData.
@@ -1280,7 +1280,7 @@ def cudaStreamUpdateCaptureDependencies(stream, dependencies, dependencyData, fl
     )
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         dependencies: a sequence of cudaGraphNode_t, or None.
         dependencyData: a sequence of cudaGraphEdgeData, numDependencies of them, or None.
         flags: an integer that fits unsigned int.
@@ -1340,7 +1340,7 @@ def cudaEventRecord(event, stream):
 
     Takes:
         event: a cudaEvent_t, its address, or None.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(event) is not _cudaEvent_t.usual and event is not None:
@@ -1356,7 +1356,7 @@ def cudaEventRecordWithFlags(event, stream, flags):
 
     Takes:
         event: a cudaEvent_t, its address, or None.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
     """
@@ -1549,7 +1549,7 @@ def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Takes:
         extSemArray: a sequence of cudaExternalSemaphore_t.
         paramsArray: a sequence of cudaExternalSemaphoreSignalParams, numExtSems of them.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -1583,7 +1583,7 @@ def cudaWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Takes:
         extSemArray: a sequence of cudaExternalSemaphore_t.
         paramsArray: a sequence of cudaExternalSemaphoreWaitParams, numExtSems of them.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         paramsArray: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -1635,7 +1635,7 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
         blockDim: a dim3, or a tuple of its fields.
         args: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         sharedMem: an integer that fits size_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         func: until the work is done.
         args: the arrays among them, until the work is done.
@@ -1720,7 +1720,7 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
         blockDim: a dim3, or a tuple of its fields.
         args: the kernel's arguments themselves, as ctypes values, NumPy scalars and device arrays, or None.
         sharedMem: an integer that fits size_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         func: until the work is done.
         args: the arrays among them, until the work is done.
@@ -1886,7 +1886,7 @@ def cudaLaunchHostFunc(stream, fn, userData=None):
     """cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         fn: a callable.
         userData: any object, which fn is given, or None.
     Keeps alive:
@@ -1918,7 +1918,7 @@ def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
     """cudaError_t cudaLaunchHostFunc_v2(cudaStream_t stream, cudaHostFn_t fn, void *userData, unsigned int syncMode)
 
     Takes:
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
         fn: a callable.
         userData: any object, which fn is given, or None.
         syncMode: an integer that fits unsigned int.
@@ -1981,7 +1981,7 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSi
         blockSize: an integer that fits int.
         dynamicSMemSize: an integer that fits size_t.
     Returns:
-        numBlocks: a int.
+        numBlocks: an int.
     Raises Error, if the call fails.
     """
     _uses = ()
@@ -2045,7 +2045,7 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dyna
         dynamicSMemSize: an integer that fits size_t.
         flags: an integer that fits unsigned int.
     Returns:
-        numBlocks: a int.
+        numBlocks: an int.
     Raises Error, if the call fails.
     """
     _uses = ()
@@ -2078,7 +2078,7 @@ def cudaOccupancyMaxPotentialClusterSize(func, launchConfig):
         func: a buffer or device array, or an address.
         launchConfig: a cudaLaunchConfig_t.
     Returns:
-        clusterSize: a int.
+        clusterSize: an int.
     Keeps alive:
         func: until the work is done.
         launchConfig: what it points to, until the work is done.
@@ -2114,7 +2114,7 @@ def cudaOccupancyMaxActiveClusters(func, launchConfig):
         func: a buffer or device array, or an address.
         launchConfig: a cudaLaunchConfig_t.
     Returns:
-        numClusters: a int.
+        numClusters: an int.
     Keeps alive:
         func: until the work is done.
         launchConfig: what it points to, until the work is done.
@@ -2397,7 +2397,7 @@ def cudaHostGetFlags(pHost):
     Takes:
         pHost: a buffer or device array, or an address.
     Returns:
-        pFlags: a unsigned int.
+        pFlags: an unsigned int.
     Raises Error, if the call fails.
     """
     _uses = ()
@@ -2559,7 +2559,7 @@ def cudaMemcpy3DAsync(p, stream):
 
     Takes:
         p: a cudaMemcpy3DParms.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         p: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2584,7 +2584,7 @@ def cudaMemcpy3DPeerAsync(p, stream):
 
     Takes:
         p: a cudaMemcpy3DPeerParms.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         p: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -2632,7 +2632,7 @@ def cudaArrayGetInfo(array):
     Returns:
         desc: a cudaChannelFormatDesc.
         extent: a cudaExtent.
-        flags: a unsigned int.
+        flags: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(array) is not _cudaArray_t.usual and array is not None:
@@ -3111,7 +3111,7 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
         src: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -3157,7 +3157,7 @@ def cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, stream):
         src: a device array of at least count bytes, or an address.
         srcDevice: an integer that fits int.
         count: an integer that fits size_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -3205,7 +3205,7 @@ def cudaMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, stream):
         sizes: a sequence of size_t, count of them.
         attrs: a sequence of cudaMemcpyAttributes.
         attrsIdxs: a sequence of size_t, numAttrs of them.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dsts: until the work is done.
         srcs: until the work is done.
@@ -3245,7 +3245,7 @@ def cudaMemcpy3DBatchAsync(opList, flags, stream):
     Takes:
         opList: a sequence of cudaMemcpy3DBatchOp.
         flags: an integer that fits unsigned long long.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         opList: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -3281,7 +3281,7 @@ def cudaMemcpyWithAttributesAsync(dst, src, size, attr, stream):
         src: a buffer or device array of at least size bytes, or an address.
         size: an integer that fits size_t.
         attr: a cudaMemcpyAttributes, which the call may change.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -3319,7 +3319,7 @@ def cudaMemcpy3DWithAttributesAsync(op, flags, stream):
     Takes:
         op: a cudaMemcpy3DBatchOp, which the call may change.
         flags: an integer that fits unsigned long long.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         op: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -3361,7 +3361,7 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         src: until the work is done.
@@ -3427,7 +3427,7 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         src: until the work is done.
     Raises Error, if the call fails.
@@ -3486,7 +3486,7 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
         width: an integer that fits size_t.
         height: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
     Raises Error, if the call fails.
@@ -3545,7 +3545,7 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         symbol: until the work is done.
         src: until the work is done.
@@ -3591,7 +3591,7 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
         count: an integer that fits size_t.
         offset: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
         symbol: until the work is done.
@@ -3724,7 +3724,7 @@ def cudaMemsetAsync(devPtr, value, count, stream):
         devPtr: a writable device array of at least count bytes, or an address.
         value: an integer that fits int.
         count: an integer that fits size_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         devPtr: until the work is done.
     Raises Error, if the call fails.
@@ -3763,7 +3763,7 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
         value: an integer that fits int.
         width: an integer that fits size_t.
         height: an integer that fits size_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         devPtr: until the work is done.
     Raises Error, if the call fails.
@@ -3799,7 +3799,7 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
         pitchedDevPtr: a cudaPitchedPtr, or a tuple of its fields.
         value: an integer that fits int.
         extent: a cudaExtent, or a tuple of its fields.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         pitchedDevPtr: what it points to, until the work is done.
     Raises Error, if the call fails.
@@ -3889,7 +3889,7 @@ def cudaMemPrefetchAsync(devPtr, count, location, flags, stream):
         count: an integer that fits size_t.
         location: a cudaMemLocation, or a tuple of its fields.
         flags: an integer that fits unsigned int.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         devPtr: until the work is done.
     Raises Error, if the call fails.
@@ -3932,7 +3932,7 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
         prefetchLocs: a sequence of cudaMemLocation.
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -3984,7 +3984,7 @@ def cudaMemDiscardBatchAsync(dptrs, sizes, flags, stream):
         dptrs: a sequence of arrays or addresses, each with the bytes that sizes gives.
         sizes: a sequence of size_t, count of them.
         flags: an integer that fits unsigned long long.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -4023,7 +4023,7 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
         prefetchLocs: a sequence of cudaMemLocation.
         prefetchLocIdxs: a sequence of size_t, numPrefetchLocs of them.
         flags: an integer that fits unsigned long long.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dptrs: until the work is done.
     Raises Error, if the call fails.
@@ -4348,7 +4348,7 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
         src: a buffer or device array of at least count bytes, or an address.
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         src: until the work is done.
     Raises Error, if the call fails.
@@ -4395,7 +4395,7 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
         hOffset: an integer that fits size_t.
         count: an integer that fits size_t.
         kind: a cudaMemcpyKind, or its value.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         dst: until the work is done.
     Raises Error, if the call fails.
@@ -4431,7 +4431,7 @@ def cudaMallocAsync(size, hStream):
 
     Takes:
         size: an integer that fits size_t.
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         devPtr: a void *.
     Raises Error, if the call fails.
@@ -4451,7 +4451,7 @@ def cudaFreeAsync(devPtr, hStream):
 
     Takes:
         devPtr: a device array, or an address, or None.
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
     Keeps alive:
         devPtr: until the work is done.
     Raises Error, if the call fails.
@@ -4659,7 +4659,7 @@ def cudaMallocFromPoolAsync(size, memPool, stream):
     Takes:
         size: an integer that fits size_t.
         memPool: a cudaMemPool_t, its address, or None.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Returns:
         ptr: a void *.
     Raises Error, if the call fails.
@@ -4807,7 +4807,7 @@ def cudaDeviceCanAccessPeer(device, peerDevice):
         device: an integer that fits int.
         peerDevice: an integer that fits int.
     Returns:
-        canAccessPeer: a int.
+        canAccessPeer: an int.
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
@@ -4883,7 +4883,7 @@ def cudaGraphicsMapResources(resources, stream):
 
     Takes:
         resources: a sequence of cudaGraphicsResource_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     count = _in.length(resources, "resources")
@@ -4901,7 +4901,7 @@ def cudaGraphicsUnmapResources(resources, stream):
 
     Takes:
         resources: a sequence of cudaGraphicsResource_t.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     count = _in.length(resources, "resources")
@@ -5182,7 +5182,7 @@ def cudaDriverGetVersion():
     """cudaError_t cudaDriverGetVersion(int *driverVersion)
 
     Returns:
-        driverVersion: a int.
+        driverVersion: an int.
     Raises Error, if the call fails.
     """
     driverVersion = _one_c_int()
@@ -5195,7 +5195,7 @@ def cudaRuntimeGetVersion():
     """cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
 
     Returns:
-        runtimeVersion: a int.
+        runtimeVersion: an int.
     Raises Error, if the call fails.
     """
     runtimeVersion = _one_c_int()
@@ -6718,7 +6718,7 @@ def cudaGraphNodeGetLocalId(hNode):
     Takes:
         hNode: a cudaGraphNode_t, its address, or None.
     Returns:
-        nodeId: a unsigned int.
+        nodeId: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
@@ -6735,7 +6735,7 @@ def cudaGraphNodeGetToolsId(hNode):
     Takes:
         hNode: a cudaGraphNode_t, its address, or None.
     Returns:
-        toolsNodeId: a unsigned long long.
+        toolsNodeId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
@@ -6752,7 +6752,7 @@ def cudaGraphGetId(hGraph):
     Takes:
         hGraph: a cudaGraph_t, its address, or None.
     Returns:
-        graphID: a unsigned int.
+        graphID: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraph) is not _cudaGraph_t.usual and hGraph is not None:
@@ -6769,7 +6769,7 @@ def cudaGraphExecGetId(hGraphExec):
     Takes:
         hGraphExec: a cudaGraphExec_t, its address, or None.
     Returns:
-        graphID: a unsigned int.
+        graphID: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
@@ -7091,7 +7091,7 @@ def cudaGraphExecGetFlags(graphExec):
     Takes:
         graphExec: a cudaGraphExec_t, its address, or None.
     Returns:
-        flags: a unsigned long long.
+        flags: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
@@ -7563,7 +7563,7 @@ def cudaGraphNodeGetEnabled(hGraphExec, hNode):
         hGraphExec: a cudaGraphExec_t, its address, or None.
         hNode: a cudaGraphNode_t, its address, or None.
     Returns:
-        isEnabled: a unsigned int.
+        isEnabled: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
@@ -7608,7 +7608,7 @@ def cudaGraphUpload(graphExec, stream):
 
     Takes:
         graphExec: a cudaGraphExec_t, its address, or None.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
@@ -7624,7 +7624,7 @@ def cudaGraphLaunch(graphExec, stream):
 
     Takes:
         graphExec: a cudaGraphExec_t, its address, or None.
-        stream: a cudaStream_t, its address, or None.
+        stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
@@ -8260,7 +8260,7 @@ def cudaLibraryGetKernelCount(lib):
     Takes:
         lib: a cudaLibrary_t, its address, or None.
     Returns:
-        count: a unsigned int.
+        count: an unsigned int.
     Raises Error, if the call fails.
     """
     if _type(lib) is not _cudaLibrary_t.usual and lib is not None:
@@ -8523,7 +8523,7 @@ def cudaExecutionCtxGetDevice(ctx):
     Takes:
         ctx: a cudaExecutionContext_t, its address, or None.
     Returns:
-        device: a int.
+        device: an int.
     Raises Error, if the call fails.
     """
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
@@ -8540,7 +8540,7 @@ def cudaExecutionCtxGetId(ctx):
     Takes:
         ctx: a cudaExecutionContext_t, its address, or None.
     Returns:
-        ctxId: a unsigned long long.
+        ctxId: an unsigned long long.
     Raises Error, if the call fails.
     """
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
@@ -8602,7 +8602,7 @@ def cudaStreamGetDevResource(hStream, type):
     )
 
     Takes:
-        hStream: a cudaStream_t, its address, or None.
+        hStream: a cudaStream_t, another library's stream, its address, or None.
         type: a cudaDevResourceType, or its value.
     Returns:
         resource: a cudaDevResource.

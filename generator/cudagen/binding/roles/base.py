@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 from ... import ir
 from ...ir import c_syntax
 from ...ir.targets import WINDOWS_X64
+from ...phrases import with_right_article
 from ..draft import CParameter, Draft, Mistake
 from ..field_rules import record_check
 
@@ -83,7 +84,7 @@ class BaseRole:
     def takes(self, annotation: str, description: str) -> None:
         if self.optional:
             annotation, description = f"{annotation.removesuffix(' | None')} | None", f"{description}, or None"
-        self.input = Input(self.name, annotation, description)
+        self.input = Input(self.name, annotation, with_right_article(description))
 
     def use(self) -> None:
         """Its input is part of the work, if the call has any that outlives it."""
@@ -106,7 +107,7 @@ class BaseRole:
             self.keeps_callbacks = not (self.is_use or self.parameter.entry.until) and draft.holds_callback(type_)
 
     def returns(self, annotation: str, description: str) -> None:
-        self.result = Result(self.name, annotation, description)
+        self.result = Result(self.name, annotation, with_right_article(description))
 
     def refuse(self, reason: str) -> Mistake:
         return Mistake(f"{self.parameter.label} {reason}, so it cannot have the role {self.word}")

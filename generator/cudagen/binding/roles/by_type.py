@@ -50,6 +50,10 @@ class Handle(_Plain):
     def resolve(self, *arguments: str) -> None:
         super().resolve()
         self.cls = self.draft.class_of(self.type)
+        if self.draft.spelling.is_stream(self.type):
+            self.takes(
+                self.hints.input(self.type), f"a {c_name(self.type)}, another library's stream, its address, or None"
+            )
         if any(getattr(role, "function", "") == self.name for role in self.draft.roles()):
             self.template = "launchable"
             self.takes(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ... import ir
 from ...binding.plan import Plan
 from ...binding.roles import BaseRole
+from ...binding.roles.references import In, InOut
 from ...binding.spelling import literal, parameter_names
 from ..lines import bracketed
 from .catalog import Entry, Scope
@@ -111,7 +112,7 @@ class _Call:
             return Argument(name, self._callback(role))
         if annotation.startswith("_typing.Sequence"):
             return Argument(name, f"[{self._element(role)}]", self._origin(role.pointee()))
-        if role.word in ("in", "inout"):
+        if isinstance(role, In | InOut):
             return Argument(name, _value(self._scope, name, role.pointee()), self._origin(role.pointee()))
         if role.word in ("image", "data"):
             return Argument(name, 'b"\\0"', "your code" if role.word == "image" else "your bytes")
