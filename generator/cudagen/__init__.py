@@ -1,3 +1,3 @@
 """Exact ctypes bindings, type stubs and reference pages from CUDA's headers."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
