@@ -14,7 +14,7 @@ from ._support.types.records import zero as zero
 
 CUDA_RELEASE = "13.5"
 CUDA_RELEASES = ("13.5",)
-CUDAGEN_VERSION = "0.1.0"
+CUDAGEN_VERSION = "0.2.0"
 CUDAGEN_OPTIONS = {}
 MODULES = ("driver", "nvrtc", "runtime")
 

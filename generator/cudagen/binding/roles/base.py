@@ -46,7 +46,7 @@ class BaseRole:
     result     the value to return
     """
 
-    words: ClassVar[tuple[str, ...]] = ()  # how a profile names it
+    names: ClassVar[tuple[str, ...]] = ()  # how a profile names it
     arity: ClassVar[tuple[int, int]] = (0, 0)  # the least and the most arguments that it takes there
     for_libraries: ClassVar[bool] = False  # whether its code needs the support modules that the core does without
     template: str = ""
@@ -66,7 +66,7 @@ class BaseRole:
     box = ""  # the ctypes class, if its local is an array of one
 
     def __init_subclass__(cls) -> None:
-        ROLES.update(dict.fromkeys(vars(cls).get("words", ()), cls))
+        ROLES.update(dict.fromkeys(vars(cls).get("names", ()), cls))
 
     def __init__(self, draft: Draft, parameter: CParameter) -> None:
         self.draft, self.parameter, self.hints = draft, parameter, draft.hints

@@ -8,7 +8,7 @@ from .supplied import Filled
 
 
 class Callback(BaseRole):
-    words, arity, template = ("callback", "callback_once"), (0, 3), "callback"
+    names, arity, template = ("callback", "callback_once"), (0, 3), "callback"
     stream = ""  # if it is being captured, the callback runs again and again
 
     def resolve(self, *arguments: str) -> None:

@@ -67,13 +67,13 @@ class _Described(BaseRole):
 
 
 class Worker(_Described):
-    words, keywords = ("handle",), ("stream",)
+    names, keywords = ("handle",), ("stream",)
 
 
 class Descriptor(_Described):
     """The arrays that it keeps are part of the work."""
 
-    words, keywords = ("descriptor",), ("stream", "kept")
+    names, keywords = ("descriptor",), ("stream", "kept")
 
     def add_steps(self, plain: BaseRole) -> None:
         if "kept" in self.given:
@@ -84,14 +84,14 @@ class Descriptor(_Described):
 
 
 class Noted(_Described):
-    words, keywords = ("noted",), None
+    names, keywords = ("noted",), None
 
     def add_steps(self, plain: BaseRole) -> None:
         self.draft.steps += self.notes()
 
 
 class Created(_Described):
-    words, keywords = ("created",), None
+    names, keywords = ("created",), None
 
     def resolve(self, *arguments: str) -> None:
         _output(self)
@@ -99,7 +99,7 @@ class Created(_Described):
 
 
 class Destroyed(_Described):
-    words = ("destroyed",)
+    names = ("destroyed",)
 
     def add_steps(self, plain: BaseRole) -> None:
         self.draft.steps.append(Step("forgetting", handle=self.name, value=self.draft.local(f"{self.name}_noted")))
@@ -108,7 +108,7 @@ class Destroyed(_Described):
 class Grouped(_Described):
     """A communicator, whose work may wait for the end of a group, or be in progress when the call returns."""
 
-    words = ("grouped",)
+    names = ("grouped",)
 
     def add_steps(self, plain: BaseRole) -> None:
         draft = self.draft
@@ -120,7 +120,7 @@ class Grouped(_Described):
 class Polled(BaseRole):
     """The output that says whether a communicator's work is still in progress."""
 
-    words, arity, for_libraries = ("polled",), (2, 2), True
+    names, arity, for_libraries = ("polled",), (2, 2), True
 
     def resolve(self, *arguments: str) -> None:
         draft = _output(self).draft
@@ -131,7 +131,7 @@ class Polled(BaseRole):
 class Late(BaseRole):
     """A handle that the library may fill in after the call has returned."""
 
-    words = ("late",)
+    names = ("late",)
 
     def resolve(self, *arguments: str) -> None:
         out = _output(self)
@@ -144,7 +144,7 @@ class Late(BaseRole):
 class KeptSetting(Attribute):
     """The descriptor keeps an array that is given for an address."""
 
-    words, arity, for_libraries = ("kept_setting",), (4, 4), True
+    names, arity, for_libraries = ("kept_setting",), (4, 4), True
 
     def resolve(self, *arguments: str) -> None:
         draft, self.word = self.draft, "setting"

@@ -12,7 +12,7 @@ _PLACES = {"host": "host buffer", "device": "device array"}
 class Memory(BaseRole):
     """The arguments are a size in bytes, or the width in bytes, the number and the pitch of rows."""
 
-    words: ClassVar[tuple[str, ...]] = MEMORY_WORDS
+    names: ClassVar[tuple[str, ...]] = MEMORY_WORDS
     arity, template = (0, 3), "memory"
 
     def resolve(self, *arguments: str) -> None:
@@ -48,7 +48,7 @@ class Memory(BaseRole):
 class SharedHandle(Memory):
     """A number that is passed as the address itself, or a record, as a table says for the call's handle type."""
 
-    words, arity = ("shared_handle",), (2, 2)
+    names, arity = ("shared_handle",), (2, 2)
 
     def resolve(self, *arguments: str) -> None:
         self.word = "read"

@@ -23,7 +23,7 @@ def _last_parameter(role: BaseRole, name: str) -> str:
 class PaddedList(List):
     """The call may fill only some items. The others hold the second argument, and are dropped."""
 
-    words, arity, template = ("padded_list",), (2, 2), "padded_list"
+    names, arity, template = ("padded_list",), (2, 2), "padded_list"
 
     def size(self, *arguments: str) -> None:
         super().size(arguments[0])
@@ -33,7 +33,7 @@ class PaddedList(List):
 class SkippableList(List):
     """The second argument names a last parameter, which has the call made with a null pointer."""
 
-    words, arity, template = ("skippable_list",), (2, 2), "skippable_list"
+    names, arity, template = ("skippable_list",), (2, 2), "skippable_list"
 
     def size(self, *arguments: str) -> None:
         super().size(arguments[0])
@@ -45,7 +45,7 @@ class SkippableList(List):
 class LimitedQuery(Query):
     """The second argument names a last parameter, with which the caller may ask for fewer."""
 
-    words, arity, template = ("limited_query",), (2, 2), "limited_query"
+    names, arity, template = ("limited_query",), (2, 2), "limited_query"
 
     def size(self, *arguments: str) -> None:
         super().size(arguments[0])
@@ -56,7 +56,7 @@ class LimitedQuery(Query):
 class QueryRecord(Query):
     """A record that runs on past its declared size. The count is in bytes."""
 
-    words, template = ("query_record",), "query_record"
+    names, template = ("query_record",), "query_record"
 
     def resolve(self, *arguments: str) -> None:
         self.require_writable()
@@ -70,7 +70,7 @@ class QueryRecord(Query):
 class LongRecord(In):
     """Such a record as an input. The arguments are its last field, and the field that counts that one's bytes."""
 
-    words, arity = ("long_record",), (2, 2)
+    names, arity = ("long_record",), (2, 2)
 
     def resolve(self, *arguments: str) -> None:
         super().resolve()
@@ -84,7 +84,7 @@ class LongRecord(In):
 class ListUpTo(List):
     """The count says how much room there is, and then how much was filled. The second argument names the room."""
 
-    words, arity, template = ("list_up_to",), (2, 2), "list_up_to"
+    names, arity, template = ("list_up_to",), (2, 2), "list_up_to"
 
     def size(self, *arguments: str) -> None:
         self.capacity = _new_parameter(self, arguments[1])

@@ -10,7 +10,7 @@ from .typed import Attribute
 class Assembled(Out):
     """The new record keeps the call's inputs. Formulas can read them with `part`."""
 
-    words, arity, for_libraries = ("assembled",), (0, 0), True
+    names, arity, for_libraries = ("assembled",), (0, 0), True
 
     def resolve(self, *arguments: str) -> None:
         super().resolve()
@@ -26,7 +26,7 @@ class Assembled(Out):
 class Streams(Array):
     """The call's work goes to the first of them, or to the default stream."""
 
-    words, arity, for_libraries = ("streams",), (1, 1), True
+    names, arity, for_libraries = ("streams",), (1, 1), True
 
     def __init__(self, draft: Draft, parameter: CParameter) -> None:
         super().__init__(draft, parameter)
@@ -38,7 +38,7 @@ class Streams(Array):
 class PartSetting(Attribute):
     """The record that the last argument names keeps an array that is given for an address."""
 
-    words, arity, for_libraries = ("part_setting",), (4, 4), True
+    names, arity, for_libraries = ("part_setting",), (4, 4), True
 
     def resolve(self, *arguments: str) -> None:
         self.word = "setting"
@@ -51,7 +51,7 @@ class PartSetting(Attribute):
 class Submitted(Array):
     """Requests that go on after the call. What they point to is kept until a `release` of the second argument."""
 
-    words, arity, for_libraries = ("submitted",), (2, 2), True
+    names, arity, for_libraries = ("submitted",), (2, 2), True
 
     def resolve(self, *arguments: str) -> None:
         super().resolve(arguments[0])

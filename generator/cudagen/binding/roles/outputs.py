@@ -13,7 +13,7 @@ from .supplied import Supplied, counter
 class Out(BaseRole):
     """A `report` is also what an error has in its `outputs`."""
 
-    words: ClassVar[tuple[str, ...]] = ("out", "report")
+    names: ClassVar[tuple[str, ...]] = ("out", "report")
     arity, template = (0, 99), "out"
     cls = enum = ""
 
@@ -48,7 +48,7 @@ class Out(BaseRole):
 
 
 class Address(BaseRole):
-    words, template = ("address",), "out_number"
+    names, template = ("address",), "out_number"
     box, enum = "c_uint64", ""
 
     def resolve(self, *arguments: str) -> None:
@@ -87,7 +87,7 @@ _FORMS = {"text": "a str", "bytes": "bytes"}
 
 
 class Text(_Several):
-    words, arity = ("text",), (1, 2)
+    names, arity = ("text",), (1, 2)
 
     def size(self, *arguments: str) -> None:
         self.capacity = self.draft.expression(arguments[-1])
@@ -96,14 +96,14 @@ class Text(_Several):
 
 
 class Bytes(_Several):
-    words, arity = ("bytes",), (1, 1)
+    names, arity = ("bytes",), (1, 1)
 
     def size(self, *arguments: str) -> None:
         self.capacity = self.draft.expression(arguments[0])
 
 
 class List(_Several):
-    words, arity = ("list",), (1, 2)
+    names, arity = ("list",), (1, 2)
 
     def size(self, *arguments: str) -> None:
         self.capacity = self.draft.expression(arguments[0])
@@ -114,7 +114,7 @@ class List(_Several):
 class Query(_Several):
     """A first call with a null pointer asks for the count."""
 
-    words: ClassVar[tuple[str, ...]] = ("query", "query_text", "query_bytes")
+    names: ClassVar[tuple[str, ...]] = ("query", "query_text", "query_bytes")
     arity, template = (1, 1), "query"
 
     def size(self, *arguments: str) -> None:
@@ -125,7 +125,7 @@ class Query(_Several):
 class Sized(_Several):
     """Another function, which takes the same inputs, gives the size."""
 
-    words, arity, template = ("sized_list", "sized_text", "sized_bytes"), (1, 1), "sized"
+    names, arity, template = ("sized_list", "sized_text", "sized_bytes"), (1, 1), "sized"
 
     def size(self, *arguments: str) -> None:
         self.callee, self.capacity = self.draft.callee(arguments[0]), self.draft.local(f"{self.name}_size")
@@ -145,7 +145,7 @@ class Sized(_Several):
 class Borrowed(BaseRole):
     """An array that the library owns, copied."""
 
-    words, arity, template = ("borrowed", "borrowed_bytes"), (1, 1), "borrowed"
+    names, arity, template = ("borrowed", "borrowed_bytes"), (1, 1), "borrowed"
     box, spec = "c_uint64", ""
 
     def resolve(self, *arguments: str) -> None:

@@ -6,7 +6,7 @@ from .base import BaseRole, c_name
 
 
 class Raw(BaseRole):
-    words, template = ("raw",), "raw"
+    names, template = ("raw",), "raw"
 
     def resolve(self, *arguments: str) -> None:
         target, hints = self.pointee(), self.hints
@@ -23,7 +23,7 @@ class Raw(BaseRole):
 
 
 class In(BaseRole):
-    words, template = ("in",), "boxed"
+    names, template = ("in",), "boxed"
     usual = ""  # the class whose instances need no conversion
 
     def resolve(self, *arguments: str) -> None:
@@ -47,7 +47,7 @@ class In(BaseRole):
 
 
 class InOut(BaseRole):
-    words, template = ("inout",), "inout"
+    names, template = ("inout",), "inout"
 
     def resolve(self, *arguments: str) -> None:
         target = self.sized_pointee()

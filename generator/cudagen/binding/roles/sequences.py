@@ -7,7 +7,7 @@ from .supplied import Supplied
 
 
 class Array(BaseRole):
-    words, arity, template = ("array",), (1, 3), "array"
+    names, arity, template = ("array",), (1, 3), "array"
     counter: Supplied | None = None  # set on the first array, which gives the count; later ones are held to it
     sizes = ""
 
@@ -47,7 +47,7 @@ def listed_numbers(role: BaseRole, label: str) -> str:
 class KernelArguments(BaseRole):
     """The argument names the kernel. The addresses get a local of their own, as the parameter holds the values."""
 
-    words, arity, template = ("arguments",), (0, 1), "kernel_arguments"
+    names, arity, template = ("arguments",), (0, 1), "kernel_arguments"
 
     def resolve(self, *arguments: str) -> None:
         self.require_addresses(self.parameter)

@@ -5,7 +5,7 @@ from .supplied import Supplied
 
 
 class String(BaseRole):
-    words, template = ("string",), "string"
+    names, template = ("string",), "string"
 
     def resolve(self, *arguments: str) -> None:
         self.require_bytes()
@@ -14,7 +14,7 @@ class String(BaseRole):
 
 
 class Image(BaseRole):
-    words, template = ("image",), "image"
+    names, template = ("image",), "image"
 
     def resolve(self, *arguments: str) -> None:
         self.data_pointee()
@@ -23,7 +23,7 @@ class Image(BaseRole):
 
 
 class Data(BaseRole):
-    words, arity, template = ("data",), (1, 1), "data"
+    names, arity, template = ("data",), (1, 1), "data"
 
     def resolve(self, *arguments: str) -> None:
         self.data_pointee()

@@ -46,7 +46,7 @@ class Filled(BaseRole):
 
 
 class Fixed(_Given):
-    words, arity, template = ("fixed",), (1, 1), "fixed"
+    names, arity, template = ("fixed",), (1, 1), "fixed"
 
     def resolve(self, *arguments: str) -> None:
         if not (self.draft.is_integer(self.type) or self.draft.pointee(self.type)):

@@ -14,7 +14,7 @@ class _Tabled(BaseRole):
 
 
 class Attribute(_Tabled):
-    words: ClassVar[tuple[str, ...]] = ("attribute", "setting")
+    names: ClassVar[tuple[str, ...]] = ("attribute", "setting")
     arity, template = (2, 3), "attribute"
     size = ""  # the parameter in which the caller gives it
 
@@ -38,7 +38,7 @@ class Attribute(_Tabled):
 
 
 class Attributes(_Tabled):
-    words, arity, template = ("attributes",), (2, 3), "attributes"
+    names, arity, template = ("attributes",), (2, 3), "attributes"
 
     def resolve(self, *arguments: str) -> None:
         keys, table, *sizes = arguments
@@ -49,7 +49,7 @@ class Attributes(_Tabled):
 
 
 class Options(_Tabled):
-    words, arity, template = ("options",), (3, 3), "options"
+    names, arity, template = ("options",), (3, 3), "options"
 
     def resolve(self, *arguments: str) -> None:
         draft, key, (values, count, table) = self.draft, self.pointee(), arguments

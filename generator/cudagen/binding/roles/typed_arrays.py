@@ -90,13 +90,13 @@ class _Array(_Typed):
     # Set on the first array, if all are like that: each array, with the local for its address.
     at_once: tuple[tuple["_Array", str], ...] = ()
 
-    def describe(self, extent: list[str], words: str) -> None:
+    def describe(self, extent: list[str], extent_text: str) -> None:
         """`extent` is what support/calls/operands.py takes after `written`."""
         given = self.given
         written = not self.draft.is_const(self.target) and given.get("written") != "0" and given.get("when") != "0"
         if "batch" in given:
             extent = [*(extent + ["1", "0"])[:3], self.formula("batch", ""), self.formula("stride", "0")]
-            words += f", {given['batch']} times, {given.get('stride', 0)} apart"
+            extent_text += f", {given['batch']} times, {given.get('stride', 0)} apart"
         if "size" in given:
             self.element, size = '""', _grouped(self.formula("size", ""))
             extent = [
@@ -114,7 +114,7 @@ class _Array(_Typed):
         side = {"1": "device ", "0": "host "}.get(given.get("device", "1"), "")
         self.stand_in = ("bytearray(1024)",) if side == "host " else ("0", "device memory")
         items = "any type" if self.element == '""' else self.type_in_words
-        description = f"a {'writable ' if written else ''}{side}array of {items}{words}, or an address"
+        description = f"a {'writable ' if written else ''}{side}array of {items}{extent_text}, or an address"
         if given.get("when") == "0":
             description = "an array, which is not read, an address or None"
         elif "when" in given:
@@ -136,7 +136,7 @@ class _Array(_Typed):
 
 
 class Items(_Array):
-    words = ("items",)
+    names = ("items",)
 
     def shape(self, *arguments: str) -> None:
         if arguments:
@@ -146,7 +146,7 @@ class Items(_Array):
 
 
 class Vector(_Array):
-    words, counts = ("vector",), (2,)
+    names, counts = ("vector",), (2,)
 
     def shape(self, *arguments: str) -> None:
         extent = ["1", *(formula(self.draft, text) for text in arguments)]
@@ -156,20 +156,20 @@ class Vector(_Array):
 class Matrix(_Array):
     """In column-major order. A fourth argument says when rows and columns change places."""
 
-    words, counts = ("matrix",), (3, 4)
+    names, counts = ("matrix",), (3, 4)
 
     def shape(self, *arguments: str) -> None:
         rows, columns, leading, *swapped = (formula(self.draft, text) for text in arguments)
-        words = " with {} rows and {} columns, {} apart".format(*map(_grouped, arguments))
+        extent_text = " with {} rows and {} columns, {} apart".format(*map(_grouped, arguments))
         if swapped:
             first, second, condition = map(_grouped, (rows, columns, swapped[0]))
             rows, columns = f"{second} if {condition} else {first}", f"{first} if {condition} else {second}"
-            words += f" (the other way round if {arguments[3]})"
-        self.describe([rows, columns, leading], words)
+            extent_text += f" (the other way round if {arguments[3]})"
+        self.describe([rows, columns, leading], extent_text)
 
 
 class Strided(_Array):
-    words, keywords = ("strided",), _Array.keywords[:-3]
+    names, keywords = ("strided",), _Array.keywords[:-3]
 
     def shape(self, *arguments: str) -> None:
         if arguments:
@@ -182,7 +182,7 @@ class Strided(_Array):
 class Workspace(_Array):
     """Of any type. Its length counts what the pointer points to."""
 
-    words, keywords = ("workspace",), ("device", "kept", "when", "held", "asked")
+    names, keywords = ("workspace",), ("device", "kept", "when", "held", "asked")
 
     def shape(self, *arguments: str) -> None:
         self.element, size = '""', ELEMENTS[self.c_element].size
@@ -191,16 +191,16 @@ class Workspace(_Array):
                 raise Absent(asked)
             self._inputs = [self.draft.parameter(entry.name) for entry in function.signature.parameters[:-1]]
             self.getter, self.length = c_function(self.draft, function), self.draft.local(f"{self.name}_length")
-            length, words = self.length, f" with the size that {asked} gives"
+            length, extent_text = self.length, f" with the size that {asked} gives"
         elif arguments:
-            length, words = (
+            length, extent_text = (
                 formula(self.draft, arguments[0]),
                 f" with {arguments[0]} {'items' if size > 1 else 'bytes'}",
             )
         else:
             self.unknown_extent(contiguous=True)
             return
-        self.describe([f"{size} * {_grouped(length)}" if size > 1 else length], words)
+        self.describe([f"{size} * {_grouped(length)}" if size > 1 else length], extent_text)
 
     def review(self) -> None:
         super().review()
@@ -215,7 +215,7 @@ class Workspace(_Array):
 class Scalar(_Typed):
     """`scalar` is read, `result` is written, and `updated` is both."""
 
-    words, template = ("scalar", "result", "updated"), "coefficient"
+    names, template = ("scalar", "result", "updated"), "coefficient"
     asks_side = ""  # set on the first of those that share a formula for `device`
 
     def shape(self, *arguments: str) -> None:

@@ -11,7 +11,7 @@ from .typed import Attribute
 class Letter(Integer):
     """A job, as LAPACK names it."""
 
-    words, template, description = ("letter",), "letter", "a letter, or its code"
+    names, template, description = ("letter",), "letter", "a letter, or its code"
     stand_in = ('"N"',)
 
     def resolve(self, *arguments: str) -> None:
@@ -24,7 +24,7 @@ class Letter(Integer):
 class Ignored(BaseRole):
     """An output of up to eight bytes that says nothing."""
 
-    words, template, box = ("ignored",), "ignored", "c_uint64"
+    names, template, box = ("ignored",), "ignored", "c_uint64"
 
     def resolve(self, *arguments: str) -> None:
         self.data_pointee()
@@ -33,7 +33,7 @@ class Ignored(BaseRole):
 class Hook(BaseRole):
     """A callback without user data, of which the library has one at a time."""
 
-    words, template = ("hook",), "hook"
+    names, template = ("hook",), "hook"
 
     def resolve(self, *arguments: str) -> None:
         if not isinstance(ir.resolve(target := self.pointee(), self.draft.items), ir.Signature):
@@ -45,7 +45,7 @@ class Hook(BaseRole):
 class MeasuredAttribute(Attribute):
     """A first call with the size 0 stores the size that it needs. The size and that output come last."""
 
-    words, arity, template = ("measured_attribute",), (4, 4), "measured_attribute"
+    names, arity, template = ("measured_attribute",), (4, 4), "measured_attribute"
     for_libraries = True
 
     def resolve(self, *arguments: str) -> None:
