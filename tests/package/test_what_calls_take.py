@@ -99,14 +99,18 @@ REFUSED = [
     (lambda cu: batch_copy(cu, bytearray(23), width=4, height=3, depth=2), r"opList\[0\].dst.op.ptr.ptr.*needs 24"),
     (lambda cu: node(cu, type=2, memset=(DeviceArray(), 0, 0, 4, 5, 1)), "nodeParams.memset.dst.*needs 20"),
     (lambda cu: node(cu, type=0, kernel=cu.CUDA_KERNEL_NODE_PARAMS_v3(1, kernelParams=[])), "there are 0 arguments"),
-    (lambda cu: cu.cuLaunchKernelEx(cu.CUlaunchConfig(attrs=[()] * 17, numAttrs=18), 1), "only 17 items"),
+    (lambda cu: cu.cuLaunchKernelEx(cu.CUlaunchConfig(attrs=[()] * 17, numAttrs=18), 1, [c_double()]), "only 17 items"),
     (lambda cu: launch(cu), "there are 0 arguments"),
+    (lambda cu: cu.cuLaunchKernel(1, 1, 1, 1, 1, 1, 1, 0, None), "there are 0 arguments"),
     (lambda cu: launch(cu, c_int()), "item 0 has 4 bytes, but the kernel takes 8"),
     (lambda cu: launch(cu, c_double(), c_int()), "has 1 parameters"),
     (lambda cu: launch(cu, ctypes.pointer(c_double())), "the value itself"),
     (lambda cu: launch(cu, ctypes.cast(ctypes.pointer(c_double()), c_void_p)), "the value itself"),
     (lambda cu: launch(cu, ctypes.byref(c_double())), "the value itself"),
     (lambda cu: launch(cu, np.zeros(1)), "not host memory"),
+    (lambda cu: launch(cu, ctypes.c_char_p(b"text")), "host memory"),
+    (lambda cu: cu.prepare_kernel(1, [c_void_p])(1, 1, ctypes.pointer(c_int())), "not host memory"),
+    (lambda cu: package_of(cu).owned(package_of(cu).driver.cuMemAlloc, 4), "not a checked function"),
     (lambda cu: cu.prepare_kernel(1, [ctypes.c_size_t])(1, 1, np.array([5])), "not an array"),
     (lambda cu: cu.prepare_kernel(1, [POINTER(c_float)])(1, 1, typed("<f8")), "not float64"),
     (lambda cu: cu.prepare_kernel(1, [POINTER(c_float)])(1, 1, typed(">f4")), "byte-swapped"),
@@ -167,6 +171,8 @@ def test_scalars_of_numpy_and_halves_in_launches(cu, driver):
     expected = struct.pack("<ie", 3, 1.5) + b"\xc0\x3f\x01" + struct.pack("<2f", 1, 2)
     launch(cu, np.int32(3), np.float16(1.5), package.bfloat16(1.5), np.True_, np.complex64(1 + 2j))
     assert driver.memory.raw[:17] == expected
+    launch(cu, c_int(), *[package.float16()] * 2, ctypes.c_bool(), np.array([(5, 6)], "i4,i4")[0])
+    assert driver.memory.raw[9:17] == struct.pack("2i", 5, 6)
     driver.memory.raw = bytes(256)
     types = [np.dtype("i4"), np.float16, package.bfloat16, ctypes.c_bool, np.complex64]
     cu.prepare_kernel(1, types)(1, 1, 3, 1.5, np.float32(1.5), np.True_, 1 + 2j)

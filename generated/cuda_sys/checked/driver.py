@@ -6653,6 +6653,8 @@ def cuLaunchKernel(
     kernelParams_addresses = None
     if kernelParams is not None:
         kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+    elif extra is None:
+        _kernels.packed((), f, "kernelParams", _uses)
     if extra is not None:
         extra = _in.pointer(_kinds["**void"], extra, "extra")
         _uses += _memory.used_through(extra)
@@ -6695,6 +6697,8 @@ def cuLaunchKernelEx(config, f, kernelParams=None, extra=None):
     kernelParams_addresses = None
     if kernelParams is not None:
         kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+    elif extra is None:
+        _kernels.packed((), f, "kernelParams", _uses)
     if _type(config) is not _CUlaunchConfig.usual:
         config = _CUlaunchConfig.convert(_in.behind(config), "config")
     if config._objects or config._b_base_ is not None:
@@ -6763,6 +6767,8 @@ def cuLaunchCooperativeKernel(
     kernelParams_addresses = None
     if kernelParams is not None:
         kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+    else:
+        _kernels.packed((), f, "kernelParams", _uses)
     _call = _c.cuLaunchCooperativeKernel
     if _uses:
         _call = _work.on_stream(_call, _uses, hStream, position=8)

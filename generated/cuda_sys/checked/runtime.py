@@ -1653,6 +1653,8 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
     args_addresses = None
     if args is not None:
         args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+    else:
+        _kernels.packed((), func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
@@ -1688,6 +1690,8 @@ def cudaLaunchKernelExC(config, func, args=None):
     args_addresses = None
     if args is not None:
         args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+    else:
+        _kernels.packed((), func, "args", _uses)
     if _type(config) is not _cudaLaunchConfig_t.usual:
         config = _cudaLaunchConfig_t.convert(_in.behind(config), "config")
     if config._objects or config._b_base_ is not None:
@@ -1738,6 +1742,8 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
     args_addresses = None
     if args is not None:
         args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+    else:
+        _kernels.packed((), func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:

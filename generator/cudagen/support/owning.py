@@ -14,7 +14,8 @@ class owned:
     def __init__(self, create: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> None:
         self._create, self._arguments, self._keywords = create, arguments, keywords
         written = getattr(create, "__wrapped__", create)  # as when it is traced
-        self._destroy: Any = getattr(written, "__globals__", {}).get("_DESTROY", {}).get(create)
+        pairs = getattr(written, "__globals__", {}).get("_DESTROY")
+        self._destroy: Any = pairs and pairs.get(create)
         self._made: list[Any] = []
         if not self._destroy:
             name = getattr(create, "__name__", create)

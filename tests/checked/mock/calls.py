@@ -214,7 +214,7 @@ class _Script:
             expected = [self.types.value(element, 100 + at).python for at in range(len(given))]
             self.call.effects.append((lambda: given, expected))
 
-    def _arguments(self, parameter: _Parameter, function: str = "") -> None:
+    def _arguments(self, parameter: _Parameter, *named: str) -> None:
         read = f"NUMBER(*(int *){parameter.name}[0]); NUMBER(*(uint64_t *){parameter.name}[1]);"
         self._give(parameter, [ctypes.c_int(-7), ctypes.c_uint64(2**40)], read, "-7", str(2**40))
 

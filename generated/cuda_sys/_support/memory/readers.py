@@ -56,7 +56,7 @@ def _address(value: Any) -> Region:
 def _pointer(value: Any) -> Region:
     region = region_at(pointer_value(value), value)
     if (target := pointee_of(value)) is not None:
-        region.size = ctypes.addressof(target) + ctypes.sizeof(target) - (region.value or 0)
+        region.place, region.size = HOST, ctypes.addressof(target) + ctypes.sizeof(target) - (region.value or 0)
     region.read_only = isinstance(getattr(value, "_objects", None), bytes)  # a c_char_p
     return region
 

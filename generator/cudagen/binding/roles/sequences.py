@@ -45,13 +45,17 @@ def listed_numbers(role: BaseRole, label: str) -> str:
 
 
 class KernelArguments(BaseRole):
-    """The argument names the kernel. The addresses get a local of their own, as the parameter holds the values."""
+    """It names the kernel, and then a parameter that may bring the arguments in another way.
 
-    names, arity, template = ("arguments",), (0, 1), "kernel_arguments"
+    The addresses get a local of their own, as the parameter holds the values.
+    """
+
+    names, arity, template = ("arguments",), (0, 2), "kernel_arguments"
 
     def resolve(self, *arguments: str) -> None:
         self.require_addresses(self.parameter)
         self.function = self.draft.parameter(arguments[0]).name if arguments else "None"
+        self.other_way = self.draft.parameter(arguments[1]).name if arguments[1:] else ""
         self.addresses, self.collects_uses = self.draft.local(f"{self.name}_addresses"), True
         self.held = f"({self.addresses}, {self.name}, _uses)"
         self.use()

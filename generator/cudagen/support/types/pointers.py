@@ -7,7 +7,7 @@ from ctypes import c_char, c_char_p, c_uint64, c_void_p, sizeof
 
 from ..memory import buffers
 from ..memory.buffers import pointee_of, pointer_value
-from ..memory.readers import locate
+from ..memory.readers import lineage, locate
 from ..memory.regions import DEVICE, HOST, Region, region_at
 from ..memory.scalars import elements_for, require_element
 from .arrays import array_of
@@ -160,9 +160,11 @@ def kernel_value(item: Any, position: int) -> Any:
     try:
         if isinstance(item, (buffers.ByRef, *buffers.POINTER_LIKE)) and pointee_of(item) is not None:
             raise TypeError("pass the value itself, not a pointer to it")
+        if isinstance(item, c_char_p) and item._objects is not None:
+            raise TypeError("a kernel cannot read a string in host memory")
         if isinstance(item, CData):
             return item
-        if getattr(item, "shape", None) == () and not hasattr(item, "__len__") and hasattr(item, "itemsize"):
+        if hasattr(item, "itemsize") and ("numpy", "generic") in lineage(type(item)):
             return _from_numpy_scalar(item)
         if isinstance(item, (int, float, complex, str)) or item is None:
             raise TypeError("it needs a C type, as in c_int(1): its size is not known")
