@@ -23,6 +23,8 @@ needs_clang = pytest.mark.skipif(not shutil.which("clang"), reason="clang is not
 on_x86_linux = pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="for Linux x86-64")
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform has no fork")
 needs_whole_runtime = pytest.mark.skipif(sys.platform == "win32", reason="there, most of cudart comes with the driver")
+# compute-sanitizer never lets go of the Python frames that launch work, nor of their variables.
+UNDER_SANITIZER = any("SANITIZER" in name or "INJECTION" in name for name in os.environ)
 _serial = itertools.count()
 
 

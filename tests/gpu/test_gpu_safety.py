@@ -1,23 +1,21 @@
 """Lifetimes, order and sizes, with PyTorch's and CuPy's allocators and streams."""
 
 import gc
-import os
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_int, c_longlong, pointer
 
 import pytest
-from on_gpu import peer
+from on_gpu import MAJOR, peer
 
 from cuda_sys import owned
 from cuda_sys.checked import driver as cu
 from cuda_sys.checked import runtime as rt
+from helpers import UNDER_SANITIZER
 
 pytestmark = pytest.mark.gpu
 HOST, DEVICE = cu.CU_MEMORYTYPE_HOST, cu.CU_MEMORYTYPE_DEVICE
-# compute-sanitizer never lets go of the Python frames that launch a graph, nor of their variables.
-UNDER_SANITIZER = any("SANITIZER" in name or "INJECTION" in name for name in os.environ)
 
 
 @pytest.fixture
@@ -182,7 +180,8 @@ def test_what_a_graph_uses_lives_as_long_as_its_executables(torch, full, accumul
             cu.cuGraphAddChildGraphNode(copy := cu.cuGraphCreate(0), [], graph)
         elif way == "set in a record":
             child = cu.CUgraphNodeParams(type=cu.CU_GRAPH_NODE_TYPE_GRAPH, graph=(graph,))
-            cu.cuGraphAddNode(copy := cu.cuGraphCreate(0), dependencies=[], dependencyData=None, nodeParams=child)
+            edges = {"dependencyData": None} if MAJOR >= 13 else {}
+            cu.cuGraphAddNode(copy := cu.cuGraphCreate(0), dependencies=[], nodeParams=child, **edges)
         else:
             copy = cu.cuGraphClone(graph)
         executable = cu.cuGraphInstantiate(copy, 0)

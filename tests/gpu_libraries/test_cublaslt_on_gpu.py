@@ -100,9 +100,8 @@ def test_attributes_of_algorithms(cuda, own):
         algorithm = lt.cublasLtMatmulAlgoInit(*head, number)
         tiles += lt.cublasLtMatmulAlgoCapGetAttribute(algorithm, lt.CUBLASLT_ALGO_CAP_TILE_IDS)
     assert tiles and set(tiles) <= set(lt.cublasLtMatmulTile_t)
-    capabilities = {
-        entry: lt.cublasLtMatmulAlgoCapGetAttribute(algorithm, entry) for entry in lt.cublasLtMatmulAlgoCapAttributes_t
-    }
+    known = (entry for entry in lt.cublasLtMatmulAlgoCapAttributes_t if "GROUPED" not in entry.name)  # to 13.0 too
+    capabilities = {entry: lt.cublasLtMatmulAlgoCapGetAttribute(algorithm, entry) for entry in known}
     assert capabilities[lt.CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES] in (1, 2, 4, 8, 16)
     # The library refuses a value of the wrong size.
     settings = {

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from exact_arrays import OnDevice, close, exactly, random, zeros
 
+from helpers import UNDER_SANITIZER
+
 pytestmark = pytest.mark.gpu
 COUNT = 37
 
@@ -59,7 +61,7 @@ def test_a_group_holds_its_arrays_until_their_work_is_done(cuda, comm):
     nccl.ncclGroupEnd()
     close(out, values)
     gc.collect()
-    assert not sent()
+    assert UNDER_SANITIZER or not sent()
 
 
 def test_without_blocking(cuda):

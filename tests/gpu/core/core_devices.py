@@ -10,7 +10,7 @@ from on_gpu import attribute
 
 from cuda_sys.checked import driver as cu
 from cuda_sys.checked import runtime as rt
-from helpers import run
+from helpers import UNDER_SANITIZER, run
 
 
 def test_identity(api):
@@ -205,6 +205,7 @@ def checkpoint_of_this_process():
     return has_thread, states, read(memory, 4)
 
 
+@pytest.mark.skipif(UNDER_SANITIZER, reason="the driver takes no checkpoint under compute-sanitizer")
 def test_a_checkpoint():
     states = ["LOCKED", "CHECKPOINTED", "LOCKED", "RUNNING"]
     assert in_fresh_process(checkpoint_of_this_process) == (True, states, b"kept")
