@@ -1,6 +1,7 @@
 """Building the reference site, and searching the site of all libraries."""
 
 import shutil
+import statistics
 
 from cudagen.profiles import load_profiles
 
@@ -54,7 +55,14 @@ def _search(bench: Bench) -> None:
     headers = [f"--header={profile.header}" for profile in libraries]
     run_once([*CUDAGEN, *headers, "--toolkit", _LIBRARIES, "--emit=html", "-o", bench.scratch / "all"])
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"]).new_page()
-        page.goto((bench.scratch / "all/html/index.html").as_uri())
-        row(f"loading the index of {len(libraries)} libraries, once for each page", page.evaluate(_LOADING), "ms")
-        row(f"the slowest of {len(_QUERIES)} searches in it", page.evaluate(_SLOWEST_SEARCH, _QUERIES), "ms")
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        loading, slowest = [], []
+        for _ in range(7):
+            page = browser.new_page()  # in a process of its own, so its scripts start cold
+            page.goto((bench.scratch / "all/html/index.html").as_uri())
+            loading.append(page.evaluate(_LOADING))
+            slowest.append(page.evaluate(_SLOWEST_SEARCH, _QUERIES))
+            page.close()
+    row(f"loading the index of {len(libraries)} libraries, once for each page", statistics.median(loading), "ms")
+    row(f"the slowest of {len(_QUERIES)} searches in it", statistics.median(slowest), "ms")
+    row("the same, in the worst of 7 page loads", max(slowest), "ms")

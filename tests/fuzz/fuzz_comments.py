@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.diagnostics import Location
     from cudagen.emit.site.doxygen import parse
     from cudagen.emit.site.highlight import Highlighter
-    from cudagen.frontend.comments import attach_comments, scan
+    from cudagen.frontend.comments import read_comments, scan
 
 CASES = Path(__file__).parent.parent / "cases"
 # Coverage cannot see into a regular expression, so the fuzzer is told the words.
@@ -60,7 +60,7 @@ def check_scanner(text, header):
         for number, line in enumerate(text.split("\n"), 1)
         for word in re.findall(r"\w+", line)[:2]
     )
-    attach_comments(ir.Module("m", header.name, {"r": ir.Record("r", "struct", "struct r", fields)}))
+    read_comments(ir.Module("m", header.name, {"r": ir.Record("r", "struct", "struct r", fields)}))
 
 
 def check_parser(text):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from checked.plain_roles import plainest
 from cudagen import ir
-from cudagen.frontend.comments import attach_comments
+from cudagen.frontend.comments import attach_comments, read_comments
 from cudagen.passes.reading import read_sources
 from cudagen.passes.sources import find_sources
 from cudagen.profiles import load_profiles
@@ -105,7 +105,9 @@ def read_modules(group):
         profiles = (profile for profile in load_profiles() if profile.calls.roles and profile.header not in CORE)
         headers, toolkit = tuple(profile.header for profile in profiles), ROOT / ".toolkits" / "libraries"
     read = read_sources(find_sources(Settings(headers=headers), toolkit))
-    return [(attach_comments(module), source.profile) for source, module in read if source.requested]
+    return [
+        (attach_comments(module, read_comments(module)), source.profile) for source, module in read if source.requested
+    ]
 
 
 def _parameters(function, roles, items):

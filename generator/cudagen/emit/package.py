@@ -159,7 +159,7 @@ class Rendered(NamedTuple):
 def render_package(units_of_releases: Sequence[Sequence[Unit]], settings: Settings) -> Rendered:
     """The oldest release comes first."""
     releases, union = {cuda_of(units): units for units in units_of_releases}, united(units_of_releases)
-    declarations = sum(len(unit.module.items) for unit in union)
+    declarations = sum(len(unit.module.items) for unit in union) if set(settings.emit) != {"html"} else 0
     with on_second_core(lambda: _raw_files(releases, union, settings), declarations) as raw_files:
         views = {release: [view_of(unit) for unit in units] for release, units in releases.items()}
         *older, newest = (describe_api(its_views, settings) for its_views in views.values())

@@ -200,7 +200,12 @@ def _parts(item: ir.Item) -> Sequence[ir.Declaration]:
     return item.enumerators if isinstance(item, ir.Enum) else ()
 
 
-def attach_comments(module: ir.Module) -> ir.Module:
+class ModuleComments(NamedTuple):
+    docs: dict[tuple[Location, str], ir.Doc]
+    topics: tuple[ir.Topic, ...]
+
+
+def read_comments(module: ir.Module) -> ModuleComments:
     by_file = defaultdict(list)
     for item in module.items.values():
         for entry in (item, *_parts(item)):
@@ -212,9 +217,12 @@ def attach_comments(module: ir.Module) -> ir.Module:
     for file, declarations in by_file.items():
         if os.path.isfile(file):
             docs.update(_File(read_source(file), declarations, topics if file in own_files else {}).docs())
+    return ModuleComments(docs, tuple(topics.values()))
 
+
+def attach_comments(module: ir.Module, comments: ModuleComments) -> ir.Module:
     def documented(entry: _Declared) -> _Declared:
-        return replace(entry, doc=docs.get((entry.location, entry.name), ir.Doc()))
+        return replace(entry, doc=comments.docs.get((entry.location, entry.name), ir.Doc()))
 
     items: dict[str, ir.Item] = {}
     for name, item in module.items.items():
@@ -223,4 +231,4 @@ def attach_comments(module: ir.Module) -> ir.Module:
         elif isinstance(item, ir.Enum):
             item = replace(item, enumerators=tuple(map(documented, item.enumerators)))
         items[name] = documented(item)
-    return replace(module, items=items, topics=tuple(topics.values()))
+    return replace(module, items=items, topics=comments.topics)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from .. import ir
 from ..diagnostics import InputError, Say
 from ..settings import Settings
+from ..toolchain.second_core import on_second_core
 from . import selection
 from .older_symbols import with_older
 from .reading import read_sources
@@ -67,10 +68,18 @@ def _read_units(
     selection.refuse_unbindable([unit.module for unit in units])
     modules = share_types([unit.module for unit in units])
     if settings.docstrings or "html" in settings.emit:
-        from ..frontend.comments import attach_comments
-
-        modules = [attach_comments(module) for module in modules]
+        modules = _with_comments(modules)
     return [unit._replace(module=module) for unit, module in zip(units, modules, strict=True)]
+
+
+def _with_comments(modules: Sequence[ir.Module]) -> list[ir.Module]:
+    from ..frontend.comments import attach_comments, read_comments
+
+    first, rest = modules[:1], modules[1:]
+    declarations = sum(len(module.items) for module in rest)
+    with on_second_core(lambda: list(map(read_comments, rest)), declarations) as of_rest:
+        done = [attach_comments(module, read_comments(module)) for module in first]
+        return [*done, *map(attach_comments, rest, of_rest())]
 
 
 def _announce_toolkits(sources: Sequence[Source], modules: Sequence[ir.Module], say: Say) -> None:

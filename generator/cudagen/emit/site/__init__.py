@@ -75,10 +75,10 @@ class _Site:
 
 
 def _shares(sizes: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The indexes for each of two cores. The first takes the largest, and later the pages outside the groups."""
+    """The indexes for each of two cores. The first takes the largest, since it is the one that shows progress."""
     ordered = sorted(range(len(sizes)), key=lambda index: -sizes[index])
     shares: tuple[list[int], list[int]] = (ordered[:1], [])
-    loads = [max(sizes, default=0) + sum(sizes) // 12, 0]
+    loads = [max(sizes, default=0), 0]
     for index in ordered[1:]:
         core = loads.index(min(loads))
         shares[core].append(index)
