@@ -97,7 +97,8 @@ class Bench:
     def mock(self) -> dict[str, str]:
         """The environment that points the committed package at libraries whose functions do no work."""
         build = importlib.import_module("checked.mock").build
-        return dict(build(importlib.import_module("cuda_sys"), self.scratch, [self.include], logging=False))
+        own = {"omit": ["cuFuncGetParamInfo"], "flags": [str(ROOT / "tests/checked/mock/two_parameters.c")]}
+        return dict(build(importlib.import_module("cuda_sys"), self.scratch, [self.include], logging=False, **own))
 
     def ctypesgen(self, header: Path, output: Path, *options: str) -> Command:
         flags = CTYPESGEN_FLAGS.get(

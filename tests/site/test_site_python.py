@@ -13,13 +13,7 @@ from checked.mock import build
 from cudagen.profiles import load_profiles
 from helpers import CASES, GENERATED, ROOT, bind, cudagen, pinned_include, pinned_toolkit, python, write
 
-# Those of the kernel in the examples.
-TWO_PARAMETERS = """
-int cuFuncGetParamInfo(void *function, unsigned long at, unsigned long *offset, unsigned long *size) {
-    *offset = 8 * at, *size = at ? 4 : 8;
-    return at > 1;
-}
-"""
+TWO_PARAMETERS = (ROOT / "tests/checked/mock/two_parameters.c").read_text()
 RUN_EACH = """
 import contextlib, faulthandler, io, json, sys
 faulthandler.enable()

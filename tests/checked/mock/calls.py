@@ -215,8 +215,8 @@ class _Script:
             self.call.effects.append((lambda: given, expected))
 
     def _arguments(self, parameter: _Parameter, *named: str) -> None:
-        read = f"NUMBER(*(int *){parameter.name}[0]); NUMBER(*(uint64_t *){parameter.name}[1]);"
-        self._give(parameter, [ctypes.c_int(-7), ctypes.c_uint64(2**40)], read, "-7", str(2**40))
+        read = f"NUMBER(*(uint64_t *){parameter.name}[0]); NUMBER(*(int *){parameter.name}[1]);"
+        self._give(parameter, [ctypes.c_uint64(2**40), ctypes.c_int(-7)], read, str(2**40), "-7")
 
     def _options(self, parameter: _Parameter, values: str, count: str, table: str) -> None:
         rows = self._rows("options", table)

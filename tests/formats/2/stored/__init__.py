@@ -4,6 +4,9 @@
 from ._support.errors import CudaError as CudaError
 from ._support.errors import UnavailableError as UnavailableError
 from ._support.loading.loader import configure as configure
+from ._support.memory.scalars import bfloat16 as bfloat16
+from ._support.memory.scalars import float16 as float16
+from ._support.owning import owned as owned
 from ._support.types.records import alignment as alignment
 from ._support.types.records import copy_into as copy_into
 from ._support.types.records import snapshot as snapshot
@@ -11,7 +14,7 @@ from ._support.types.records import zero as zero
 
 CUDA_RELEASE = ""
 CUDA_RELEASES = ()
-CUDAGEN_VERSION = "0.1.0"
+CUDAGEN_VERSION = "0.2.0"
 CUDAGEN_OPTIONS = {"profiles": ("dial.toml",)}
 MODULES = ("dial",)
 

@@ -8,3 +8,4 @@ import os
 
 # Taken when the package is imported, to tell later whether this process is a fork.
 FIRST_PROCESS = os.getpid()
+TRACING = os.environ.get("CUDAGEN_TRACE", "") not in ("", "0")

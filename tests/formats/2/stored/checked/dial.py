@@ -11,12 +11,8 @@ import ctypes as _ctypes
 
 from .. import dial as _raw
 from .._support.calls import arguments as _in
-from .._support.calls import callbacks as _callbacks
 from .._support.calls import failures as _failures
-from .._support.calls import lifetimes as _keep
 from .._support.calls import linking as _linking
-from .._support.calls import results as _out
-from .._support.calls import typed_values as _typed
 from .._support.errors import CudaError
 
 
@@ -29,6 +25,7 @@ _linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
 __getattr__, __dir__ = _linker.attribute, _linker.names
 _c, _kinds = _linker.functions, _raw.__table__.kinds
 _type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
 _error = _failures.Failures(
     _linker,
     type="dial_status",
@@ -41,7 +38,7 @@ def dial_turn(setting):
     Takes:
         setting: a dial_setting.
     Returns:
-        position: a int.
+        position: an int.
     Raises Error, if the call fails.
     """
     setting = _in.in_place(_kinds["dial_setting"], setting, "setting")
@@ -72,3 +69,6 @@ dial_turn_v2 = dial_turn
 _linker.declare_functions()
 _dial = _linker.lazy_class("dial")
 _one_c_int = _ctypes.c_int * 1
+# For `owned`: each takes what its function has made, and that function's arguments.
+_DESTROY = {
+}

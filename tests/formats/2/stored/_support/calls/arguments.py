@@ -6,14 +6,17 @@ from __future__ import annotations
 import ctypes
 import struct
 from ctypes import addressof, sizeof
+from operator import index
 
 from ..memory import buffers
 from ..memory.buffers import writable_view
-from ..types.arrays import array_of, room_for
-from ..types.kinds import Kind, Simple, renamed
-from ..types.ownership import NATURAL_ALIGNMENT
-from ..types.pointers import kernel_arguments
+from ..memory.regions import HOST
+from ..types.arrays import array_of, zeroed_array
+from ..types.kinds import Kind, renamed
+from ..types.ownership import CONSTANTS, NATURAL_ALIGNMENT, targets_of
+from ..types.raw_calls import promoted
 from ..types.records import RecordKind
+from .memory_checks import check_items, region
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +46,7 @@ def function_pointer(kind: Any, given: Any, name: str) -> Any:
 
 def boxed(kind: Kind, given: Any, name: str) -> Any:
     """One value, as an array of one."""
-    box = room_for(kind, 1)
+    box = zeroed_array(kind, 1)
     try:
         kind.store(box, addressof(box), given)
     except Exception as error:
@@ -65,6 +68,15 @@ def in_place(kind: Kind, given: Any, name: str) -> Any:
     return converted
 
 
+def changed_handle(kind: Kind, given: Any, name: str) -> Any:
+    """A handle that the call may set to null. It may be a key in a dict."""
+    handle = in_place(kind, given, name)
+    if addressof(handle) in CONSTANTS:
+        return handle.__copy__()
+    handle._hash = hash(handle)
+    return handle
+
+
 def _check_alignment(kind: Kind, given: Any, name: str) -> None:
     if addressof(given) % kind.align:
         raise ValueError(f"{name}: {kind.name} must lie at a multiple of {kind.align} bytes; pass a copy.copy() of it")
@@ -84,8 +96,14 @@ def writable_string(given: Any, name: str) -> Any:
     return writable_view(bytearray(string(given, name) + b"\0"))
 
 
-def variadic(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    return values
+def variadic(values: tuple[Any, ...]) -> list[Any]:
+    converted = []
+    for position, given in enumerate(values):
+        try:
+            converted.append(promoted(given))
+        except Exception as error:
+            raise renamed(error, f"further argument {position + 1}") from None
+    return converted
 
 
 def image(given: Any, name: str) -> Any:
@@ -94,8 +112,8 @@ def image(given: Any, name: str) -> Any:
         return given
     if isinstance(given, str):
         return string(given, name)
-    converted = _address(given, False, name)
-    return converted.owner.tobytes() if isinstance(converted.owner, memoryview) else converted
+    found = region(given, name, place=HOST)
+    return ctypes.string_at(found, found.size or 0) if found.place else found
 
 
 def data(given: Any, name: str) -> tuple[bytes, int]:
@@ -103,59 +121,10 @@ def data(given: Any, name: str) -> tuple[bytes, int]:
     if isinstance(given, str):
         given = string(given, name) + b"\0"
     if not isinstance(given, bytes):
-        view = _address(given, False, name).owner
-        if not isinstance(view, memoryview):
+        if not (found := region(given, name, place=HOST)).place:
             raise TypeError(f"{name}: expected a buffer, whose size is known, not {type(given).__name__}")
-        given = view.tobytes()
+        given = ctypes.string_at(found, found.size or 0)
     return given, len(given)
-
-
-def _address(given: Any, writable: bool, name: str) -> buffers.Address:
-    try:
-        if given is None:
-            raise TypeError("expected a buffer or an address, not None")
-        return buffers.any_address(given, writable)
-    except Exception as error:
-        raise renamed(error, name) from None
-
-
-def memory(given: Any, size: int, writable: bool, name: str) -> Any:
-    """At least `size` bytes."""
-    sort = type(given)
-    if sort is bytearray and len(given) >= size:
-        return writable_view(given)
-    if sort is bytes and not writable and len(given) >= size:
-        return given
-    if hasattr(sort, "__len__"):  # an array, not a pointer or a number whose bytes Python also shows
-        try:
-            view = memoryview(given)
-            if view.nbytes >= size and view.format != "O":
-                return writable_view(view)
-        except (TypeError, ValueError, BufferError):
-            pass  # the long way either finds its address or says why not
-    return _sized(_address(given, writable, name), size, name)
-
-
-def _sized(converted: buffers.Address, size: int, name: str) -> buffers.Address:
-    if converted.size is not None and converted.size < size:
-        raise ValueError(f"{name}: the buffer has {converted.size} bytes, but the call needs {size}")
-    return converted
-
-
-def device(given: Any, size: int, writable: bool, name: str) -> Any:
-    converted = _address(given, writable, name)
-    if isinstance(converted.owner, memoryview):
-        raise TypeError(f"{name}: expected an address or a device array, not a host {type(given).__name__}")
-    return _sized(converted, size, name)
-
-
-def device_number(kind: Kind, given: Any, size: int, writable: bool, name: str) -> Any:
-    """The same for an address that C takes as an integer."""
-    try:
-        on_device = buffers.device_address(given, writable)
-    except Exception as error:
-        raise renamed(error, name) from None
-    return value(kind, given, name) if on_device is None else buffers.as_number(_sized(on_device, size, name))
 
 
 def divisor(given: int, name: str) -> int:
@@ -182,11 +151,13 @@ def array(
         raise ValueError(f"{name}: expected {max(count, 0)} items, not {len(given)}")
     if isinstance(given, ctypes.Array) and given._type_ is kind.ctype:
         _check_alignment(kind, given, name)
+        if sizes is not None:
+            check_items(targets_of(given), addressof(given), sizes, name, writable=written)
         return given
     if kind.ctype is ctypes.c_char_p:  # a field would also take None, or a buffer that no zero byte ends
         return (ctypes.c_char_p * len(given))(*[string(item, name) for item in given])
     if sizes is not None:
-        _check_sizes(given, sizes, written, name)
+        given = _sized(given, sizes, written, name)
     try:
         return array_of(kind, given)
     except Exception as error:
@@ -209,42 +180,44 @@ def _packed(kind: Kind, given: list[Any], mutable: bool) -> Any:
         return None
     if not mutable:
         return b"".join(given)
-    view: Any = writable_view(space := bytearray().join(given))
-    view.space = space
+    view: Any = writable_view(storage := bytearray().join(given))
+    view.storage = storage
     return view
 
 
-def _check_sizes(given: Any, sizes: Any, written: bool, name: str) -> None:
-    for position, (item, size) in enumerate(zip(given, sizes, strict=False)):  # `sizes` has its own turn
-        if not isinstance(item, (int, Simple)):
-            where = f"{name}: item {position}"
-            _sized(_address(item, written, where), getattr(size, "value", size), where)
+def _sized(given: Any, sizes: Any, written: bool, name: str) -> list[Any]:
+    counts = [getattr(size, "value", size) for size in sizes]  # `sizes` has its own turn to be checked
+    return [
+        item
+        if type(item) is int
+        else region(item, f"{name}: item {position}", sum(counts[position : position + 1]), writable=written)
+        for position, item in enumerate(given)
+    ]
 
 
 def copy_back(kind: RecordKind, given: Any, converted: Any) -> None:
     """Shows, in a list of records, what the call wrote to their copies."""
     if converted is None or converted is given:
         return
-    if hasattr(converted, "space") and converted.space == b"".join(given):
+    if hasattr(converted, "storage") and converted.storage == b"".join(given):
         return
     for position, record in enumerate(given):
         if isinstance(record, kind.ctype):
             ctypes.memmove(addressof(record), addressof(converted) + position * sizeof(record), sizeof(record))
 
 
-def kernel(given: Any, name: str) -> Any:
-    """The caller keeps `given` alive. A ctypes array of addresses passes as it is."""
-    if type(given) is list or type(given) is tuple:
-        try:
-            return struct.pack(f"{len(given)}P", *map(addressof, given))
-        except TypeError:
-            pass  # not all are ctypes values
-    if isinstance(given, (ctypes.Array, ctypes._Pointer)) and given._type_ is ctypes.c_void_p:
-        return given
-    length(given, name)
+def limit(given: Any, name: str) -> int:
     try:
-        pointers, owners = kernel_arguments(given)
+        if (number := index(given)) < 1:
+            raise ValueError(f"expected 1 or more, not {number}")
     except Exception as error:
         raise renamed(error, name) from None
-    pointers.owners = owners
-    return pointers
+    return number
+
+
+def require_tail(record: Any, start: int, length_field: str, name: str) -> None:
+    """A copy of such a record has only the declared bytes."""
+    if (needed := start + getattr(record, length_field)) > (size := ctypes.sizeof(record)):
+        raise ValueError(
+            f"{name}: {length_field} calls for {needed} bytes, but it has {size}. Pass it as it was returned"
+        )

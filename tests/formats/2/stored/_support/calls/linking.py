@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
-import ctypes
 from types import MethodType, ModuleType
 
+from .. import TRACING
+from ..memory.buffers import as_word as as_word  # for the checked modules
+from ..memory.foreign_handles import torch_stream
 from ..types.kinds import Integer, renamed
 
 TYPE_CHECKING = False
@@ -15,8 +17,42 @@ if TYPE_CHECKING:
 
     from ..types.table import Table
 
-# Without `argtypes`, ctypes passes an int as a C int. This is the quickest way to pass all 64 bits.
-as_word = ctypes.c_void_p.from_param
+_MOST_KNOWN_HANDLES = 256
+
+
+def _converted(kind: Any, given: Any, name: str) -> Any:
+    try:
+        return kind.convert(given)
+    except Exception as error:
+        raise renamed(error, name) from None
+
+
+def _for_enum(kind: Any) -> Any:
+    low, high = kind.low, kind.high
+    return lambda given, name: given if type(given) is int and low <= given <= high else _converted(kind, given, name)
+
+
+def _for_handle(kind: Any) -> Any:
+    """An int and a PyTorch stream own nothing, so the handles for them can be used again. A kernel's remembers."""
+    known: dict[int, Any] = {}
+    readers, is_plain = kind.ctype._readers_, kind.ctype._sort_ not in ("function", "kernel")
+
+    def convert(given: Any, name: str) -> Any:
+        if type(given) is int:
+            number = given
+        elif readers.get(type(given)) is torch_stream:
+            number = given.cuda_stream
+        else:
+            return _converted(kind, given, name)
+        if (handle := known.get(number)) is None:
+            handle = _converted(kind, number, name)
+            if len(known) >= _MOST_KNOWN_HANDLES:
+                known.clear()
+            if is_plain:
+                known[number] = handle
+        return handle
+
+    return convert
 
 
 class LazyClass:
@@ -27,18 +63,17 @@ class LazyClass:
         self.usual: Any = None
 
     def convert(self, given: Any, name: str) -> Any:
+        """Later calls go through a quicker function, if there is one for this sort of class."""
         kind = self._kinds[self._spec]
         self.usual = kind.cls if isinstance(kind, Integer) else kind.ctype
-        try:
-            return kind.convert(given)
-        except Exception as error:
-            raise renamed(error, name) from None
+        if quicker := _for_enum if isinstance(kind, Integer) else hasattr(kind.ctype, "_readers_") and _for_handle:
+            self.convert = quicker(kind)  # type: ignore[method-assign]
+        return _converted(kind, given, name)
 
-    def null(self) -> Any:
-        """A handle for C to fill in. Later calls go straight to ctypes, past this method and `__init__`."""
+    def load(self) -> Any:
+        """A handle's or a record's class itself."""
         self.usual = self._kinds[self._spec].ctype
-        self.null = MethodType(ctypes.c_void_p.__new__, self.usual)  # type: ignore[method-assign]
-        return self.null()
+        return self.usual
 
 
 class Linker:
@@ -56,6 +91,10 @@ class Linker:
         vars(self.functions).update(
             {name: MethodType(first_call, name) for name in self.namespace if name[-2:] != "__"}
         )
+        if TRACING:
+            from ..tracing import trace_module
+
+            trace_module(self.namespace)
 
     def _first_call(self, name: str, *arguments: Any) -> Any:
         return self.link(name)(*arguments)
@@ -79,9 +118,10 @@ class Linker:
         if name == "__all__":
             return self.names()
         try:
-            return self.namespace.setdefault(name, self.table.attribute(name))
+            value = self.table.attribute(name)
         except AttributeError:
             raise self.table.missing(self.namespace["__name__"], name) from None
+        return value if self.table.is_made_anew(name) else self.namespace.setdefault(name, value)
 
     def names(self) -> list[str]:
         return sorted({*self.table.names(), *(name for name in self.namespace if not name.startswith("_"))})

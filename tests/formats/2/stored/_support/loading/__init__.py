@@ -13,6 +13,7 @@ LIBRARIES: dict[str, dict[str, dict[str, Any]]] = {
         "dial": {
             "variable": "CUDAGEN_DIAL_LIBRARY",
             "linux": ("libdial.so.1",),
+            "errno": True,
         },
         "driver": {
             "variable": "CUDAGEN_DRIVER_LIBRARY",

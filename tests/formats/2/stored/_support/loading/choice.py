@@ -35,10 +35,10 @@ def choose(releases: Releases) -> tuple[str, str]:
     present = {
         release: [library.names[0] for library in telling[release] if library.is_in_process()] for release in releases
     }
-    most = max(map(len, present.values()))
-    if not most:
+    if not any(present.values()):
         return _best_installed(releases)
-    release, _ = _best_installed({release: releases[release] for release in releases if len(present[release]) == most})
+    # There may be several: PyTorch for CUDA 13 also loads the wheels of CUDA 12, where those are installed.
+    release, _ = _best_installed({release: releases[release] for release in releases if present[release]})
     return release, f"this process already had {', '.join(present[release])}"
 
 
@@ -48,7 +48,7 @@ def _telling(release: str, releases: Releases) -> list[Library]:
     return [
         library
         for module, library in releases[release].items()
-        if library.names and all(library.names != libraries[module].names for libraries in others)
+        if library.names and all(set(library.names).isdisjoint(libraries[module].names) for libraries in others)
     ]
 
 

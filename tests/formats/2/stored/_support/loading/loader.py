@@ -3,51 +3,17 @@
 
 from __future__ import annotations
 
-import _ctypes
 import ctypes
 import os
 import sys
 from _thread import RLock
 
 from ..errors import UnavailableError
-from . import LIBRARIES, search
+from . import LIBRARIES, search, system_loader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
-
-_RTLD_DI_LINKMAP = 2
-
-
-def _path_of(library: ctypes.CDLL) -> str:
-    handle = ctypes.c_void_p(library._handle)
-    if sys.platform == "win32":
-        path = ctypes.create_unicode_buffer(32768)
-        ctypes.WinDLL("kernel32").GetModuleFileNameW(handle, path, len(path))
-        return path.value
-    link_map = ctypes.POINTER(ctypes.c_char_p)()  # its second word is the path
-    dlinfo = getattr(ctypes.CDLL(None), "dlinfo", None)
-    found = dlinfo is not None and not dlinfo(handle, _RTLD_DI_LINKMAP, ctypes.byref(link_map))
-    return os.fsdecode(link_map[1]) if found else str(library._name)
-
-
-def _already_loaded(name: str) -> bool:
-    if sys.platform == "win32":
-        find = ctypes.WinDLL("kernel32").GetModuleHandleW
-        find.restype = ctypes.c_void_p
-        return bool(find(name))
-    try:
-        ctypes.CDLL(name, os.RTLD_NOLOAD)
-    except OSError:
-        return False
-    return True
-
-
-def _close(library: ctypes.CDLL) -> None:
-    if sys.platform == "win32":
-        _ctypes.FreeLibrary(library._handle)
-    else:
-        _ctypes.dlclose(library._handle)
 
 
 def _on_system_path(names: tuple[str, ...]) -> Iterator[str]:
@@ -78,6 +44,8 @@ class Library:
         homes: tuple[str, ...] = (),
         dependencies: tuple[str, ...] = (),
         companions: tuple[str, ...] = (),
+        parts: tuple[str, ...] = (),
+        errno: bool = False,
         needs_driver: bool = False,
         needs_folder_on_path: bool = False,
         version: tuple[str, int] = ("", 1),
@@ -88,12 +56,15 @@ class Library:
     ) -> None:
         self.variable, self.names, self.cuda = variable, windows if search.WINDOWS else linux, cuda
         self.dependencies = [name for name in dependencies if name.endswith(".dll") == search.WINDOWS]
+        self._parts: dict[str, ctypes.CDLL | None] = dict.fromkeys(
+            name for name in parts if name.endswith(".dll") == search.WINDOWS
+        )
         self._major = int(cuda.partition(".")[0] or 0)
         self.system, self._homes, self._companions = system, homes, companions
         self._needs_driver, self._needs_folder_on_path = needs_driver, needs_folder_on_path
         self._version, self._stub_status, self._version_starts_cuda = version, stub_status, version_starts_cuda
         self._ambiguous_name, self._same_major = ambiguous_name, same_major
-        self._lock = RLock()
+        self._errno, self._lock = errno, RLock()
         self._loaded: ctypes.CDLL | None = None
         self.path = self.configured = ""
 
@@ -106,7 +77,7 @@ class Library:
         return any(os.path.basename(name).startswith(tuple(self.names)) for name in (path, os.path.realpath(path)))
 
     def is_in_process(self) -> bool:
-        return any(_already_loaded(name) or any(search.renamed_copies(name)) for name in self.names)
+        return any(system_loader.is_loaded(name) or any(search.renamed_copies(name)) for name in self.names)
 
     def is_installed(self) -> bool:
         """Judged by the files where there are any, so that a large library is not loaded in vain."""
@@ -119,7 +90,7 @@ class Library:
             elif not self._fault_of_place(location):
                 return True
         if found := self._first_of(by_name_only, []):
-            _close(found[0])
+            system_loader.close(found[0])
         return bool(found)
 
     def load(self) -> ctypes.CDLL:
@@ -132,17 +103,31 @@ class Library:
             return self._loaded
 
     def with_symbol(self, symbol: str, since: str) -> ctypes.CDLL:
-        library = self.load()
-        try:
-            library[symbol]
-        except AttributeError:
-            found = f" (version {version})" if (version := self.version()) else ""
-            if since:
-                needs = f" It needs CUDA {since} or later."
-            else:
-                needs = f" It is declared in the headers of CUDA {self.cuda}." if self.cuda else ""
-            raise UnavailableError(f"{symbol} is not in {self.path}{found}.{needs}") from None
-        return library
+        for library in self._with_its_parts():
+            try:
+                library[symbol]
+            except AttributeError:
+                continue
+            return library
+        found = f" (version {version})" if (version := self.version()) else ""
+        if self._parts:
+            listed = (name if part else f"{name} (not found beside it)" for name, part in self._parts.items())
+            found += f", nor in {', '.join(listed)}"
+        if since:
+            needs = f" It needs CUDA {since} or later."
+        else:
+            needs = f" It is declared in the headers of CUDA {self.cuda}." if self.cuda else ""
+        raise UnavailableError(f"{symbol} is not in {self.path}{found}.{needs}")
+
+    def _with_its_parts(self) -> Iterator[ctypes.CDLL]:
+        """A part is opened only once those before it lack a symbol, and only from beside the library itself."""
+        yield self.load()
+        for name in self._parts:
+            if not self._parts[name]:
+                found = self._first_of(search.files_in(search.folders_of(self.path), (name,), []), [])
+                self._parts[name] = found[0] if found else None
+            if part := self._parts[name]:
+                yield part
 
     def version(self) -> str:
         """What the library says of itself, such as "13.0", or "" if it does not."""
@@ -189,7 +174,7 @@ class Library:
             yield self.names[0]
             return
         sought.append("this process")
-        yield from filter(_already_loaded, self.names)
+        yield from filter(system_loader.is_loaded, self.names)
         yield from search.files_in(beside, self.names, sought)
         if not self.system:
             for name in self.names:
@@ -218,8 +203,8 @@ class Library:
             self._check_place(location)
         opened = self._open_dependencies(location) if has_folder else []
         try:
-            opened.append(library := ctypes.CDLL(location))
-            path = _path_of(library)
+            opened.append(library := system_loader.load(location, self._errno))
+            path = system_loader.path_of(library)
             if not has_folder and not chosen_by_user:
                 self._check_place(path)
             if self._stub_status and not chosen_by_user and self._ask_version(library)[0] == self._stub_status:
@@ -228,7 +213,7 @@ class Library:
                 self._check_major(library, path)
         except (OSError, UnavailableError):
             for rejected in reversed(opened):  # or else they would answer to their names from now on
-                _close(rejected)
+                system_loader.close(rejected)
             raise
         return library, path
 
@@ -274,7 +259,7 @@ class Library:
         if self._companions:
             for path in search.files_in(search.folders_of(self.path), self._companions, []):
                 try:
-                    ctypes.CDLL(path)
+                    system_loader.load(path)
                 except OSError:  # it may be another release's; the library reports the one that it misses
                     continue
         if sys.platform == "win32" and self._needs_folder_on_path:

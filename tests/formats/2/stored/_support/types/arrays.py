@@ -186,19 +186,19 @@ def array_kind(element: Kind, length: int) -> ArrayKind:
     return _ARRAY_KINDS.get((element, length)) or _ARRAY_KINDS.setdefault((element, length), ArrayKind(element, length))
 
 
-def _room_class(element: Kind, count: int) -> Any:
+def _rounded_class(element: Kind, count: int) -> Any:
     key = element, count if count <= 16 else 1 << (count - 1).bit_length()
     return (_ARRAY_KINDS.get(key) or array_kind(*key)).ctype
 
 
-def room_for(element: Kind, count: int) -> Any:
+def zeroed_array(element: Kind, count: int) -> Any:
     """A zeroed array of at least this length. Lengths are rounded up, because each one costs a class."""
-    return _room_class(element, count)()
+    return _rounded_class(element, count)()
 
 
 def array_of(element: Kind, values: Any) -> Any:
     """Records without targets and plain ints are written in one step, which is several times quicker."""
-    cls = _room_class(element, len(values))
+    cls = _rounded_class(element, len(values))
     if element.is_record and element.align <= NATURAL_ALIGNMENT:
         ctype = element.ctype
         for value in values:

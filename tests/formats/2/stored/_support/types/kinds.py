@@ -6,8 +6,8 @@ from __future__ import annotations
 import ctypes
 import sys
 from ctypes import sizeof
-from operator import index
 
+from ..memory.readers import as_integer
 from .ownership import detached
 
 TYPE_CHECKING = False
@@ -135,7 +135,7 @@ class Integer(Number):
             given = value.value
         elif self.name == "char" and isinstance(value, bytes) and len(value) == 1:
             given = self.ctype(value[0]).value
-        number = index(given)
+        number = as_integer(given)
         if not self.low <= number <= self.high:
             raise OverflowError(f"{number} does not fit in {self.name} ({self.low} to {self.high})")
         return number

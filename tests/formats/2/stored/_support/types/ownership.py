@@ -34,8 +34,8 @@ def subclass(base: Any, name: str, namespace: dict[str, Any]) -> Any:
 
 
 def allocate(cls: Any, align: int) -> Any:
-    space = bytearray(sizeof(cls) + align)
-    return cls.from_buffer(space, -addressof(ctypes.c_char.from_buffer(space)) % align)
+    storage = bytearray(sizeof(cls) + align)
+    return cls.from_buffer(storage, -addressof(ctypes.c_char.from_buffer(storage)) % align)
 
 
 def _owner(view: Any) -> Any:
@@ -99,6 +99,12 @@ def targets_of(view: Any) -> dict[int, object]:
         return {}
     entries = _entries(ledger, addressof(view), sizeof(view))
     return {slot: target for slot, target in entries.items() if type(target) is not _Possible}
+
+
+def target_at(view: Any, slot: int) -> object:
+    """One entry of the same, or None."""
+    target = ledger.get(slot) if (ledger := _ledger(view)) else None
+    return None if type(target) is _Possible else target
 
 
 def kept_by(view: Any) -> Iterator[tuple[object, object]]:

@@ -8,9 +8,10 @@ from ctypes import addressof, c_void_p, sizeof
 from operator import index
 from types import SimpleNamespace
 
-from ..memory.buffers import POINTER_LIKE, ByRef, FunctionPointer, pointer_value
+from .. import TRACING
+from ..memory.buffers import POINTER_LIKE, ByRef, FunctionPointer, as_word, pointer_value
 from .kinds import Simple, signature_of
-from .ownership import CONSTANTS, CData, subclass
+from .ownership import CONSTANTS, CData
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     _Converter = Callable[[Any], Any]
 
 _INPUT = 1  # in ctypes' paramflags
-_CDECL = 1  # and no flag that would hold the GIL
-_word = c_void_p.from_param  # the quickest way to pass 64 bits
 _ArrayType = type(ctypes.Array)
 _set_converters = FunctionPointer.argtypes.__set__
 
@@ -54,7 +53,7 @@ def _integer(ctype: Any) -> _Converter:
 
     def convert_64(value: Any) -> Any:
         if isinstance(value, int) and not value >> 64:
-            return _word(value)
+            return as_word(value)
         return convert(value)
 
     return {32: convert_32, 64: convert_64}.get(bits, convert)
@@ -66,7 +65,7 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
 
     def convert(value: Any) -> Any:
         if target is None and (isinstance(value, int) or getattr(value, "_is_address_", False)):
-            return _word(_in_range(value, 64))
+            return as_word(_in_range(value, 64))
         if target is None and isinstance(value, str):
             raise TypeError("expected bytes or an address, not str: encode it")
         if written and _is_immutable(value):
@@ -80,7 +79,7 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
     def convert_void(value: Any) -> Any:
         sort: Any = type(value)
         if sort is int and not value >> 64:
-            return _word(value)
+            return as_word(value)
         if value is None or type(sort) is _ArrayType or sort is ByRef and addressof(value._obj) not in CONSTANTS:
             return value
         if sort is bytes and not written or sort is c_void_p and value.value not in CONSTANTS:
@@ -112,7 +111,7 @@ def _handle(ctype: Any) -> _Converter:
         if type(value) is ctype or value is None:
             return value
         if type(value) is int and not value >> 64:
-            return _word(value)
+            return as_word(value)
         return ctype.from_param(value)
 
     return convert
@@ -147,10 +146,10 @@ def _converter(kind: Kind, written: bool) -> Any:
     return _converters[kind, written]
 
 
-def _promoted(value: Any) -> Any:
+def promoted(value: Any) -> Any:
     """An argument for `...`. On every platform here it has a slot of 64 bits, whatever C reads from it."""
     if hasattr(value, "_as_parameter_"):
-        return _promoted(value._as_parameter_)
+        return promoted(value._as_parameter_)
     if isinstance(value, str):
         raise TypeError("expected bytes, not str: encode it")
     if isinstance(value, (float, ctypes.c_float)):
@@ -158,7 +157,7 @@ def _promoted(value: Any) -> Any:
     if isinstance(value, Simple) and value._type_ in "bBhH?":
         return ctypes.c_int(value.value)
     if hasattr(value, "__index__") and not isinstance(value, CData):
-        return _word(_in_range(value, 64))
+        return as_word(_in_range(value, 64))
     return value
 
 
@@ -198,21 +197,33 @@ def _call_variadic(self: Any, /, *arguments: Any) -> Any:
     converted = list(arguments)
     for at in range(len(self.argtypes or ()), len(arguments)):
         try:
-            converted[at] = _promoted(arguments[at])
+            converted[at] = promoted(arguments[at])
         except (OverflowError, TypeError) as error:
             raise ctypes.ArgumentError(f"argument {at + 1}: {type(error).__name__}: {error}") from None
     return FunctionPointer.__call__(self, *converted)
 
 
-_Function = type(FunctionPointer)("Function", (_Declared, FunctionPointer), {"_flags_": _CDECL})
-_VariadicFunction = subclass(_Function, "VariadicFunction", {"_flags_": _CDECL, "__call__": _call_variadic})
+_classes: dict[tuple[int, bool], Any] = {}
+
+
+def _class_for(flags: int, variadic: bool) -> Any:
+    """`flags` are the library's, which say whether ctypes saves errno."""
+    if (flags, variadic) not in _classes:
+        namespace = {"_flags_": flags, "__call__": _call_variadic} if variadic else {"_flags_": flags}
+        _classes[flags, variadic] = type(FunctionPointer)("Function", (_Declared, FunctionPointer), namespace)
+    return _classes[flags, variadic]
 
 
 def bind(signature: SignatureKind, name: str, symbol: str, library: Any) -> Any:
+    cls = _class_for(library._FuncPtr._flags_, signature.variadic)
+    if TRACING:
+        from ..tracing import traced_class
+
+        cls = traced_class(cls)
     if signature.variadic:
-        function: Any = _VariadicFunction((symbol, library))
+        function: Any = cls((symbol, library))
     else:  # with parameter flags, ctypes takes keywords and counts the arguments
-        function = _Function((symbol, library), tuple((_INPUT, name) for name in signature.names))
+        function = cls((symbol, library), tuple((_INPUT, name) for name in signature.names))
     pairs = zip(signature.names, signature.parameters, strict=True)
     _set_converters(function, tuple(_converter(kind, label in signature.written) for label, kind in pairs))
     function.__name__, function._signature, function._declared = name, signature, signature.argtypes

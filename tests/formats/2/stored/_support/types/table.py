@@ -75,6 +75,14 @@ def _complete(record: Kind) -> None:
         _incomplete.remove(record)
 
 
+def _restore_layout_module() -> None:
+    """From 3.14 on, ctypes imports a module for each record, and at exit `sys.modules` is empty.
+
+    The package's own 16-bit floats have made ctypes load it.
+    """
+    sys.modules.update({"ctypes": ctypes, "ctypes._layout": vars(ctypes)["_layout"]})
+
+
 class Kinds(dict[str, Kind]):
     """Finished kinds by their notation. Reading needs no lock."""
 
@@ -83,6 +91,8 @@ class Kinds(dict[str, Kind]):
 
     def __missing__(self, spec: str) -> Kind:
         with LOCK:
+            if sys.version_info >= (3, 14) and sys.is_finalizing():
+                _restore_layout_module()
             kind = self._table.declare(spec)
             kind.complete()
             while _incomplete:
@@ -138,8 +148,8 @@ class Table:
         return self._enum_rows
 
     def _enumerator(self, name: str) -> tuple[str, int] | None:
-        """Its enum and its value. Searching the text is quicker than indexing it first."""
-        if name.endswith("__") or self._exported is not None and name not in self._exported:
+        """Its enum and its value. Searching the text is quicker than indexing it first. Imports ask for a path."""
+        if name == "__path__" or self._exported is not None and name not in self._exported:
             return None
         sought = f" {name} = "
         for enum, rows in self._enums().items() if name.isidentifier() else ():
@@ -156,6 +166,8 @@ class Table:
             return self._namespace[name]
         if name == "__all__":
             return self.names()
+        if self.is_made_anew(name):
+            return self._build(name)
         if name in self.entries:
             with LOCK:
                 if name not in self._namespace:
@@ -164,6 +176,11 @@ class Table:
         if found := self._enumerator(name):
             return self._namespace.setdefault(name, self.kinds[found[0]].public(found[1]))
         raise self.missing(self.module, name)
+
+    def is_made_anew(self, name: str) -> bool:
+        """Each use of a constant record gives a copy, as assigning it does in C, so that nothing can change it."""
+        sort, target, *_ = self.entries.get(name, ("", ""))
+        return bool(sort == "constant object" or sort == "alias" and self.is_made_anew(target))
 
     def missing(self, module: str, name: str) -> AttributeError:
         message = f"module {module!r} has no attribute {name!r}"
@@ -181,6 +198,14 @@ class Table:
             return self._sibling(detail[0]).attribute(name)
         if sort == "constant":
             return self._constant(*detail)
+        if sort == "all ones":
+            from .all_ones import AllOnes
+
+            return AllOnes(detail[0])
+        if sort == "constant object":
+            made, data = self.kinds[detail[0]].ctype(), bytes.fromhex(detail[1])
+            ctypes.memmove(ctypes.addressof(made), data.ljust(ctypes.sizeof(made), b"\0"), ctypes.sizeof(made))
+            return made
         if sort in ("function", "variable", "unavailable"):
             value = self._symbol(name, sort, detail[0])
         elif sort == "realigned":
