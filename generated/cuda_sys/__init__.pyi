@@ -170,7 +170,9 @@ class _Hints:
     """Data that C only reads, such as a module's code: a buffer, or a `str`, which goes as UTF-8."""
     String: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
     """A C string: `bytes`, a `str`, which goes as UTF-8, or a path."""
-    DevicePointer: TypeAlias = int | _DeviceArray | _DLPackArray | _FromCudaBindings
+    DevicePointer: TypeAlias = (
+        int | ctypes.c_void_p | ctypes.c_ulonglong | _DeviceArray | _DLPackArray | _FromCudaBindings
+    )
     """Device memory: an address, such as `cuMemAlloc` returns, or a contiguous device array.
 
     That is any object with `__cuda_array_interface__` or DLPack, as those of PyTorch, CuPy, JAX and Numba have, or a
