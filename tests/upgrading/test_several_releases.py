@@ -169,6 +169,7 @@ def test_cuda_fetches_the_headers_once(made, tmp_path):
     assert "pip could not fetch cuda-toolkit==96.0.*" in cudagen("--cuda=96.0", cwd=tmp_path, env=env, status=1).stderr
     cudagen(*toolkit_options(tmp_path, OLD), cwd=tmp_path, env=env)
     assert files_in(tmp_path / "generated/cuda_sys") == files_in(made[0])
+    assert "# cuda.h" in cudagen("roles", *toolkit_options(tmp_path, OLD), cwd=tmp_path, env=env).stdout
 
 
 def test_the_pages_show_both_forms(tmp_path):

@@ -125,10 +125,10 @@ def verify(package: Path, target: str | None, python: str, **options: Any) -> No
 def roles(pattern: str, **options: Any) -> None:
     """Prints the roles of each function whose name holds the regular expression PATTERN."""
     from ..settings import Settings
-    from .config import read_config
+    from .config import read_config, with_options
     from .role_listing import role_lines
 
-    settings = Settings(**read_config() | _given(options))
+    settings = Settings(**with_options(read_config(), _given(options)))
     if not settings.headers:
         raise click.UsageError("name a header, as in: cudagen roles --header cublas_v2.h gemm")
     for line in role_lines(settings, pattern):
