@@ -56,8 +56,4 @@ def _synonym(enum: ir.Enum, enumerators: Mapping[str, tuple[ir.Enum, ir.Enumerat
 
 def _members(record: ir.Record, items: Mapping[str, ir.Item]) -> list[ir.Field]:
     """The named ones, also from inside anonymous members."""
-    found = []
-    for member in record.fields or ():
-        inner = ir.definition(member.type, items) if member.anonymous else None
-        found += _members(inner, items) if isinstance(inner, ir.Record) else [member]
-    return found
+    return [member for member, _ in ir.members(record, items) if not member.anonymous]

@@ -8,7 +8,8 @@ from types import MethodType, ModuleType
 from .. import TRACING
 from ..memory.buffers import as_word as as_word  # for the checked modules
 from ..memory.foreign_handles import torch_stream
-from ..types.kinds import Integer, renamed
+from ..types.kinds import Integer
+from .arguments import value as converted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,16 +21,9 @@ if TYPE_CHECKING:
 _MOST_KNOWN_HANDLES = 256
 
 
-def _converted(kind: Any, given: Any, name: str) -> Any:
-    try:
-        return kind.convert(given)
-    except Exception as error:
-        raise renamed(error, name) from None
-
-
 def _for_enum(kind: Any) -> Any:
     low, high = kind.low, kind.high
-    return lambda given, name: given if type(given) is int and low <= given <= high else _converted(kind, given, name)
+    return lambda given, name: given if type(given) is int and low <= given <= high else converted(kind, given, name)
 
 
 def _for_handle(kind: Any) -> Any:
@@ -43,9 +37,9 @@ def _for_handle(kind: Any) -> Any:
         elif readers.get(type(given)) is torch_stream:
             number = given.cuda_stream
         else:
-            return _converted(kind, given, name)
+            return converted(kind, given, name)
         if (handle := known.get(number)) is None:
-            handle = _converted(kind, number, name)
+            handle = converted(kind, number, name)
             if len(known) >= _MOST_KNOWN_HANDLES:
                 known.clear()
             if is_plain:
@@ -68,7 +62,7 @@ class LazyClass:
         self.usual = kind.cls if isinstance(kind, Integer) else kind.ctype
         if quicker := _for_enum if isinstance(kind, Integer) else hasattr(kind.ctype, "_readers_") and _for_handle:
             self.convert = quicker(kind)  # type: ignore[method-assign]
-        return _converted(kind, given, name)
+        return converted(kind, given, name)
 
     def load(self) -> Any:
         """A handle's or a record's class itself."""

@@ -7,6 +7,7 @@ from math import prod
 
 from ..types.ownership import keep, targets_of
 from .driver_calls import Word
+from .formula_functions import axes_in_order
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from .operands import Axes
 
 _MOST_AXES = 8  # CUDNN_DIM_MAX
-_ROW_MAJOR = 2  # cusparseOrder_t
 _Numbers = ctypes.c_int * _MOST_AXES
 
 
@@ -71,9 +71,7 @@ def structured(product: Any) -> Any:
 def matrix_axes(matrix: Any) -> Axes | None:
     """Of its first batch."""
     rows, columns, leading, order = (part(matrix, name) for name in ("rows", "cols", "ld", "order"))
-    if rows is None:
-        return None
-    return ((columns, 1), (rows, leading)) if order == _ROW_MAJOR else ((rows, 1), (columns, leading))
+    return None if rows is None else axes_in_order(rows, columns, leading, order)
 
 
 def compressed_sizes(getter: Any, handle: Any, described: Any) -> tuple[int, int]:

@@ -56,6 +56,11 @@ def as_complex(element: str | None, model: str | None) -> str | None:
 def dense_axes(described: list[int]) -> Axes:
     """From the outputs of cusparseDnMatGet."""
     rows, columns, leading, _, _, order = described
+    return axes_in_order(rows, columns, leading, order)
+
+
+def axes_in_order(rows: int, columns: int, leading: int, order: int) -> Axes:
+    """`order` is a cusparseOrder_t."""
     return ((columns, 1), (rows, leading)) if order == _SPARSE_ROW_MAJOR else ((rows, 1), (columns, leading))
 
 

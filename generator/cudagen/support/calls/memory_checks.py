@@ -74,14 +74,18 @@ def _check(found: Region, *extent: int, writable: bool = False, place: str = "",
     """`extent` is a size in bytes, or else it and `corner` are the arguments of `Region.require_rows`."""
     if place and found.place not in ("", place) and not (place == HOST and is_managed(found.value or 0)):
         raise TypeError(f"expected {place} memory or an address, not {found.place} memory")
-    if writable and found.value in CONSTANTS:
-        raise TypeError("it may be written to, but it is a module's constant: pass a copy")
     if writable:
-        found.require_writable()
+        require_writable(found)
     if len(extent) > 1:
         found.require_rows(*extent, **corner)
     else:
         found.require_bytes(sum(extent))
+
+
+def require_writable(found: Region) -> None:
+    if found.value in CONSTANTS:
+        raise TypeError("it may be written to, but it is a module's constant: pass a copy")
+    found.require_writable()
 
 
 def used(target: Any, later: bool = True) -> Uses:

@@ -11,9 +11,8 @@ from ..memory.frameworks import FRAMEWORKS, Framework
 from ..memory.readers import locate
 from ..memory.regions import DEVICE, HOST, Region
 from ..types.kinds import renamed
-from ..types.ownership import CONSTANTS
 from .driver_calls import Word, driver, is_managed
-from .memory_checks import used
+from .memory_checks import require_writable, used
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,7 +96,7 @@ def take_strided(
         if touched:
             _require_side(found, device)
             if written:
-                _require_writable(found)
+                require_writable(found)
             if axes and items.size:
                 _require_extent(found, axes, items.size)
             elif contiguous:
@@ -123,12 +122,6 @@ def _device_reaches(address: int) -> bool:
     """As it does pinned and managed memory."""
     seen = Word()
     return not driver.cuPointerGetAttribute(seen, _DEVICE_POINTER, as_word(address)) and seen[0] == address
-
-
-def _require_writable(found: Region) -> None:
-    if found.value in CONSTANTS:
-        raise TypeError("it may be written to, but it is a module's constant: pass a copy")
-    found.require_writable()
 
 
 def _require_extent(found: Region, axes: Axes, item_size: int) -> None:
