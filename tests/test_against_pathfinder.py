@@ -10,7 +10,7 @@ import pytest
 from cuda.pathfinder._dynamic_libs.descriptor_catalog import DESCRIPTOR_CATALOG
 
 from cudagen.profiles import load_profiles
-from helpers import GENERATED, cudagen, write
+from helpers import ROOT, cudagen, write
 
 THEIRS = {spec.name.lower(): spec for spec in DESCRIPTOR_CATALOG}
 THEIRS |= {"driver": THEIRS["cuda"], "runtime": THEIRS["cudart"], "npp": THEIRS["nppc"]}
@@ -34,7 +34,7 @@ def ours(tmp_path_factory):
             write(folder / f"{major}/include" / profile.header, f"{text}#define CUDA_VERSION {major}000\n")
     headers = (f"--header={PROFILES[module].header}" for module in MODULES)
     cudagen(*headers, "--toolkit=12", "--toolkit=13", "--emit=python", cwd=folder)
-    return runpy.run_path(folder / "generated/cuda_sys/_support/loading/__init__.py")["LIBRARIES"].values()
+    return runpy.run_path(folder / "generated/cuda_sys/_support/known_libraries.py")["LIBRARIES"].values()
 
 
 def files(spec, platform):
@@ -60,7 +60,7 @@ def test_the_names_and_the_dependencies(ours, module, platform):
 @each_platform
 def test_each_of_their_folders_is_searched(ours, module, platform, tmp_path, monkeypatch):
     with mock.patch.object(sys, "platform", "win32" if platform == "windows" else "linux"):
-        search = runpy.run_path(GENERATED / "_support/loading/search.py")
+        search = runpy.run_path(ROOT / "generator/cudagen/support/loading/search.py")
     rules = getattr(THEIRS[module], platform).rules("x64" if platform == "windows" else None)
     folders = [f"site/{folder}" for folder in rules.site_packages_rel_dirs]
     folders += [f"CUDA_HOME/{folder}" for folder in rules.anchor_rel_dirs]

@@ -14,7 +14,7 @@ GENERATOR_FLOW = [
     *("support", "diagnostics", "phrases", "schema", "settings"),
     *("ir", "toolchain", "frontend", "profiles", "passes", "binding", "emit", "diff", "verify", "cli", "__main__"),
 ]
-SUPPORT_FLOW = ["errors", "tracing", "loading", "memory", "types", "calls", "owning"]
+SUPPORT_FLOW = ["errors", "tracing", "known_libraries", "loading", "memory", "types", "calls", "libraries", "owning"]
 HOMES = {"pycparser": "frontend", "jinja2": "emit", "click": "cli"}
 
 

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 
 from cudagen.emit.package import view_of
+from cudagen.emit.raw_module import raw_table
 from cudagen.passes.pipeline import read_releases
 from cudagen.passes.profile_check import idle_entries
 from cudagen.settings import Settings
@@ -53,6 +54,24 @@ def test_no_function_lacks_roles(release):
     plans = [plan for view in views(release).values() for plan in view.checked]
     assert len(plans) > 1500 and len(views(release)) == len(HEADERS) + len(RELEASES[release])
     assert [plan.name for plan in plans if not plan.has_roles or any(role.word == "raw" for role in plan.roles)] == []
+
+
+def test_raw_functions_take_no_bytes_where_the_checked_ones_write():
+    marked = 0
+    for view in views("libraries").values():
+        entries = {
+            "".join(lines).split('"')[1]: "".join(lines)
+            for lines in raw_table(view.spelling, set(), False, False).entries
+        }
+        for plan in view.checked:
+            for role in (role for role in plan.roles if view.spelling.spec(role.type) in ("*void", "*char")):
+                is_written = bool(role.result) or bool(role.input and "writable" in role.input.description)
+                assert (f"out {role.name}:" in re.sub(r'"\s+"', "", entries[plan.declared])) == is_written, (
+                    plan.name,
+                    role.name,
+                )
+                marked += is_written
+    assert marked > 300
 
 
 def test_every_rule_applies_to_some_release():

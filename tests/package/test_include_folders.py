@@ -11,7 +11,6 @@ from helpers import ROOT, compile_library, cudagen, pinned_toolkit, python, writ
 FIND = """
 import sys
 from cuda_sys import UnavailableError, include_folders
-from cuda_sys._support.loading import headers
 sys.path = {path}
 try:
     print(*include_folders(), sep="\\n")

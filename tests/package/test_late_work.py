@@ -30,9 +30,9 @@ def test_a_random_program_uses_nothing_freed_and_leaves_nothing(world, seed):
     assert left_alive(world) == 0 and world.counter("events") <= 64
 
 
-@pytest.mark.parametrize(("module", "name"), [("work", "hold_until_done"), ("graphs", "hold_in_graph")])
-def test_the_program_notices_a_hold_that_is_missing(world, monkeypatch, module, name):
-    support = sys.modules[f"{world.cu.__name__.partition('.')[0]}._support.calls.{module}"]
+@pytest.mark.parametrize("name", ["hold_until_done", "hold_in_graph"])
+def test_the_program_notices_a_hold_that_is_missing(world, monkeypatch, name):
+    support = sys.modules[f"{world.cu.__name__.partition('.')[0]}._support.calls"]
     monkeypatch.setattr(support, name, lambda *_: None)
     kept = world.cu.CUhostFn(lambda _: None)  # a freed callback would crash
     monkeypatch.setattr(Program, "callback", lambda _: kept)

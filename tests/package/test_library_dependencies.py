@@ -11,11 +11,11 @@ from helpers import ROOT, compile_library, cudagen, python, write
 LOAD = """
 import ctypes, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support.loading import loader
+from cuda_sys._support import loading
 sys.path = [{site!r}]
 {before}
 try:
-    print(loader.Library("SOUGHT", linux=("libtop.so.4",), **{options}).load().which())
+    print(loading.Library("SOUGHT", linux=("libtop.so.4",), **{options}).load().which())
 except UnavailableError as error:
     print(error)
 """

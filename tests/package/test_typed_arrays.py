@@ -1,5 +1,6 @@
 """The math libraries' roles, in a library that works on the host."""
 
+import contextlib
 import ctypes
 import gc
 import itertools
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from typed_library import build
 from typed_library import engine as engine
 from typed_library import lib as lib
 
@@ -119,7 +121,13 @@ def test_counts_by_rank(lib, engine):
 
 @pytest.fixture(scope="module")
 def tensor():
-    """Makes stand-ins for PyTorch's tensors from NumPy's arrays, with just what the package reads."""
+    with stand_in_torch(devices=1) as cls:
+        yield cls
+
+
+@contextlib.contextmanager
+def stand_in_torch(devices):
+    """Gives what makes stand-ins for PyTorch's tensors from NumPy's arrays, with just what the package reads."""
 
     class DataType(str):
         is_complex = False
@@ -129,12 +137,16 @@ def tensor():
     class Tensor:
         __module__, __torch_dispatch__ = "torch", None
         layout, is_cuda, is_cpu = None, True, False
-        get_device = is_conj = is_neg = lambda self: 0
+        is_conj = is_neg = lambda self: 0
 
-        def __init__(self, array):
+        def __init__(self, array, device=0):
+            self.device = device
             self.array, self.shape, self.nbytes = array, array.shape, array.nbytes
             self.dtype, self.untyped_storage = getattr(module, array.dtype.name), lambda: array
             self.element_size, self.stride = lambda: array.itemsize, lambda: np.divide(array.strides, 4).astype(int)
+
+        def get_device(self):
+            return self.device
 
         def data_ptr(self):
             return self.array.ctypes.data
@@ -142,10 +154,13 @@ def tensor():
         def is_contiguous(self):
             return self.array.flags.c_contiguous
 
+    def is_float(tensor):
+        return tensor.is_cuda and tensor.dtype is module.float32
+
     module.Tensor, module.nn, module.cuda = (
         Tensor,
         SimpleNamespace(Parameter=Tensor),
-        SimpleNamespace(device_count=lambda: 1),
+        SimpleNamespace(device_count=lambda: devices, FloatTensor=SimpleNamespace(__instancecheck__=is_float)),
     )
     module._C = SimpleNamespace(_cuda_getCurrentRawStream=int, _cuda_getDevice=int, _cuda_isCurrentStreamCapturing=bool)
     with pytest.MonkeyPatch.context() as patch:
@@ -164,6 +179,64 @@ def test_the_quick_way_for_tensors_checks_as_much(lib, engine, tensor):
             lib.tScopy(engine, 3, tensor(x), 2, wrong, 1)
     with pytest.raises(ValueError, match="^x: "):
         lib.tScopy(engine, 3, tensor(x), -3, tensor(y), 1)
+
+
+@pytest.fixture(params=[1, 2])
+def watched(request, tmp_path):
+    """A new copy of the library, and a list of the arrays that have not passed the inline test."""
+    with stand_in_torch(devices=request.param) as tensor:
+        lib, slow = build(tmp_path), []
+        lib.tSaxpy(engine := lib.tCreate(1), 1, 1.0, tensor(np.ones(1, "f4")), 1, tensor(np.ones(1, "f4")), 1)
+        take = lib._operands.take
+        lib._operands.take = lambda given, name, *rest, **more: slow.append(name) or take(given, name, *rest, **more)
+        yield SimpleNamespace(lib=lib, engine=engine, tensor=tensor, slow=slow, devices=request.param)
+
+
+def test_the_inline_test_passes_only_what_the_long_way_would(watched):
+    lib, tensor, chance, passed = watched.lib, watched.tensor, random.Random(14), 0
+
+    def outcome(wrap, n, alpha, x, incx, y, incy):
+        y = y.copy()
+        try:
+            lib.tSaxpy(watched.engine, n, alpha, wrap(x), incx, wrap(y), incy)
+        except (TypeError, ValueError, OverflowError) as error:
+            return str(error)
+        return y.tolist()
+
+    def through_the_interface(array):
+        return SimpleNamespace(__cuda_array_interface__=array.__array_interface__, array=array)
+
+    for _ in range(1500):
+        n, incx, incy = (chance.choice([1, 2, 3] * 6 + [0, True, np.int64(2), 2.0, 2**31, "2", None]) for _ in range(3))
+        alpha = chance.choice([2.0, -0.5] * 6 + [2, 1e39, float("inf"), "2", 1j])
+        x, y = (np.arange(chance.randint(3, 8), dtype=chance.choice(["f4"] * 9 + ["f8"])) for _ in range(2))
+        x = x[:: chance.choice([1] * 9 + [2])]
+        expected = outcome(through_the_interface, n, alpha, x, incx, y, incy)
+        watched.slow.clear()
+        found = outcome(tensor, n, alpha, x, incx, y, incy)
+        assert found == expected or "nan" in str(expected) and str(found) == str(expected)
+        passed += not watched.slow and type(found) is list
+    assert passed > 150
+
+
+def test_the_inline_test_asks_the_handle_and_the_device_each_time(watched):
+    lib, engine, tensor = watched.lib, watched.engine, watched.tensor
+    x, y = np.ones(2, "f4"), np.zeros(2, "f4")
+    lib.tSaxpy(engine, 2, 3.0, tensor(x), 1, tensor(y), 1)
+    assert (y.tolist(), watched.slow) == ([3, 3], [])
+    lib._raw.tSetMode(other := lib.tCreate(1), 1)
+    lib._raw.tSetMode(engine, 1)
+    for handle in (engine, other, int(engine)):
+        with pytest.raises(TypeError, match="alpha: the library expects it on the device"):
+            lib.tSaxpy(handle, 2, 3.0, tensor(x), 1, tensor(y), 1)
+    lib._raw.tSetMode(engine, 0)
+    lib._raw.tSetStream(engine, 2**40)
+    lib._calls.run = lambda *_: 0  # no driver knows that stream
+    lib.tSaxpy(engine, 2, 3.0, tensor(x), 1, tensor(y), 1)
+    assert watched.slow == ["x", "y"]
+    lib._raw.tSetStream(engine, None)
+    lib.tSaxpy(engine, 2, 3.0, tensor(x), 1, tensor(y, device=watched.devices - 1), 1)
+    assert watched.slow == ["x", "y"] * watched.devices
 
 
 def test_a_group_keeps_its_arrays_until_the_outermost_end(lib, engine, tensor):

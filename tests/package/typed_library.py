@@ -27,6 +27,9 @@ status tGather(engine_t engine, int count, float *into, int wanted);
 status tAttach(engine_t engine, float *values);
 status tSend(const float *values, int count, engine_t engine, stream_t stream);
 status tScopy(engine_t engine, int n, const float *x, int incx, float *y, int incy);
+status tSetStream(engine_t engine, stream_t stream);
+status tGetStream(engine_t engine, stream_t *stream);
+status tSaxpy(engine_t engine, int n, const float *alpha, const float *x, int incx, float *y, int incy);
 status tGroupStart(void);
 status tGroupEnd(void);
 status tPoll(engine_t engine, status *state);
@@ -39,7 +42,7 @@ const char *tLastError(engine_t engine);
 """
 SOURCE = """
 #include <stdlib.h>
-struct engine { int ranks, mode; status state; engine_t *part; };
+struct engine { int ranks, mode; status state; engine_t *part; stream_t stream; };
 status tCreate(engine_t *e, int ranks) { (*e = calloc(1, sizeof **e))->ranks = ranks; return ranks ? OK : FAILED; }
 status tDestroy(engine_t e) { free(e); return OK; }
 status tRanks(engine_t e, int *count) { *count = e->ranks; return OK; }
@@ -67,6 +70,10 @@ status tAttach(engine_t e, float *values) { return OK; }
 status tSend(const float *values, int count, engine_t e, stream_t stream) { return depth ? OK : (e->state = BUSY); }
 status tScopy(engine_t e, int n, const float *x, int incx, float *y, int incy) {
     for (int i = 0; i < n; i++) y[i * incy] = x[i * incx]; return OK; }
+status tSetStream(engine_t e, stream_t stream) { e->stream = stream; return OK; }
+status tGetStream(engine_t e, stream_t *stream) { *stream = e->stream; return OK; }
+status tSaxpy(engine_t e, int n, const float *alpha, const float *x, int incx, float *y, int incy) {
+    for (int i = 0; i < n; i++) y[i * incy] += *alpha * x[i * incx]; return OK; }
 status tPoll(engine_t e, status *state) { *state = e->state; return OK; }
 status tSplit(engine_t e, engine_t *part) { e->part = part; return e->state = BUSY; }
 status tFinish(engine_t e) { e->state = OK; return e->part ? tCreate(e->part, 9) : OK; }
@@ -90,6 +97,8 @@ elements.kind = { REAL32 = "float32", REAL64 = "float64", PAIR32 = "complex64" }
 'Ranks|GetMode|Job' = '<int\*> = out; job = letter'
 '.scal|ScalEx' = 'alpha = scalar; x = vector(n, incx, device=0); alpha|x += type=$0Type'
 'Ssum.*' = 'A = matrix(m, n, lda, trans, device=0); result = result; A += batch=batch; A += stride=stride$0'
+'GetStream' = 'stream = out'
+'Saxpy' = 'engine = handle(stream=tGetStream(engine)); alpha = scalar; x|y = vector(n, inc$0)'
 'Cdouble' = 'value = updated'
 '.*' = 'alpha|result|value += device=tGetMode(engine)'
 'Gather' = 'into = items(count * tRanks(engine), device=0, when=wanted)'
@@ -102,11 +111,14 @@ elements.kind = { REAL32 = "float32", REAL64 = "float64", PAIR32 = "complex64" }
 """
 
 
-@pytest.fixture(scope="module")
-def lib(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("typed")
+def build(folder):
     raw = bind(folder, HEADER, f"--profile={write(folder / 'sample.toml', PROFILE)}", source=SOURCE)
     return import_from(folder, raw.__name__.replace(".", ".checked."))
+
+
+@pytest.fixture(scope="module")
+def lib(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("typed"))
 
 
 @pytest.fixture

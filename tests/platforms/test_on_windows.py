@@ -19,10 +19,10 @@ ABOUT_LINUX = (
 LOAD = """
 import os, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support.loading import loader
+from cuda_sys._support import loading
 {before}
 try:
-    print(loader.Library("SOUGHT", **{options}).load().which())
+    print(loading.Library("SOUGHT", **{options}).load().which())
 except UnavailableError as error:
     print(error)
 """

@@ -105,7 +105,7 @@ def test_a_project_that_uses_forty_functions_gets_under_a_tenth_of_the_declarati
     small, full = (sum(len(files[name]) for name in files if "/_support/" not in name) for files in (subset, reference))
     assert subset["cuda_sys/api.json"].count(b'"is": "function"') == 42  # two more destroy what others make
     assert small < full / 10
-    assert "cuda_sys/_support/calls/launch.py" in reference.keys() - subset.keys()
+    assert [name for name in subset if "/_support/libraries/" in name] == []
     cudagen("verify", tmp_path / "out/cuda_sys", "--toolkit", pinned_toolkit())
     run(sys.executable, "-m", "mypy.stubtest", "cuda_sys", cwd=tmp_path / "out")
     code = "import cuda_sys.checked.driver as cu; print(cu.CUDA_SUCCESS, repr(cu.CUresult(700))); cu.CUDA_ERROR_ASSERT"

@@ -10,19 +10,7 @@ In each, the usual argument passes one inline test, and any other is converted. 
 import ctypes as _ctypes
 
 from .. import driver as _raw
-from .._support.calls import arguments as _in
-from .._support.calls import callbacks as _callbacks
-from .._support.calls import failures as _failures
-from .._support.calls import graphs as _graphs
-from .._support.calls import kernel_arguments as _kernels
-from .._support.calls import launch as _launch
-from .._support.calls import lifetimes as _keep
-from .._support.calls import linking as _linking
-from .._support.calls import memory_checks as _memory
-from .._support.calls import pending as _pending
-from .._support.calls import results as _out
-from .._support.calls import typed_values as _typed
-from .._support.calls import work as _work
+from .._support import calls as _calls
 from .._support.errors import CudaError
 
 
@@ -31,12 +19,12 @@ class Error(CudaError):
 
 
 _RESULT_TYPES = {}
-_linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
+_linker = _calls.Linker(globals(), _raw.__table__, _RESULT_TYPES, prefix="_c_")
 __getattr__, __dir__ = _linker.attribute, _linker.names
-_c, _kinds = _linker.functions, _raw.__table__.kinds
-_type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_kinds = _raw.__table__.kinds
+_type, _max, _byref, _word = type, max, _ctypes.byref, _ctypes.c_void_p.from_param
 _null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
-_error = _failures.Failures(
+_error = _calls.Failures(
     _linker,
     type="CUresult",
     describe="cuGetErrorString",
@@ -72,9 +60,9 @@ def cuGetErrorString(error):
     if _type(error) is not _CUresult.usual:
         error = _CUresult.convert(error, "error")
     pStr = _one_c_char_p()
-    if _status := _c.cuGetErrorString(error, pStr):
+    if _status := _c_cuGetErrorString(error, pStr):
         raise _error(_status, "cuGetErrorString")
-    return _out.returned(pStr[0])
+    return _calls.returned(pStr[0])
 
 
 def cuGetErrorName(error):
@@ -89,9 +77,9 @@ def cuGetErrorName(error):
     if _type(error) is not _CUresult.usual:
         error = _CUresult.convert(error, "error")
     pStr = _one_c_char_p()
-    if _status := _c.cuGetErrorName(error, pStr):
+    if _status := _c_cuGetErrorName(error, pStr):
         raise _error(_status, "cuGetErrorName")
-    return _out.returned(pStr[0])
+    return _calls.returned(pStr[0])
 
 
 def cuInit(Flags):
@@ -102,8 +90,8 @@ def cuInit(Flags):
     Raises Error, if the call fails.
     """
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuInit(Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuInit(Flags):
         raise _error(_status, "cuInit")
 
 
@@ -115,7 +103,7 @@ def cuDriverGetVersion():
     Raises Error, if the call fails.
     """
     driverVersion = _one_c_int()
-    if _status := _c.cuDriverGetVersion(driverVersion):
+    if _status := _c_cuDriverGetVersion(driverVersion):
         raise _error(_status, "cuDriverGetVersion")
     return driverVersion[0]
 
@@ -130,9 +118,9 @@ def cuDeviceGet(ordinal):
     Raises Error, if the call fails.
     """
     if _type(ordinal) is not int or ordinal >> 31 and ~ordinal >> 31:
-        ordinal = _in.value(_kinds["int"], ordinal, "ordinal")
+        ordinal = _calls.convert(_kinds["int"], ordinal, "ordinal")
     device = _one_c_int()
-    if _status := _c.cuDeviceGet(device, ordinal):
+    if _status := _c_cuDeviceGet(device, ordinal):
         raise _error(_status, "cuDeviceGet")
     return device[0]
 
@@ -145,7 +133,7 @@ def cuDeviceGetCount():
     Raises Error, if the call fails.
     """
     count = _one_c_int()
-    if _status := _c.cuDeviceGetCount(count):
+    if _status := _c_cuDeviceGetCount(count):
         raise _error(_status, "cuDeviceGetCount")
     return count[0]
 
@@ -160,12 +148,12 @@ def cuDeviceGetName(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     len = 256
-    name, name_pointer = _out.empty_bytes(256)
-    if _status := _c.cuDeviceGetName(name_pointer, len, dev):
+    name, name_pointer = _calls.empty_bytes(256)
+    if _status := _c_cuDeviceGetName(name_pointer, len, dev):
         raise _error(_status, "cuDeviceGetName")
-    return _out.text(name)
+    return _calls.as_text(name)
 
 
 def cuDeviceGetUuid(dev):
@@ -178,9 +166,9 @@ def cuDeviceGetUuid(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     uuid = (_CUuuid.usual or _CUuuid.load())()
-    if _status := _c.cuDeviceGetUuid_v2(_byref(uuid), dev):
+    if _status := _c_cuDeviceGetUuid_v2(_byref(uuid), dev):
         raise _error(_status, "cuDeviceGetUuid")
     return uuid
 
@@ -196,12 +184,12 @@ def cuDeviceGetLuid(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    luid, luid_pointer = _out.empty_bytes(8)
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    luid, luid_pointer = _calls.empty_bytes(8)
     deviceNodeMask = _one_c_uint()
-    if _status := _c.cuDeviceGetLuid(luid_pointer, deviceNodeMask, dev):
+    if _status := _c_cuDeviceGetLuid(luid_pointer, deviceNodeMask, dev):
         raise _error(_status, "cuDeviceGetLuid")
-    return (_out.data(luid, 8), deviceNodeMask[0])
+    return (_calls.as_bytes(luid, 8), deviceNodeMask[0])
 
 
 def cuDeviceTotalMem(dev):
@@ -214,9 +202,9 @@ def cuDeviceTotalMem(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     bytes = _one_c_size_t()
-    if _status := _c.cuDeviceTotalMem_v2(bytes, dev):
+    if _status := _c_cuDeviceTotalMem_v2(bytes, dev):
         raise _error(_status, "cuDeviceTotalMem")
     return bytes[0]
 
@@ -240,11 +228,11 @@ def cuDeviceGetTexture1DLinearMaxWidth(format, numChannels, dev):
     if _type(format) is not _CUarray_format.usual:
         format = _CUarray_format.convert(format, "format")
     if _type(numChannels) is not int or numChannels >> 32:
-        numChannels = _in.value(_kinds["unsigned int"], numChannels, "numChannels")
+        numChannels = _calls.convert(_kinds["unsigned int"], numChannels, "numChannels")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     maxWidthInElements = _one_c_size_t()
-    if _status := _c.cuDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, format, numChannels, dev):
+    if _status := _c_cuDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, format, numChannels, dev):
         raise _error(_status, "cuDeviceGetTexture1DLinearMaxWidth")
     return maxWidthInElements[0]
 
@@ -262,9 +250,9 @@ def cuDeviceGetAttribute(attrib, dev):
     if _type(attrib) is not _CUdevice_attribute.usual:
         attrib = _CUdevice_attribute.convert(attrib, "attrib")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
-    if _status := _c.cuDeviceGetAttribute(pi, attrib, dev):
+    if _status := _c_cuDeviceGetAttribute(pi, attrib, dev):
         raise _error(_status, "cuDeviceGetAttribute")
     return pi[0]
 
@@ -284,16 +272,16 @@ def cuDeviceGetHostAtomicCapabilities(operations, dev):
         capabilities: a list of unsigned int.
     Raises Error, if the call fails.
     """
-    count = _in.length(operations, "operations")
+    count = _calls.length(operations, "operations")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    operations_array = _in.array(_kinds["CUatomicOperation"], operations, count, "operations")
-    capabilities = _out.empty_array(_kinds["unsigned int"], count)
-    if _status := _c.cuDeviceGetHostAtomicCapabilities(capabilities, operations_array, count, dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    operations_array = _calls.array(_kinds["CUatomicOperation"], operations, count, "operations")
+    capabilities = _calls.empty_array(_kinds["unsigned int"], count)
+    if _status := _c_cuDeviceGetHostAtomicCapabilities(capabilities, operations_array, count, dev):
         raise _error(_status, "cuDeviceGetHostAtomicCapabilities")
-    return _out.items(_kinds["unsigned int"], capabilities, count)
+    return _calls.as_items(_kinds["unsigned int"], capabilities, count)
 
 
 def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
@@ -307,14 +295,14 @@ def cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
     """
     _uses = ()
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 31 and ~flags >> 31:
-        flags = _in.value(_kinds["int"], flags, "flags")
+        flags = _calls.convert(_kinds["int"], flags, "flags")
     if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
         nvSciSyncAttrList = _word(nvSciSyncAttrList)
     else:
-        nvSciSyncAttrList, _uses = _memory.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
-    if _status := _c.cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
+        nvSciSyncAttrList, _uses = _calls.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
+    if _status := _c_cuDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, dev, flags):
         raise _error(_status, "cuDeviceGetNvSciSyncAttributes")
 
 
@@ -327,10 +315,10 @@ def cuDeviceSetMemPool(dev, pool):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
-    if _status := _c.cuDeviceSetMemPool(dev, pool):
+    if _status := _c_cuDeviceSetMemPool(dev, pool):
         raise _error(_status, "cuDeviceSetMemPool")
 
 
@@ -344,9 +332,9 @@ def cuDeviceGetMemPool(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuDeviceGetMemPool(_byref(pool), dev):
+    if _status := _c_cuDeviceGetMemPool(_byref(pool), dev):
         raise _error(_status, "cuDeviceGetMemPool")
     return pool
 
@@ -361,9 +349,9 @@ def cuDeviceGetDefaultMemPool(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuDeviceGetDefaultMemPool(_byref(pool_out), dev):
+    if _status := _c_cuDeviceGetDefaultMemPool(_byref(pool_out), dev):
         raise _error(_status, "cuDeviceGetDefaultMemPool")
     return pool_out
 
@@ -381,9 +369,9 @@ def cuDeviceGetExecAffinitySupport(type, dev):
     if _type(type) is not _CUexecAffinityType.usual:
         type = _CUexecAffinityType.convert(type, "type")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
-    if _status := _c.cuDeviceGetExecAffinitySupport(pi, type, dev):
+    if _status := _c_cuDeviceGetExecAffinitySupport(pi, type, dev):
         raise _error(_status, "cuDeviceGetExecAffinitySupport")
     return pi[0]
 
@@ -403,7 +391,7 @@ def cuFlushGPUDirectRDMAWrites(target, scope):
         target = _CUflushGPUDirectRDMAWritesTarget.convert(target, "target")
     if _type(scope) is not _CUflushGPUDirectRDMAWritesScope.usual:
         scope = _CUflushGPUDirectRDMAWritesScope.convert(scope, "scope")
-    if _status := _c.cuFlushGPUDirectRDMAWrites(target, scope):
+    if _status := _c_cuFlushGPUDirectRDMAWrites(target, scope):
         raise _error(_status, "cuFlushGPUDirectRDMAWrites")
 
 
@@ -417,9 +405,9 @@ def cuDeviceGetProperties(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     prop = (_CUdevprop.usual or _CUdevprop.load())()
-    if _status := _c.cuDeviceGetProperties(_byref(prop), dev):
+    if _status := _c_cuDeviceGetProperties(_byref(prop), dev):
         raise _error(_status, "cuDeviceGetProperties")
     return prop
 
@@ -435,10 +423,10 @@ def cuDeviceComputeCapability(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     major = _one_c_int()
     minor = _one_c_int()
-    if _status := _c.cuDeviceComputeCapability(major, minor, dev):
+    if _status := _c_cuDeviceComputeCapability(major, minor, dev):
         raise _error(_status, "cuDeviceComputeCapability")
     return (major[0], minor[0])
 
@@ -453,9 +441,9 @@ def cuDevicePrimaryCtxRetain(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuDevicePrimaryCtxRetain(_byref(pctx), dev):
+    if _status := _c_cuDevicePrimaryCtxRetain(_byref(pctx), dev):
         raise _error(_status, "cuDevicePrimaryCtxRetain")
     return pctx
 
@@ -468,10 +456,10 @@ def cuDevicePrimaryCtxRelease(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cuDevicePrimaryCtxRelease_v2(dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cuDevicePrimaryCtxRelease_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxRelease")
 
 
@@ -484,10 +472,10 @@ def cuDevicePrimaryCtxSetFlags(dev, flags):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuDevicePrimaryCtxSetFlags_v2(dev, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cuDevicePrimaryCtxSetFlags_v2(dev, flags):
         raise _error(_status, "cuDevicePrimaryCtxSetFlags")
 
 
@@ -502,10 +490,10 @@ def cuDevicePrimaryCtxGetState(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     flags = _one_c_uint()
     active = _one_c_int()
-    if _status := _c.cuDevicePrimaryCtxGetState(dev, flags, active):
+    if _status := _c_cuDevicePrimaryCtxGetState(dev, flags, active):
         raise _error(_status, "cuDevicePrimaryCtxGetState")
     return (flags[0], active[0])
 
@@ -518,10 +506,10 @@ def cuDevicePrimaryCtxReset(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cuDevicePrimaryCtxReset_v2(dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cuDevicePrimaryCtxReset_v2(dev):
         raise _error(_status, "cuDevicePrimaryCtxReset")
 
 
@@ -537,15 +525,15 @@ def cuCtxCreate(ctxCreateParams, flags, dev):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(ctxCreateParams) is not _CUctxCreateParams.usual and ctxCreateParams is not None:
-        ctxCreateParams = _CUctxCreateParams.convert(_in.behind(ctxCreateParams), "ctxCreateParams")
+        ctxCreateParams = _CUctxCreateParams.convert(_calls.behind(ctxCreateParams), "ctxCreateParams")
     if ctxCreateParams is not None and (ctxCreateParams._objects or ctxCreateParams._b_base_ is not None):
         _check_CUctxCreateParams_st(ctxCreateParams, "ctxCreateParams")
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuCtxCreate_v4(
+    if _status := _c_cuCtxCreate_v4(
         _byref(pctx), None if ctxCreateParams is None else _byref(ctxCreateParams), flags, dev
     ):
         raise _error(_status, "cuCtxCreate")
@@ -561,9 +549,9 @@ def cuCtxDestroy(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cuCtxDestroy_v2(ctx):
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cuCtxDestroy_v2(ctx):
         raise _error(_status, "cuCtxDestroy")
 
 
@@ -576,7 +564,7 @@ def cuCtxPushCurrent(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
-    if _status := _c.cuCtxPushCurrent_v2(ctx):
+    if _status := _c_cuCtxPushCurrent_v2(ctx):
         raise _error(_status, "cuCtxPushCurrent")
 
 
@@ -588,7 +576,7 @@ def cuCtxPopCurrent():
     Raises Error, if the call fails.
     """
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuCtxPopCurrent_v2(_byref(pctx)):
+    if _status := _c_cuCtxPopCurrent_v2(_byref(pctx)):
         raise _error(_status, "cuCtxPopCurrent")
     return pctx
 
@@ -602,7 +590,7 @@ def cuCtxSetCurrent(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
-    if _status := _c.cuCtxSetCurrent(ctx):
+    if _status := _c_cuCtxSetCurrent(ctx):
         raise _error(_status, "cuCtxSetCurrent")
 
 
@@ -614,7 +602,7 @@ def cuCtxGetCurrent():
     Raises Error, if the call fails.
     """
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuCtxGetCurrent(_byref(pctx)):
+    if _status := _c_cuCtxGetCurrent(_byref(pctx)):
         raise _error(_status, "cuCtxGetCurrent")
     return pctx
 
@@ -627,7 +615,7 @@ def cuCtxGetDevice():
     Raises Error, if the call fails.
     """
     device = _one_c_int()
-    if _status := _c.cuCtxGetDevice(device):
+    if _status := _c_cuCtxGetDevice(device):
         raise _error(_status, "cuCtxGetDevice")
     return device[0]
 
@@ -644,7 +632,7 @@ def cuCtxGetDevice_v2(ctx):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     device = _one_c_int()
-    if _status := _c.cuCtxGetDevice_v2(device, ctx):
+    if _status := _c_cuCtxGetDevice_v2(device, ctx):
         raise _error(_status, "cuCtxGetDevice_v2")
     return device[0]
 
@@ -657,7 +645,7 @@ def cuCtxGetFlags():
     Raises Error, if the call fails.
     """
     flags = _one_c_uint()
-    if _status := _c.cuCtxGetFlags(flags):
+    if _status := _c_cuCtxGetFlags(flags):
         raise _error(_status, "cuCtxGetFlags")
     return flags[0]
 
@@ -670,8 +658,8 @@ def cuCtxSetFlags(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuCtxSetFlags(flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cuCtxSetFlags(flags):
         raise _error(_status, "cuCtxSetFlags")
 
 
@@ -687,7 +675,7 @@ def cuCtxGetId(ctx):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     ctxId = _one_c_ulonglong()
-    if _status := _c.cuCtxGetId(ctx, ctxId):
+    if _status := _c_cuCtxGetId(ctx, ctxId):
         raise _error(_status, "cuCtxGetId")
     return ctxId[0]
 
@@ -697,10 +685,10 @@ def cuCtxSynchronize():
 
     Raises Error, if the call fails.
     """
-    if _status := _c.cuCtxSynchronize():
+    if _status := _c_cuCtxSynchronize():
         raise _error(_status, "cuCtxSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cuCtxSynchronize_v2(ctx):
@@ -712,10 +700,10 @@ def cuCtxSynchronize_v2(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
-    if _status := _c.cuCtxSynchronize_v2(ctx):
+    if _status := _c_cuCtxSynchronize_v2(ctx):
         raise _error(_status, "cuCtxSynchronize_v2")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cuCtxSetLimit(limit, value):
@@ -729,8 +717,8 @@ def cuCtxSetLimit(limit, value):
     if _type(limit) is not _CUlimit.usual:
         limit = _CUlimit.convert(limit, "limit")
     if _type(value) is not int or value >> 64:
-        value = _in.value(_kinds["size_t"], value, "value")
-    if _status := _c.cuCtxSetLimit(limit, _word(value)):
+        value = _calls.convert(_kinds["size_t"], value, "value")
+    if _status := _c_cuCtxSetLimit(limit, _word(value)):
         raise _error(_status, "cuCtxSetLimit")
 
 
@@ -746,7 +734,7 @@ def cuCtxGetLimit(limit):
     if _type(limit) is not _CUlimit.usual:
         limit = _CUlimit.convert(limit, "limit")
     pvalue = _one_c_size_t()
-    if _status := _c.cuCtxGetLimit(pvalue, limit):
+    if _status := _c_cuCtxGetLimit(pvalue, limit):
         raise _error(_status, "cuCtxGetLimit")
     return pvalue[0]
 
@@ -759,7 +747,7 @@ def cuCtxGetCacheConfig():
     Raises Error, if the call fails.
     """
     pconfig = _one_c_uint()
-    if _status := _c.cuCtxGetCacheConfig(pconfig):
+    if _status := _c_cuCtxGetCacheConfig(pconfig):
         raise _error(_status, "cuCtxGetCacheConfig")
     return _kinds["CUfunc_cache"].members[pconfig[0]]
 
@@ -773,7 +761,7 @@ def cuCtxSetCacheConfig(config):
     """
     if _type(config) is not _CUfunc_cache.usual:
         config = _CUfunc_cache.convert(config, "config")
-    if _status := _c.cuCtxSetCacheConfig(config):
+    if _status := _c_cuCtxSetCacheConfig(config):
         raise _error(_status, "cuCtxSetCacheConfig")
 
 
@@ -789,7 +777,7 @@ def cuCtxGetApiVersion(ctx):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     version = _one_c_uint()
-    if _status := _c.cuCtxGetApiVersion(ctx, version):
+    if _status := _c_cuCtxGetApiVersion(ctx, version):
         raise _error(_status, "cuCtxGetApiVersion")
     return version[0]
 
@@ -804,7 +792,7 @@ def cuCtxGetStreamPriorityRange():
     """
     leastPriority = _one_c_int()
     greatestPriority = _one_c_int()
-    if _status := _c.cuCtxGetStreamPriorityRange(leastPriority, greatestPriority):
+    if _status := _c_cuCtxGetStreamPriorityRange(leastPriority, greatestPriority):
         raise _error(_status, "cuCtxGetStreamPriorityRange")
     return (leastPriority[0], greatestPriority[0])
 
@@ -814,7 +802,7 @@ def cuCtxResetPersistingL2Cache():
 
     Raises Error, if the call fails.
     """
-    if _status := _c.cuCtxResetPersistingL2Cache():
+    if _status := _c_cuCtxResetPersistingL2Cache():
         raise _error(_status, "cuCtxResetPersistingL2Cache")
 
 
@@ -830,7 +818,7 @@ def cuCtxGetExecAffinity(type):
     if _type(type) is not _CUexecAffinityType.usual:
         type = _CUexecAffinityType.convert(type, "type")
     pExecAffinity = (_CUexecAffinityParam.usual or _CUexecAffinityParam.load())()
-    if _status := _c.cuCtxGetExecAffinity(_byref(pExecAffinity), type):
+    if _status := _c_cuCtxGetExecAffinity(_byref(pExecAffinity), type):
         raise _error(_status, "cuCtxGetExecAffinity")
     return pExecAffinity
 
@@ -847,7 +835,7 @@ def cuCtxRecordEvent(hCtx, hEvent):
         hCtx = _CUcontext.convert(hCtx, "hCtx")
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuCtxRecordEvent(hCtx, hEvent):
+    if _status := _c_cuCtxRecordEvent(hCtx, hEvent):
         raise _error(_status, "cuCtxRecordEvent")
 
 
@@ -863,7 +851,7 @@ def cuCtxWaitEvent(hCtx, hEvent):
         hCtx = _CUcontext.convert(hCtx, "hCtx")
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuCtxWaitEvent(hCtx, hEvent):
+    if _status := _c_cuCtxWaitEvent(hCtx, hEvent):
         raise _error(_status, "cuCtxWaitEvent")
 
 
@@ -877,9 +865,9 @@ def cuCtxAttach(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuCtxAttach(_byref(pctx), flags):
+    if _status := _c_cuCtxAttach(_byref(pctx), flags):
         raise _error(_status, "cuCtxAttach")
     return pctx
 
@@ -893,9 +881,9 @@ def cuCtxDetach(ctx):
     """
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cuCtxDetach(ctx):
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cuCtxDetach(ctx):
         raise _error(_status, "cuCtxDetach")
 
 
@@ -907,7 +895,7 @@ def cuCtxGetSharedMemConfig():
     Raises Error, if the call fails.
     """
     pConfig = _one_c_uint()
-    if _status := _c.cuCtxGetSharedMemConfig(pConfig):
+    if _status := _c_cuCtxGetSharedMemConfig(pConfig):
         raise _error(_status, "cuCtxGetSharedMemConfig")
     return _kinds["CUsharedconfig"].members[pConfig[0]]
 
@@ -921,7 +909,7 @@ def cuCtxSetSharedMemConfig(config):
     """
     if _type(config) is not _CUsharedconfig.usual:
         config = _CUsharedconfig.convert(config, "config")
-    if _status := _c.cuCtxSetSharedMemConfig(config):
+    if _status := _c_cuCtxSetSharedMemConfig(config):
         raise _error(_status, "cuCtxSetSharedMemConfig")
 
 
@@ -934,9 +922,9 @@ def cuModuleLoad(fname):
         module: a CUmodule.
     Raises Error, if the call fails.
     """
-    fname = _in.string(fname, "fname")
+    fname = _calls.string(fname, "fname")
     module = _null(_CUmodule.usual or _CUmodule.load())
-    if _status := _c.cuModuleLoad(_byref(module), fname):
+    if _status := _c_cuModuleLoad(_byref(module), fname):
         raise _error(_status, "cuModuleLoad")
     return module
 
@@ -950,9 +938,9 @@ def cuModuleLoadData(image):
         module: a CUmodule.
     Raises Error, if the call fails.
     """
-    image = _in.image(image, "image")
+    image = _calls.image(image, "image")
     module = _null(_CUmodule.usual or _CUmodule.load())
-    if _status := _c.cuModuleLoadData(_byref(module), image):
+    if _status := _c_cuModuleLoadData(_byref(module), image):
         raise _error(_status, "cuModuleLoadData")
     return module
 
@@ -973,13 +961,13 @@ def cuModuleLoadDataEx(image, options=None):
         module: a CUmodule.
     Raises Error, if the call fails.
     """
-    image = _in.image(image, "image")
-    options = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
+    image = _calls.image(image, "image")
+    options = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
     numOptions = options.count
     if numOptions >> 31:
-        numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
+        numOptions = _calls.convert(_kinds["unsigned int"], numOptions, "numOptions")
     module = _null(_CUmodule.usual or _CUmodule.load())
-    _status = _c.cuModuleLoadDataEx(_byref(module), image, numOptions, options.keys, options.values)
+    _status = _c_cuModuleLoadDataEx(_byref(module), image, numOptions, options.keys, options.values)
     options.write_back()
     if _status:
         raise _error(_status, "cuModuleLoadDataEx")
@@ -995,9 +983,9 @@ def cuModuleLoadFatBinary(fatCubin):
         module: a CUmodule.
     Raises Error, if the call fails.
     """
-    fatCubin = _in.image(fatCubin, "fatCubin")
+    fatCubin = _calls.image(fatCubin, "fatCubin")
     module = _null(_CUmodule.usual or _CUmodule.load())
-    if _status := _c.cuModuleLoadFatBinary(_byref(module), fatCubin):
+    if _status := _c_cuModuleLoadFatBinary(_byref(module), fatCubin):
         raise _error(_status, "cuModuleLoadFatBinary")
     return module
 
@@ -1011,7 +999,7 @@ def cuModuleUnload(hmod):
     """
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
-    if _status := _c.cuModuleUnload(hmod):
+    if _status := _c_cuModuleUnload(hmod):
         raise _error(_status, "cuModuleUnload")
 
 
@@ -1023,7 +1011,7 @@ def cuModuleGetLoadingMode():
     Raises Error, if the call fails.
     """
     mode = _one_c_uint()
-    if _status := _c.cuModuleGetLoadingMode(mode):
+    if _status := _c_cuModuleGetLoadingMode(mode):
         raise _error(_status, "cuModuleGetLoadingMode")
     return _kinds["CUmoduleLoadingMode"].members[mode[0]]
 
@@ -1040,9 +1028,9 @@ def cuModuleGetFunction(hmod, name):
     """
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     hfunc = _null(_CUfunction.usual or _CUfunction.load())
-    if _status := _c.cuModuleGetFunction(_byref(hfunc), hmod, name):
+    if _status := _c_cuModuleGetFunction(_byref(hfunc), hmod, name):
         raise _error(_status, "cuModuleGetFunction")
     return hfunc
 
@@ -1059,7 +1047,7 @@ def cuModuleGetFunctionCount(mod):
     if _type(mod) is not _CUmodule.usual and mod is not None:
         mod = _CUmodule.convert(mod, "mod")
     count = _one_c_uint()
-    if _status := _c.cuModuleGetFunctionCount(count, mod):
+    if _status := _c_cuModuleGetFunctionCount(count, mod):
         raise _error(_status, "cuModuleGetFunctionCount")
     return count[0]
 
@@ -1075,13 +1063,13 @@ def cuModuleEnumerateFunctions(numFunctions, mod):
     Raises Error, if the call fails.
     """
     if _type(numFunctions) is not int or numFunctions >> 32:
-        numFunctions = _in.value(_kinds["unsigned int"], numFunctions, "numFunctions")
+        numFunctions = _calls.convert(_kinds["unsigned int"], numFunctions, "numFunctions")
     if _type(mod) is not _CUmodule.usual and mod is not None:
         mod = _CUmodule.convert(mod, "mod")
-    functions = _out.empty_array(_kinds["CUfunction"], numFunctions)
-    if _status := _c.cuModuleEnumerateFunctions(functions, numFunctions, mod):
+    functions = _calls.empty_array(_kinds["CUfunction"], numFunctions)
+    if _status := _c_cuModuleEnumerateFunctions(functions, numFunctions, mod):
         raise _error(_status, "cuModuleEnumerateFunctions")
-    return _out.without(0, _out.items(_kinds["CUfunction"], functions, numFunctions))
+    return _calls.without(0, _calls.as_items(_kinds["CUfunction"], functions, numFunctions))
 
 
 def cuModuleGetGlobal(hmod, name):
@@ -1097,10 +1085,10 @@ def cuModuleGetGlobal(hmod, name):
     """
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     dptr = _one_c_ulonglong()
     bytes = _one_c_size_t()
-    if _status := _c.cuModuleGetGlobal_v2(dptr, bytes, hmod, name):
+    if _status := _c_cuModuleGetGlobal_v2(dptr, bytes, hmod, name):
         raise _error(_status, "cuModuleGetGlobal")
     return (dptr[0], bytes[0])
 
@@ -1121,16 +1109,16 @@ def cuLinkCreate(options=None):
         options: until stateOut is released.
     Raises Error, if the call fails.
     """
-    options = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
+    options = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
     numOptions = options.count
     if numOptions >> 31:
-        numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
+        numOptions = _calls.convert(_kinds["unsigned int"], numOptions, "numOptions")
     stateOut = _null(_CUlinkState.usual or _CUlinkState.load())
-    _status = _c.cuLinkCreate_v2(numOptions, options.keys, options.values, _byref(stateOut))
+    _status = _c_cuLinkCreate_v2(numOptions, options.keys, options.values, _byref(stateOut))
     options.write_back()
     if _status:
         raise _error(_status, "cuLinkCreate")
-    _keep.hold("CUlinkState_st", stateOut, options)
+    _calls.hold("CUlinkState_st", stateOut, options)
     return stateOut
 
 
@@ -1158,14 +1146,14 @@ def cuLinkAddData(state, type, data, name=None, options=None):
         state = _CUlinkState.convert(state, "state")
     if _type(type) is not _CUjitInputType.usual:
         type = _CUjitInputType.convert(type, "type")
-    data, size = _in.data(data, "data")
+    data, size = _calls.data(data, "data")
     if name is not None:
-        name = _in.string(name, "name")
-    options = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
+        name = _calls.string(name, "name")
+    options = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
     numOptions = options.count
     if numOptions >> 31:
-        numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
-    _status = _c.cuLinkAddData_v2(state, type, data, _word(size), name, numOptions, options.keys, options.values)
+        numOptions = _calls.convert(_kinds["unsigned int"], numOptions, "numOptions")
+    _status = _c_cuLinkAddData_v2(state, type, data, _word(size), name, numOptions, options.keys, options.values)
     options.write_back()
     if _status:
         raise _error(_status, "cuLinkAddData")
@@ -1192,12 +1180,12 @@ def cuLinkAddFile(state, type, path, options=None):
         state = _CUlinkState.convert(state, "state")
     if _type(type) is not _CUjitInputType.usual:
         type = _CUjitInputType.convert(type, "type")
-    path = _in.string(path, "path")
-    options = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
+    path = _calls.string(path, "path")
+    options = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, options, "options")
     numOptions = options.count
     if numOptions >> 31:
-        numOptions = _in.value(_kinds["unsigned int"], numOptions, "numOptions")
-    _status = _c.cuLinkAddFile_v2(state, type, path, numOptions, options.keys, options.values)
+        numOptions = _calls.convert(_kinds["unsigned int"], numOptions, "numOptions")
+    _status = _c_cuLinkAddFile_v2(state, type, path, numOptions, options.keys, options.values)
     options.write_back()
     if _status:
         raise _error(_status, "cuLinkAddFile")
@@ -1216,9 +1204,9 @@ def cuLinkComplete(state):
         state = _CUlinkState.convert(state, "state")
     sizeOut = _one_c_size_t(0)
     cubinOut = _one_c_uint64()
-    if _status := _c.cuLinkComplete(state, cubinOut, sizeOut):
+    if _status := _c_cuLinkComplete(state, cubinOut, sizeOut):
         raise _error(_status, "cuLinkComplete")
-    return _out.borrowed_bytes(cubinOut[0], sizeOut[0])
+    return _calls.borrowed_bytes(cubinOut[0], sizeOut[0])
 
 
 def cuLinkDestroy(state):
@@ -1230,11 +1218,11 @@ def cuLinkDestroy(state):
     """
     if _type(state) is not _CUlinkState.usual and state is not None:
         state = _CUlinkState.convert(state, "state")
-    state_held = _keep.HELD and _keep.held_for("CUlinkState_st", state)
-    if _status := _c.cuLinkDestroy(state):
+    state_held = _calls.HELD and _calls.held_for("CUlinkState_st", state)
+    if _status := _c_cuLinkDestroy(state):
         raise _error(_status, "cuLinkDestroy")
     if state_held:
-        _keep.release(state_held)
+        _calls.release(state_held)
 
 
 def cuModuleGetTexRef(hmod, name):
@@ -1249,9 +1237,9 @@ def cuModuleGetTexRef(hmod, name):
     """
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     pTexRef = _null(_CUtexref.usual or _CUtexref.load())
-    if _status := _c.cuModuleGetTexRef(_byref(pTexRef), hmod, name):
+    if _status := _c_cuModuleGetTexRef(_byref(pTexRef), hmod, name):
         raise _error(_status, "cuModuleGetTexRef")
     return pTexRef
 
@@ -1268,9 +1256,9 @@ def cuModuleGetSurfRef(hmod, name):
     """
     if _type(hmod) is not _CUmodule.usual and hmod is not None:
         hmod = _CUmodule.convert(hmod, "hmod")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     pSurfRef = _null(_CUsurfref.usual or _CUsurfref.load())
-    if _status := _c.cuModuleGetSurfRef(_byref(pSurfRef), hmod, name):
+    if _status := _c_cuModuleGetSurfRef(_byref(pSurfRef), hmod, name):
         raise _error(_status, "cuModuleGetSurfRef")
     return pSurfRef
 
@@ -1299,19 +1287,19 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
         libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
-    code = _in.image(code, "code")
-    jitOptions = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, jitOptions, "jitOptions")
+    code = _calls.image(code, "code")
+    jitOptions = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, jitOptions, "jitOptions")
     numJitOptions = jitOptions.count
     if numJitOptions >> 31:
-        numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
-    libraryOptions = _typed.Options(
+        numJitOptions = _calls.convert(_kinds["unsigned int"], numJitOptions, "numJitOptions")
+    libraryOptions = _calls.Options(
         _kinds, _kinds["CUlibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
-        numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
+        numLibraryOptions = _calls.convert(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
     library = _null(_CUlibrary.usual or _CUlibrary.load())
-    _status = _c.cuLibraryLoadData(
+    _status = _c_cuLibraryLoadData(
         _byref(library),
         code,
         jitOptions.keys,
@@ -1325,9 +1313,9 @@ def cuLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cuLibraryLoadData")
-    _keep.hold("CUlib_st", library, code)
-    _keep.hold("CUlib_st", library, jitOptions)
-    _keep.hold("CUlib_st", library, libraryOptions)
+    _calls.hold("CUlib_st", library, code)
+    _calls.hold("CUlib_st", library, jitOptions)
+    _calls.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -1354,19 +1342,19 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
         libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
-    fileName = _in.string(fileName, "fileName")
-    jitOptions = _typed.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, jitOptions, "jitOptions")
+    fileName = _calls.string(fileName, "fileName")
+    jitOptions = _calls.Options(_kinds, _kinds["CUjit_option"], _JIT_OPTIONS, jitOptions, "jitOptions")
     numJitOptions = jitOptions.count
     if numJitOptions >> 31:
-        numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
-    libraryOptions = _typed.Options(
+        numJitOptions = _calls.convert(_kinds["unsigned int"], numJitOptions, "numJitOptions")
+    libraryOptions = _calls.Options(
         _kinds, _kinds["CUlibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
-        numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
+        numLibraryOptions = _calls.convert(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
     library = _null(_CUlibrary.usual or _CUlibrary.load())
-    _status = _c.cuLibraryLoadFromFile(
+    _status = _c_cuLibraryLoadFromFile(
         _byref(library),
         fileName,
         jitOptions.keys,
@@ -1380,8 +1368,8 @@ def cuLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cuLibraryLoadFromFile")
-    _keep.hold("CUlib_st", library, jitOptions)
-    _keep.hold("CUlib_st", library, libraryOptions)
+    _calls.hold("CUlib_st", library, jitOptions)
+    _calls.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -1394,11 +1382,11 @@ def cuLibraryUnload(library):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    library_held = _keep.HELD and _keep.held_for("CUlib_st", library)
-    if _status := _c.cuLibraryUnload(library):
+    library_held = _calls.HELD and _calls.held_for("CUlib_st", library)
+    if _status := _c_cuLibraryUnload(library):
         raise _error(_status, "cuLibraryUnload")
     if library_held:
-        _keep.release(library_held)
+        _calls.release(library_held)
 
 
 def cuLibraryGetKernel(library, name):
@@ -1413,9 +1401,9 @@ def cuLibraryGetKernel(library, name):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     pKernel = _null(_CUkernel.usual or _CUkernel.load())
-    if _status := _c.cuLibraryGetKernel(_byref(pKernel), library, name):
+    if _status := _c_cuLibraryGetKernel(_byref(pKernel), library, name):
         raise _error(_status, "cuLibraryGetKernel")
     return pKernel
 
@@ -1432,7 +1420,7 @@ def cuLibraryGetKernelCount(lib):
     if _type(lib) is not _CUlibrary.usual and lib is not None:
         lib = _CUlibrary.convert(lib, "lib")
     count = _one_c_uint()
-    if _status := _c.cuLibraryGetKernelCount(count, lib):
+    if _status := _c_cuLibraryGetKernelCount(count, lib):
         raise _error(_status, "cuLibraryGetKernelCount")
     return count[0]
 
@@ -1448,13 +1436,13 @@ def cuLibraryEnumerateKernels(numKernels, lib):
     Raises Error, if the call fails.
     """
     if _type(numKernels) is not int or numKernels >> 32:
-        numKernels = _in.value(_kinds["unsigned int"], numKernels, "numKernels")
+        numKernels = _calls.convert(_kinds["unsigned int"], numKernels, "numKernels")
     if _type(lib) is not _CUlibrary.usual and lib is not None:
         lib = _CUlibrary.convert(lib, "lib")
-    kernels = _out.empty_array(_kinds["CUkernel"], numKernels)
-    if _status := _c.cuLibraryEnumerateKernels(kernels, numKernels, lib):
+    kernels = _calls.empty_array(_kinds["CUkernel"], numKernels)
+    if _status := _c_cuLibraryEnumerateKernels(kernels, numKernels, lib):
         raise _error(_status, "cuLibraryEnumerateKernels")
-    return _out.without(0, _out.items(_kinds["CUkernel"], kernels, numKernels))
+    return _calls.without(0, _calls.as_items(_kinds["CUkernel"], kernels, numKernels))
 
 
 def cuLibraryGetModule(library):
@@ -1469,7 +1457,7 @@ def cuLibraryGetModule(library):
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
     pMod = _null(_CUmodule.usual or _CUmodule.load())
-    if _status := _c.cuLibraryGetModule(_byref(pMod), library):
+    if _status := _c_cuLibraryGetModule(_byref(pMod), library):
         raise _error(_status, "cuLibraryGetModule")
     return pMod
 
@@ -1486,7 +1474,7 @@ def cuKernelGetFunction(kernel):
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     pFunc = _null(_CUfunction.usual or _CUfunction.load())
-    if _status := _c.cuKernelGetFunction(_byref(pFunc), kernel):
+    if _status := _c_cuKernelGetFunction(_byref(pFunc), kernel):
         raise _error(_status, "cuKernelGetFunction")
     return pFunc
 
@@ -1503,7 +1491,7 @@ def cuKernelGetLibrary(kernel):
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     pLib = _null(_CUlibrary.usual or _CUlibrary.load())
-    if _status := _c.cuKernelGetLibrary(_byref(pLib), kernel):
+    if _status := _c_cuKernelGetLibrary(_byref(pLib), kernel):
         raise _error(_status, "cuKernelGetLibrary")
     return pLib
 
@@ -1521,10 +1509,10 @@ def cuLibraryGetGlobal(library, name):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     dptr = _one_c_ulonglong()
     bytes = _one_c_size_t()
-    if _status := _c.cuLibraryGetGlobal(dptr, bytes, library, name):
+    if _status := _c_cuLibraryGetGlobal(dptr, bytes, library, name):
         raise _error(_status, "cuLibraryGetGlobal")
     return (dptr[0], bytes[0])
 
@@ -1542,10 +1530,10 @@ def cuLibraryGetManaged(library, name):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     dptr = _one_c_ulonglong()
     bytes = _one_c_size_t()
-    if _status := _c.cuLibraryGetManaged(dptr, bytes, library, name):
+    if _status := _c_cuLibraryGetManaged(dptr, bytes, library, name):
         raise _error(_status, "cuLibraryGetManaged")
     return (dptr[0], bytes[0])
 
@@ -1562,9 +1550,9 @@ def cuLibraryGetUnifiedFunction(library, symbol):
     """
     if _type(library) is not _CUlibrary.usual and library is not None:
         library = _CUlibrary.convert(library, "library")
-    symbol = _in.string(symbol, "symbol")
+    symbol = _calls.string(symbol, "symbol")
     fptr = _one_c_uint64()
-    if _status := _c.cuLibraryGetUnifiedFunction(fptr, library, symbol):
+    if _status := _c_cuLibraryGetUnifiedFunction(fptr, library, symbol):
         raise _error(_status, "cuLibraryGetUnifiedFunction")
     return fptr[0]
 
@@ -1585,9 +1573,9 @@ def cuKernelGetAttribute(attrib, kernel, dev):
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     pi = _one_c_int()
-    if _status := _c.cuKernelGetAttribute(pi, attrib, kernel, dev):
+    if _status := _c_cuKernelGetAttribute(pi, attrib, kernel, dev):
         raise _error(_status, "cuKernelGetAttribute")
     return pi[0]
 
@@ -1605,12 +1593,12 @@ def cuKernelSetAttribute(attrib, val, kernel, dev):
     if _type(attrib) is not _CUfunction_attribute.usual:
         attrib = _CUfunction_attribute.convert(attrib, "attrib")
     if _type(val) is not int or val >> 31 and ~val >> 31:
-        val = _in.value(_kinds["int"], val, "val")
+        val = _calls.convert(_kinds["int"], val, "val")
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _status := _c.cuKernelSetAttribute(attrib, val, kernel, dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _status := _c_cuKernelSetAttribute(attrib, val, kernel, dev):
         raise _error(_status, "cuKernelSetAttribute")
 
 
@@ -1628,8 +1616,8 @@ def cuKernelSetCacheConfig(kernel, config, dev):
     if _type(config) is not _CUfunc_cache.usual:
         config = _CUfunc_cache.convert(config, "config")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _status := _c.cuKernelSetCacheConfig(kernel, config, dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _status := _c_cuKernelSetCacheConfig(kernel, config, dev):
         raise _error(_status, "cuKernelSetCacheConfig")
 
 
@@ -1645,9 +1633,9 @@ def cuKernelGetName(hfunc):
     if _type(hfunc) is not _CUkernel.usual and hfunc is not None:
         hfunc = _CUkernel.convert(hfunc, "hfunc")
     name = _one_c_char_p()
-    if _status := _c.cuKernelGetName(name, hfunc):
+    if _status := _c_cuKernelGetName(name, hfunc):
         raise _error(_status, "cuKernelGetName")
-    return _out.returned(name[0])
+    return _calls.returned(name[0])
 
 
 def cuKernelGetParamInfo(kernel, paramIndex):
@@ -1664,10 +1652,10 @@ def cuKernelGetParamInfo(kernel, paramIndex):
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     if _type(paramIndex) is not int or paramIndex >> 64:
-        paramIndex = _in.value(_kinds["size_t"], paramIndex, "paramIndex")
+        paramIndex = _calls.convert(_kinds["size_t"], paramIndex, "paramIndex")
     paramOffset = _one_c_size_t()
     paramSize = _one_c_size_t()
-    if _status := _c.cuKernelGetParamInfo(kernel, _word(paramIndex), paramOffset, paramSize):
+    if _status := _c_cuKernelGetParamInfo(kernel, _word(paramIndex), paramOffset, paramSize):
         raise _error(_status, "cuKernelGetParamInfo")
     return (paramOffset[0], paramSize[0])
 
@@ -1684,7 +1672,7 @@ def cuKernelGetParamCount(kernel):
     if _type(kernel) is not _CUkernel.usual and kernel is not None:
         kernel = _CUkernel.convert(kernel, "kernel")
     paramCount = _one_c_size_t()
-    if _status := _c.cuKernelGetParamCount(kernel, paramCount):
+    if _status := _c_cuKernelGetParamCount(kernel, paramCount):
         raise _error(_status, "cuKernelGetParamCount")
     return paramCount[0]
 
@@ -1699,7 +1687,7 @@ def cuMemGetInfo():
     """
     free = _one_c_size_t()
     total = _one_c_size_t()
-    if _status := _c.cuMemGetInfo_v2(free, total):
+    if _status := _c_cuMemGetInfo_v2(free, total):
         raise _error(_status, "cuMemGetInfo")
     return (free[0], total[0])
 
@@ -1714,9 +1702,9 @@ def cuMemAlloc(bytesize):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     dptr = _one_c_ulonglong()
-    if _status := _c.cuMemAlloc_v2(dptr, _word(bytesize)):
+    if _status := _c_cuMemAlloc_v2(dptr, _word(bytesize)):
         raise _error(_status, "cuMemAlloc")
     return dptr[0]
 
@@ -1740,14 +1728,14 @@ def cuMemAllocPitch(WidthInBytes, Height, ElementSizeBytes):
     Raises Error, if the call fails.
     """
     if _type(WidthInBytes) is not int or WidthInBytes >> 64:
-        WidthInBytes = _in.value(_kinds["size_t"], WidthInBytes, "WidthInBytes")
+        WidthInBytes = _calls.convert(_kinds["size_t"], WidthInBytes, "WidthInBytes")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(ElementSizeBytes) is not int or ElementSizeBytes >> 32:
-        ElementSizeBytes = _in.value(_kinds["unsigned int"], ElementSizeBytes, "ElementSizeBytes")
+        ElementSizeBytes = _calls.convert(_kinds["unsigned int"], ElementSizeBytes, "ElementSizeBytes")
     dptr = _one_c_ulonglong()
     pPitch = _one_c_size_t()
-    if _status := _c.cuMemAllocPitch_v2(dptr, pPitch, _word(WidthInBytes), _word(Height), ElementSizeBytes):
+    if _status := _c_cuMemAllocPitch_v2(dptr, pPitch, _word(WidthInBytes), _word(Height), ElementSizeBytes):
         raise _error(_status, "cuMemAllocPitch")
     return (dptr[0], pPitch[0])
 
@@ -1763,8 +1751,8 @@ def cuMemFree(dptr):
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
-    if _status := _c.cuMemFree_v2(dptr):
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device")
+    if _status := _c_cuMemFree_v2(dptr):
         raise _error(_status, "cuMemFree")
 
 
@@ -1782,10 +1770,10 @@ def cuMemGetAddressRange(dptr):
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses)
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses)
     pbase = _one_c_ulonglong()
     psize = _one_c_size_t()
-    if _status := _c.cuMemGetAddressRange_v2(pbase, psize, dptr):
+    if _status := _c_cuMemGetAddressRange_v2(pbase, psize, dptr):
         raise _error(_status, "cuMemGetAddressRange")
     return (pbase[0], psize[0])
 
@@ -1800,9 +1788,9 @@ def cuMemAllocHost(bytesize):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     pp = _one_c_uint64()
-    if _status := _c.cuMemAllocHost_v2(pp, _word(bytesize)):
+    if _status := _c_cuMemAllocHost_v2(pp, _word(bytesize)):
         raise _error(_status, "cuMemAllocHost")
     return pp[0]
 
@@ -1818,8 +1806,8 @@ def cuMemFreeHost(p=None):
     if _type(p) is int and not p >> 64:
         p = _word(p)
     elif p is not None:
-        p, _uses = _memory.take(p, 0, "p", _uses)
-    if _status := _c.cuMemFreeHost(p):
+        p, _uses = _calls.take(p, 0, "p", _uses)
+    if _status := _c_cuMemFreeHost(p):
         raise _error(_status, "cuMemFreeHost")
 
 
@@ -1834,11 +1822,11 @@ def cuMemHostAlloc(bytesize, Flags):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     pp = _one_c_uint64()
-    if _status := _c.cuMemHostAlloc(pp, _word(bytesize), Flags):
+    if _status := _c_cuMemHostAlloc(pp, _word(bytesize), Flags):
         raise _error(_status, "cuMemHostAlloc")
     return pp[0]
 
@@ -1855,13 +1843,13 @@ def cuMemHostGetDevicePointer(p, Flags):
     """
     _uses = ()
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p, _uses = _memory.take(p, 0, "p", _uses)
+        p, _uses = _calls.take(p, 0, "p", _uses)
     pdptr = _one_c_ulonglong()
-    if _status := _c.cuMemHostGetDevicePointer_v2(pdptr, p, Flags):
+    if _status := _c_cuMemHostGetDevicePointer_v2(pdptr, p, Flags):
         raise _error(_status, "cuMemHostGetDevicePointer")
     return pdptr[0]
 
@@ -1879,9 +1867,9 @@ def cuMemHostGetFlags(p):
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p, _uses = _memory.take(p, 0, "p", _uses)
+        p, _uses = _calls.take(p, 0, "p", _uses)
     pFlags = _one_c_uint()
-    if _status := _c.cuMemHostGetFlags(pFlags, p):
+    if _status := _c_cuMemHostGetFlags(pFlags, p):
         raise _error(_status, "cuMemHostGetFlags")
     return pFlags[0]
 
@@ -1897,11 +1885,11 @@ def cuMemAllocManaged(bytesize, flags):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     dptr = _one_c_ulonglong()
-    if _status := _c.cuMemAllocManaged(dptr, _word(bytesize), flags):
+    if _status := _c_cuMemAllocManaged(dptr, _word(bytesize), flags):
         raise _error(_status, "cuMemAllocManaged")
     return dptr[0]
 
@@ -1925,14 +1913,14 @@ def cuDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
-    callbackFunc = _callbacks.Registration(_kinds["CUasyncCallback"], callbackFunc, userData, 1, False, "callbackFunc")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
+    callbackFunc = _calls.Registration(_kinds["CUasyncCallback"], callbackFunc, userData, 1, False, "callbackFunc")
     callback = _null(_CUasyncCallbackHandle.usual or _CUasyncCallbackHandle.load())
-    if _status := _c.cuDeviceRegisterAsyncNotification(
+    if _status := _c_cuDeviceRegisterAsyncNotification(
         device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
         raise _error(_status, "cuDeviceRegisterAsyncNotification")
-    _keep.hold("CUasyncCallbackEntry_st", callback, callbackFunc)
+    _calls.hold("CUasyncCallbackEntry_st", callback, callbackFunc)
     return callback
 
 
@@ -1945,14 +1933,14 @@ def cuDeviceUnregisterAsyncNotification(device, callback):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     if _type(callback) is not _CUasyncCallbackHandle.usual and callback is not None:
         callback = _CUasyncCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("CUasyncCallbackEntry_st", callback)
-    if _status := _c.cuDeviceUnregisterAsyncNotification(device, callback):
+    callback_held = _calls.HELD and _calls.held_for("CUasyncCallbackEntry_st", callback)
+    if _status := _c_cuDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cuDeviceUnregisterAsyncNotification")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cuDeviceGetByPCIBusId(pciBusId):
@@ -1964,9 +1952,9 @@ def cuDeviceGetByPCIBusId(pciBusId):
         dev: a CUdevice.
     Raises Error, if the call fails.
     """
-    pciBusId = _in.string(pciBusId, "pciBusId")
+    pciBusId = _calls.string(pciBusId, "pciBusId")
     dev = _one_c_int()
-    if _status := _c.cuDeviceGetByPCIBusId(dev, pciBusId):
+    if _status := _c_cuDeviceGetByPCIBusId(dev, pciBusId):
         raise _error(_status, "cuDeviceGetByPCIBusId")
     return dev[0]
 
@@ -1981,12 +1969,12 @@ def cuDeviceGetPCIBusId(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     len = 32
-    pciBusId, pciBusId_pointer = _out.empty_bytes(32)
-    if _status := _c.cuDeviceGetPCIBusId(pciBusId_pointer, len, dev):
+    pciBusId, pciBusId_pointer = _calls.empty_bytes(32)
+    if _status := _c_cuDeviceGetPCIBusId(pciBusId_pointer, len, dev):
         raise _error(_status, "cuDeviceGetPCIBusId")
-    return _out.text(pciBusId)
+    return _calls.as_text(pciBusId)
 
 
 def cuIpcGetEventHandle(event):
@@ -2001,7 +1989,7 @@ def cuIpcGetEventHandle(event):
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
     pHandle = (_CUipcEventHandle.usual or _CUipcEventHandle.load())()
-    if _status := _c.cuIpcGetEventHandle(_byref(pHandle), event):
+    if _status := _c_cuIpcGetEventHandle(_byref(pHandle), event):
         raise _error(_status, "cuIpcGetEventHandle")
     return pHandle
 
@@ -2018,7 +2006,7 @@ def cuIpcOpenEventHandle(handle):
     if _type(handle) is not _CUipcEventHandle.usual:
         handle = _CUipcEventHandle.convert(handle, "handle")
     phEvent = _null(_CUevent.usual or _CUevent.load())
-    if _status := _c.cuIpcOpenEventHandle(_byref(phEvent), _CUipcEventHandle.usual.from_param(handle)):
+    if _status := _c_cuIpcOpenEventHandle(_byref(phEvent), _CUipcEventHandle.usual.from_param(handle)):
         raise _error(_status, "cuIpcOpenEventHandle")
     return phEvent
 
@@ -2036,9 +2024,9 @@ def cuIpcGetMemHandle(dptr):
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device")
     pHandle = (_CUipcMemHandle.usual or _CUipcMemHandle.load())()
-    if _status := _c.cuIpcGetMemHandle(_byref(pHandle), dptr):
+    if _status := _c_cuIpcGetMemHandle(_byref(pHandle), dptr):
         raise _error(_status, "cuIpcGetMemHandle")
     return pHandle
 
@@ -2056,9 +2044,9 @@ def cuIpcOpenMemHandle(handle, Flags):
     if _type(handle) is not _CUipcMemHandle.usual:
         handle = _CUipcMemHandle.convert(handle, "handle")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     pdptr = _one_c_ulonglong()
-    if _status := _c.cuIpcOpenMemHandle_v2(pdptr, _CUipcMemHandle.usual.from_param(handle), Flags):
+    if _status := _c_cuIpcOpenMemHandle_v2(pdptr, _CUipcMemHandle.usual.from_param(handle), Flags):
         raise _error(_status, "cuIpcOpenMemHandle")
     return pdptr[0]
 
@@ -2074,8 +2062,8 @@ def cuIpcCloseMemHandle(dptr):
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
-    if _status := _c.cuIpcCloseMemHandle(dptr):
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device")
+    if _status := _c_cuIpcCloseMemHandle(dptr):
         raise _error(_status, "cuIpcCloseMemHandle")
 
 
@@ -2091,16 +2079,16 @@ def cuMemHostRegister(p, bytesize, Flags):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p = _memory.region(p, "p", bytesize, place="host")
-    if _status := _c.cuMemHostRegister_v2(p, _word(bytesize), Flags):
+        p = _calls.region(p, "p", bytesize, place="host")
+    if _status := _c_cuMemHostRegister_v2(p, _word(bytesize), Flags):
         raise _error(_status, "cuMemHostRegister")
-    _keep.hold("", p, p)
+    _calls.hold("", p, p)
 
 
 def cuMemHostUnregister(p):
@@ -2114,12 +2102,12 @@ def cuMemHostUnregister(p):
     if _type(p) is int and not p >> 64:
         p = _word(p)
     else:
-        p, _uses = _memory.take(p, 0, "p", _uses)
-    p_held = _keep.HELD and _keep.held_for("", p)
-    if _status := _c.cuMemHostUnregister(p):
+        p, _uses = _calls.take(p, 0, "p", _uses)
+    p_held = _calls.HELD and _calls.held_for("", p)
+    if _status := _c_cuMemHostUnregister(p):
         raise _error(_status, "cuMemHostUnregister")
     if p_held:
-        _keep.release(p_held)
+        _calls.release(p_held)
 
 
 def cuMemcpy(dst, src, ByteCount):
@@ -2133,18 +2121,18 @@ def cuMemcpy(dst, src, ByteCount):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, ByteCount, "dst", _uses, writable=True)
+        dst, _uses = _calls.take(dst, ByteCount, "dst", _uses, writable=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, ByteCount, "src", _uses)
-    _call = _c.cuMemcpy
+        src, _uses = _calls.take(src, ByteCount, "src", _uses)
+    _call = _c_cuMemcpy
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, src, _word(ByteCount)):
         raise _error(_status, "cuMemcpy")
 
@@ -2172,18 +2160,18 @@ def cuMemcpyPeer(dstDevice, dstContext, srcDevice, srcContext, ByteCount):
     if _type(srcContext) is not _CUcontext.usual and srcContext is not None:
         srcContext = _CUcontext.convert(srcContext, "srcContext")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+        dstDevice, _uses = _calls.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
-    _call = _c.cuMemcpyPeer
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c_cuMemcpyPeer
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, dstContext, srcDevice, srcContext, _word(ByteCount)):
         raise _error(_status, "cuMemcpyPeer")
 
@@ -2199,18 +2187,18 @@ def cuMemcpyHtoD(dstDevice, srcHost, ByteCount):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+        dstDevice, _uses = _calls.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host")
-    _call = _c.cuMemcpyHtoD_v2
+        srcHost, _uses = _calls.take(srcHost, ByteCount, "srcHost", _uses, place="host")
+    _call = _c_cuMemcpyHtoD_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoD")
 
@@ -2226,18 +2214,18 @@ def cuMemcpyDtoH(dstHost, srcDevice, ByteCount):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
+        dstHost, _uses = _calls.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
-    _call = _c.cuMemcpyDtoH_v2
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c_cuMemcpyDtoH_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstHost, srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoH")
 
@@ -2253,18 +2241,18 @@ def cuMemcpyDtoD(dstDevice, srcDevice, ByteCount):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+        dstDevice, _uses = _calls.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
-    _call = _c.cuMemcpyDtoD_v2
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c_cuMemcpyDtoD_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoD")
 
@@ -2283,16 +2271,16 @@ def cuMemcpyDtoA(dstArray, dstOffset, srcDevice, ByteCount):
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
-        dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
+        dstOffset = _calls.convert(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
-    _call = _c.cuMemcpyDtoA_v2
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device")
+    _call = _c_cuMemcpyDtoA_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstArray, _word(dstOffset), srcDevice, _word(ByteCount)):
         raise _error(_status, "cuMemcpyDtoA")
 
@@ -2311,16 +2299,16 @@ def cuMemcpyAtoD(dstDevice, srcArray, srcOffset, ByteCount):
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
-        srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
+        srcOffset = _calls.convert(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
-    _call = _c.cuMemcpyAtoD_v2
+        dstDevice, _uses = _calls.take(dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device")
+    _call = _c_cuMemcpyAtoD_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoD")
 
@@ -2339,16 +2327,16 @@ def cuMemcpyHtoA(dstArray, dstOffset, srcHost, ByteCount):
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
-        dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
+        dstOffset = _calls.convert(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host")
-    _call = _c.cuMemcpyHtoA_v2
+        srcHost, _uses = _calls.take(srcHost, ByteCount, "srcHost", _uses, place="host")
+    _call = _c_cuMemcpyHtoA_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstArray, _word(dstOffset), srcHost, _word(ByteCount)):
         raise _error(_status, "cuMemcpyHtoA")
 
@@ -2367,16 +2355,16 @@ def cuMemcpyAtoH(dstHost, srcArray, srcOffset, ByteCount):
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
-        srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
+        srcOffset = _calls.convert(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
-    _call = _c.cuMemcpyAtoH_v2
+        dstHost, _uses = _calls.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host")
+    _call = _c_cuMemcpyAtoH_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstHost, srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoH")
 
@@ -2401,14 +2389,14 @@ def cuMemcpyAtoA(dstArray, dstOffset, srcArray, srcOffset, ByteCount):
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
-        dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
+        dstOffset = _calls.convert(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
-        srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
+        srcOffset = _calls.convert(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
-    if _status := _c.cuMemcpyAtoA_v2(dstArray, _word(dstOffset), srcArray, _word(srcOffset), _word(ByteCount)):
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
+    if _status := _c_cuMemcpyAtoA_v2(dstArray, _word(dstOffset), srcArray, _word(srcOffset), _word(ByteCount)):
         raise _error(_status, "cuMemcpyAtoA")
 
 
@@ -2421,13 +2409,13 @@ def cuMemcpy2D(pCopy):
     """
     _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
-        pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY2D.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy, later=False)
-    _call = _c.cuMemcpy2D_v2
+        _uses += _calls.used_by(pCopy, later=False)
+    _call = _c_cuMemcpy2D_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy2D")
 
@@ -2441,13 +2429,13 @@ def cuMemcpy2DUnaligned(pCopy):
     """
     _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
-        pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY2D.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy, later=False)
-    _call = _c.cuMemcpy2DUnaligned_v2
+        _uses += _calls.used_by(pCopy, later=False)
+    _call = _c_cuMemcpy2DUnaligned_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy2DUnaligned")
 
@@ -2461,13 +2449,13 @@ def cuMemcpy3D(pCopy):
     """
     _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY3D.usual:
-        pCopy = _CUDA_MEMCPY3D.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY3D.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy, later=False)
-    _call = _c.cuMemcpy3D_v2
+        _uses += _calls.used_by(pCopy, later=False)
+    _call = _c_cuMemcpy3D_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy3D")
 
@@ -2481,13 +2469,13 @@ def cuMemcpy3DPeer(pCopy):
     """
     _uses = ()
     if _type(pCopy) is not _CUDA_MEMCPY3D_PEER.usual:
-        pCopy = _CUDA_MEMCPY3D_PEER.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY3D_PEER.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY3D_PEER_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy, later=False)
-    _call = _c.cuMemcpy3DPeer
+        _uses += _calls.used_by(pCopy, later=False)
+    _call = _c_cuMemcpy3DPeer
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(pCopy)):
         raise _error(_status, "cuMemcpy3DPeer")
 
@@ -2507,20 +2495,20 @@ def cuMemcpyAsync(dst, src, ByteCount, hStream):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, ByteCount, "dst", _uses, writable=True, later=True)
+        dst, _uses = _calls.take(dst, ByteCount, "dst", _uses, writable=True, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, ByteCount, "src", _uses, later=True)
-    _call = _c.cuMemcpyAsync
+        src, _uses = _calls.take(src, ByteCount, "src", _uses, later=True)
+    _call = _c_cuMemcpyAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dst, src, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAsync")
 
@@ -2553,22 +2541,22 @@ def cuMemcpyPeerAsync(dstDevice, dstContext, srcDevice, srcContext, ByteCount, h
     if _type(srcContext) is not _CUcontext.usual and srcContext is not None:
         srcContext = _CUcontext.convert(srcContext, "srcContext")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(
+        dstDevice, _uses = _calls.take(
             dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
         )
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
-    _call = _c.cuMemcpyPeerAsync
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c_cuMemcpyPeerAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=5)
+        _call = _calls.on_stream(_call, _uses, hStream, position=5)
     if _status := _call(dstDevice, dstContext, srcDevice, srcContext, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyPeerAsync")
 
@@ -2588,22 +2576,22 @@ def cuMemcpyHtoDAsync(dstDevice, srcHost, ByteCount, hStream):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(
+        dstDevice, _uses = _calls.take(
             dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
         )
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
-    _call = _c.cuMemcpyHtoDAsync_v2
+        srcHost, _uses = _calls.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
+    _call = _c_cuMemcpyHtoDAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstDevice, srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoDAsync")
 
@@ -2623,20 +2611,20 @@ def cuMemcpyDtoHAsync(dstHost, srcDevice, ByteCount, hStream):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
+        dstHost, _uses = _calls.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
-    _call = _c.cuMemcpyDtoHAsync_v2
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c_cuMemcpyDtoHAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstHost, srcDevice, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoHAsync")
 
@@ -2661,22 +2649,22 @@ def cuMemcpyDtoDAsync(dstDevice, srcDevice, ByteCount, hStream):
     """
     _uses = ()
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(
+        dstDevice, _uses = _calls.take(
             dstDevice, ByteCount, "dstDevice", _uses, writable=True, place="device", later=True
         )
     if _type(srcDevice) is int and not srcDevice >> 64:
         srcDevice = _word(srcDevice)
     else:
-        srcDevice, _uses = _memory.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
-    _call = _c.cuMemcpyDtoDAsync_v2
+        srcDevice, _uses = _calls.take(srcDevice, ByteCount, "srcDevice", _uses, place="device", later=True)
+    _call = _c_cuMemcpyDtoDAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstDevice, srcDevice, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyDtoDAsync")
 
@@ -2704,18 +2692,18 @@ def cuMemcpyHtoAAsync(dstArray, dstOffset, srcHost, ByteCount, hStream):
     if _type(dstArray) is not _CUarray.usual and dstArray is not None:
         dstArray = _CUarray.convert(dstArray, "dstArray")
     if _type(dstOffset) is not int or dstOffset >> 64:
-        dstOffset = _in.value(_kinds["size_t"], dstOffset, "dstOffset")
+        dstOffset = _calls.convert(_kinds["size_t"], dstOffset, "dstOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(srcHost) is int and not srcHost >> 64:
         srcHost = _word(srcHost)
     else:
-        srcHost, _uses = _memory.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
-    _call = _c.cuMemcpyHtoAAsync_v2
+        srcHost, _uses = _calls.take(srcHost, ByteCount, "srcHost", _uses, place="host", later=True)
+    _call = _c_cuMemcpyHtoAAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=4)
+        _call = _calls.on_stream(_call, _uses, hStream, position=4)
     if _status := _call(dstArray, _word(dstOffset), srcHost, _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyHtoAAsync")
 
@@ -2743,18 +2731,18 @@ def cuMemcpyAtoHAsync(dstHost, srcArray, srcOffset, ByteCount, hStream):
     if _type(srcArray) is not _CUarray.usual and srcArray is not None:
         srcArray = _CUarray.convert(srcArray, "srcArray")
     if _type(srcOffset) is not int or srcOffset >> 64:
-        srcOffset = _in.value(_kinds["size_t"], srcOffset, "srcOffset")
+        srcOffset = _calls.convert(_kinds["size_t"], srcOffset, "srcOffset")
     if _type(ByteCount) is not int or ByteCount >> 64:
-        ByteCount = _in.value(_kinds["size_t"], ByteCount, "ByteCount")
+        ByteCount = _calls.convert(_kinds["size_t"], ByteCount, "ByteCount")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstHost) is int and not dstHost >> 64:
         dstHost = _word(dstHost)
     else:
-        dstHost, _uses = _memory.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
-    _call = _c.cuMemcpyAtoHAsync_v2
+        dstHost, _uses = _calls.take(dstHost, ByteCount, "dstHost", _uses, writable=True, place="host", later=True)
+    _call = _c_cuMemcpyAtoHAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=4)
+        _call = _calls.on_stream(_call, _uses, hStream, position=4)
     if _status := _call(dstHost, srcArray, _word(srcOffset), _word(ByteCount), hStream):
         raise _error(_status, "cuMemcpyAtoHAsync")
 
@@ -2773,13 +2761,13 @@ def cuMemcpy2DAsync(pCopy, hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY2D.usual:
-        pCopy = _CUDA_MEMCPY2D.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY2D.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY2D_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy)
-    _call = _c.cuMemcpy2DAsync_v2
+        _uses += _calls.used_by(pCopy)
+    _call = _c_cuMemcpy2DAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy2DAsync")
 
@@ -2798,13 +2786,13 @@ def cuMemcpy3DAsync(pCopy, hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY3D.usual:
-        pCopy = _CUDA_MEMCPY3D.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY3D.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy)
-    _call = _c.cuMemcpy3DAsync_v2
+        _uses += _calls.used_by(pCopy)
+    _call = _c_cuMemcpy3DAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy3DAsync")
 
@@ -2823,13 +2811,13 @@ def cuMemcpy3DPeerAsync(pCopy, hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(pCopy) is not _CUDA_MEMCPY3D_PEER.usual:
-        pCopy = _CUDA_MEMCPY3D_PEER.convert(_in.behind(pCopy), "pCopy")
+        pCopy = _CUDA_MEMCPY3D_PEER.convert(_calls.behind(pCopy), "pCopy")
     if pCopy._objects or pCopy._b_base_ is not None:
         _check_CUDA_MEMCPY3D_PEER_st(pCopy, "pCopy")
-        _uses += _memory.used_by(pCopy)
-    _call = _c.cuMemcpy3DPeerAsync
+        _uses += _calls.used_by(pCopy)
+    _call = _c_cuMemcpy3DPeerAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(_byref(pCopy), hStream):
         raise _error(_status, "cuMemcpy3DPeerAsync")
 
@@ -2859,24 +2847,24 @@ def cuMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, hStream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dsts, "dsts")
-    numAttrs = _in.length(attrs, "attrs")
+    count = _calls.length(dsts, "dsts")
+    numAttrs = _calls.length(attrs, "attrs")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dsts_array = _in.array(_kinds["CUdeviceptr"], dsts, count, "dsts", mutable=True, written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dsts_array)
-    srcs_array = _in.array(_kinds["CUdeviceptr"], srcs, count, "srcs", mutable=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(srcs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    attrs_array = _in.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
-    attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
-    _call = _c.cuMemcpyBatchAsync_v2
+    dsts_array = _calls.array(_kinds["CUdeviceptr"], dsts, count, "dsts", mutable=True, written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dsts_array)
+    srcs_array = _calls.array(_kinds["CUdeviceptr"], srcs, count, "srcs", mutable=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(srcs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    attrs_array = _calls.array(_kinds["CUmemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
+    attrsIdxs_array = _calls.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
+    _call = _c_cuMemcpyBatchAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=7)
+        _call = _calls.on_stream(_call, _uses, hStream, position=7)
     _status = _call(
         dsts_array, srcs_array, sizes_array, _word(count), attrs_array, attrsIdxs_array, _word(numAttrs), hStream
     )
-    _in.copy_back(_kinds["CUmemcpyAttributes"], attrs, attrs_array)
+    _calls.copy_back(_kinds["CUmemcpyAttributes"], attrs, attrs_array)
     if _status:
         raise _error(_status, "cuMemcpyBatchAsync")
 
@@ -2898,18 +2886,18 @@ def cuMemcpy3DBatchAsync(opList, flags, hStream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numOps = _in.length(opList, "opList")
+    numOps = _calls.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    opList_array = _in.array(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True)
-    _uses += _memory.used_by_items(opList, opList_array, "opList", _check_CUDA_MEMCPY3D_BATCH_OP_st)
-    _call = _c.cuMemcpy3DBatchAsync_v2
+    opList_array = _calls.array(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True)
+    _uses += _calls.used_by_items(opList, opList_array, "opList", _check_CUDA_MEMCPY3D_BATCH_OP_st)
+    _call = _c_cuMemcpy3DBatchAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     _status = _call(_word(numOps), opList_array, _word(flags), hStream)
-    _in.copy_back(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, opList_array)
+    _calls.copy_back(_kinds["CUDA_MEMCPY3D_BATCH_OP"], opList, opList_array)
     if _status:
         raise _error(_status, "cuMemcpy3DBatchAsync")
 
@@ -2936,22 +2924,22 @@ def cuMemcpyWithAttributesAsync(dst, src, size, attr, hStream):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, size, "dst", _uses, writable=True, later=True)
+        dst, _uses = _calls.take(dst, size, "dst", _uses, writable=True, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, size, "src", _uses, later=True)
+        src, _uses = _calls.take(src, size, "src", _uses, later=True)
     if _type(attr) is not _CUmemcpyAttributes.usual:
-        attr = _CUmemcpyAttributes.convert(_in.behind(attr), "attr")
-    _call = _c.cuMemcpyWithAttributesAsync
+        attr = _CUmemcpyAttributes.convert(_calls.behind(attr), "attr")
+    _call = _c_cuMemcpyWithAttributesAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=4)
+        _call = _calls.on_stream(_call, _uses, hStream, position=4)
     if _status := _call(dst, src, _word(size), _byref(attr), hStream):
         raise _error(_status, "cuMemcpyWithAttributesAsync")
 
@@ -2969,17 +2957,17 @@ def cuMemcpy3DWithAttributesAsync(op, flags, hStream):
     """
     _uses = ()
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(op) is not _CUDA_MEMCPY3D_BATCH_OP.usual:
-        op = _CUDA_MEMCPY3D_BATCH_OP.convert(_in.behind(op), "op")
+        op = _CUDA_MEMCPY3D_BATCH_OP.convert(_calls.behind(op), "op")
     if op._objects or op._b_base_ is not None:
         _check_CUDA_MEMCPY3D_BATCH_OP_st(op, "op")
-        _uses += _memory.used_by(op)
-    _call = _c.cuMemcpy3DWithAttributesAsync
+        _uses += _calls.used_by(op)
+    _call = _c_cuMemcpy3DWithAttributesAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=2)
+        _call = _calls.on_stream(_call, _uses, hStream, position=2)
     if _status := _call(_byref(op), _word(flags), hStream):
         raise _error(_status, "cuMemcpy3DWithAttributesAsync")
 
@@ -2995,16 +2983,16 @@ def cuMemsetD8(dstDevice, uc, N):
     """
     _uses = ()
     if _type(uc) is not int or uc >> 8:
-        uc = _in.value(_kinds["unsigned char"], uc, "uc")
+        uc = _calls.convert(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device")
-    _call = _c.cuMemsetD8_v2
+        dstDevice, _uses = _calls.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c_cuMemsetD8_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, uc, _word(N)):
         raise _error(_status, "cuMemsetD8")
 
@@ -3020,16 +3008,16 @@ def cuMemsetD16(dstDevice, us, N):
     """
     _uses = ()
     if _type(us) is not int or us >> 16:
-        us = _in.value(_kinds["unsigned short"], us, "us")
+        us = _calls.convert(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device")
-    _call = _c.cuMemsetD16_v2
+        dstDevice, _uses = _calls.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c_cuMemsetD16_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, us, _word(N)):
         raise _error(_status, "cuMemsetD16")
 
@@ -3045,16 +3033,16 @@ def cuMemsetD32(dstDevice, ui, N):
     """
     _uses = ()
     if _type(ui) is not int or ui >> 32:
-        ui = _in.value(_kinds["unsigned int"], ui, "ui")
+        ui = _calls.convert(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device")
-    _call = _c.cuMemsetD32_v2
+        dstDevice, _uses = _calls.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device")
+    _call = _c_cuMemsetD32_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, ui, _word(N)):
         raise _error(_status, "cuMemsetD32")
 
@@ -3078,22 +3066,22 @@ def cuMemsetD2D8(dstDevice, dstPitch, uc, Width, Height):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
-        uc = _in.value(_kinds["unsigned char"], uc, "uc")
+        uc = _calls.convert(_kinds["unsigned char"], uc, "uc")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    _call = _c.cuMemsetD2D8_v2
+    _call = _c_cuMemsetD2D8_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, _word(dstPitch), uc, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D8")
 
@@ -3117,22 +3105,22 @@ def cuMemsetD2D16(dstDevice, dstPitch, us, Width, Height):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
-        us = _in.value(_kinds["unsigned short"], us, "us")
+        us = _calls.convert(_kinds["unsigned short"], us, "us")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (2 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    _call = _c.cuMemsetD2D16_v2
+    _call = _c_cuMemsetD2D16_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, _word(dstPitch), us, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D16")
 
@@ -3156,22 +3144,22 @@ def cuMemsetD2D32(dstDevice, dstPitch, ui, Width, Height):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
-        ui = _in.value(_kinds["unsigned int"], ui, "ui")
+        ui = _calls.convert(_kinds["unsigned int"], ui, "ui")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (4 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device"
         )
-    _call = _c.cuMemsetD2D32_v2
+    _call = _c_cuMemsetD2D32_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dstDevice, _word(dstPitch), ui, _word(Width), _word(Height)):
         raise _error(_status, "cuMemsetD2D32")
 
@@ -3190,18 +3178,18 @@ def cuMemsetD8Async(dstDevice, uc, N, hStream):
     """
     _uses = ()
     if _type(uc) is not int or uc >> 8:
-        uc = _in.value(_kinds["unsigned char"], uc, "uc")
+        uc = _calls.convert(_kinds["unsigned char"], uc, "uc")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device", later=True)
-    _call = _c.cuMemsetD8Async
+        dstDevice, _uses = _calls.take(dstDevice, N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c_cuMemsetD8Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstDevice, uc, _word(N), hStream):
         raise _error(_status, "cuMemsetD8Async")
 
@@ -3220,18 +3208,18 @@ def cuMemsetD16Async(dstDevice, us, N, hStream):
     """
     _uses = ()
     if _type(us) is not int or us >> 16:
-        us = _in.value(_kinds["unsigned short"], us, "us")
+        us = _calls.convert(_kinds["unsigned short"], us, "us")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device", later=True)
-    _call = _c.cuMemsetD16Async
+        dstDevice, _uses = _calls.take(dstDevice, 2 * N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c_cuMemsetD16Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstDevice, us, _word(N), hStream):
         raise _error(_status, "cuMemsetD16Async")
 
@@ -3250,18 +3238,18 @@ def cuMemsetD32Async(dstDevice, ui, N, hStream):
     """
     _uses = ()
     if _type(ui) is not int or ui >> 32:
-        ui = _in.value(_kinds["unsigned int"], ui, "ui")
+        ui = _calls.convert(_kinds["unsigned int"], ui, "ui")
     if _type(N) is not int or N >> 64:
-        N = _in.value(_kinds["size_t"], N, "N")
+        N = _calls.convert(_kinds["size_t"], N, "N")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device", later=True)
-    _call = _c.cuMemsetD32Async
+        dstDevice, _uses = _calls.take(dstDevice, 4 * N, "dstDevice", _uses, writable=True, place="device", later=True)
+    _call = _c_cuMemsetD32Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     if _status := _call(dstDevice, ui, _word(N), hStream):
         raise _error(_status, "cuMemsetD32Async")
 
@@ -3289,24 +3277,24 @@ def cuMemsetD2D8Async(dstDevice, dstPitch, uc, Width, Height, hStream):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(uc) is not int or uc >> 8:
-        uc = _in.value(_kinds["unsigned char"], uc, "uc")
+        uc = _calls.convert(_kinds["unsigned char"], uc, "uc")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    _call = _c.cuMemsetD2D8Async
+    _call = _c_cuMemsetD2D8Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=5)
+        _call = _calls.on_stream(_call, _uses, hStream, position=5)
     if _status := _call(dstDevice, _word(dstPitch), uc, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D8Async")
 
@@ -3334,24 +3322,24 @@ def cuMemsetD2D16Async(dstDevice, dstPitch, us, Width, Height, hStream):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(us) is not int or us >> 16:
-        us = _in.value(_kinds["unsigned short"], us, "us")
+        us = _calls.convert(_kinds["unsigned short"], us, "us")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (2 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    _call = _c.cuMemsetD2D16Async
+    _call = _c_cuMemsetD2D16Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=5)
+        _call = _calls.on_stream(_call, _uses, hStream, position=5)
     if _status := _call(dstDevice, _word(dstPitch), us, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D16Async")
 
@@ -3379,24 +3367,24 @@ def cuMemsetD2D32Async(dstDevice, dstPitch, ui, Width, Height, hStream):
     """
     _uses = ()
     if _type(dstPitch) is not int or dstPitch >> 64:
-        dstPitch = _in.value(_kinds["size_t"], dstPitch, "dstPitch")
+        dstPitch = _calls.convert(_kinds["size_t"], dstPitch, "dstPitch")
     if _type(ui) is not int or ui >> 32:
-        ui = _in.value(_kinds["unsigned int"], ui, "ui")
+        ui = _calls.convert(_kinds["unsigned int"], ui, "ui")
     if _type(Width) is not int or Width >> 64:
-        Width = _in.value(_kinds["size_t"], Width, "Width")
+        Width = _calls.convert(_kinds["size_t"], Width, "Width")
     if _type(Height) is not int or Height >> 64:
-        Height = _in.value(_kinds["size_t"], Height, "Height")
+        Height = _calls.convert(_kinds["size_t"], Height, "Height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(dstDevice) is int and not dstDevice >> 64:
         dstDevice = _word(dstDevice)
     else:
-        dstDevice, _uses = _memory.take_rows(
+        dstDevice, _uses = _calls.take_rows(
             dstDevice, (4 * Width, Height, dstPitch), "dstDevice", _uses, writable=True, place="device", later=True
         )
-    _call = _c.cuMemsetD2D32Async
+    _call = _c_cuMemsetD2D32Async
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=5)
+        _call = _calls.on_stream(_call, _uses, hStream, position=5)
     if _status := _call(dstDevice, _word(dstPitch), ui, _word(Width), _word(Height), hStream):
         raise _error(_status, "cuMemsetD2D32Async")
 
@@ -3411,9 +3399,9 @@ def cuArrayCreate(pAllocateArray):
     Raises Error, if the call fails.
     """
     if _type(pAllocateArray) is not _CUDA_ARRAY_DESCRIPTOR.usual:
-        pAllocateArray = _CUDA_ARRAY_DESCRIPTOR.convert(_in.behind(pAllocateArray), "pAllocateArray")
+        pAllocateArray = _CUDA_ARRAY_DESCRIPTOR.convert(_calls.behind(pAllocateArray), "pAllocateArray")
     pHandle = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuArrayCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
+    if _status := _c_cuArrayCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
         raise _error(_status, "cuArrayCreate")
     return pHandle
 
@@ -3430,7 +3418,7 @@ def cuArrayGetDescriptor(hArray):
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
     pArrayDescriptor = (_CUDA_ARRAY_DESCRIPTOR.usual or _CUDA_ARRAY_DESCRIPTOR.load())()
-    if _status := _c.cuArrayGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
+    if _status := _c_cuArrayGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
         raise _error(_status, "cuArrayGetDescriptor")
     return pArrayDescriptor
 
@@ -3447,7 +3435,7 @@ def cuArrayGetSparseProperties(array):
     if _type(array) is not _CUarray.usual and array is not None:
         array = _CUarray.convert(array, "array")
     sparseProperties = (_CUDA_ARRAY_SPARSE_PROPERTIES.usual or _CUDA_ARRAY_SPARSE_PROPERTIES.load())()
-    if _status := _c.cuArrayGetSparseProperties(_byref(sparseProperties), array):
+    if _status := _c_cuArrayGetSparseProperties(_byref(sparseProperties), array):
         raise _error(_status, "cuArrayGetSparseProperties")
     return sparseProperties
 
@@ -3467,7 +3455,7 @@ def cuMipmappedArrayGetSparseProperties(mipmap):
     if _type(mipmap) is not _CUmipmappedArray.usual and mipmap is not None:
         mipmap = _CUmipmappedArray.convert(mipmap, "mipmap")
     sparseProperties = (_CUDA_ARRAY_SPARSE_PROPERTIES.usual or _CUDA_ARRAY_SPARSE_PROPERTIES.load())()
-    if _status := _c.cuMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
+    if _status := _c_cuMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
         raise _error(_status, "cuMipmappedArrayGetSparseProperties")
     return sparseProperties
 
@@ -3489,9 +3477,9 @@ def cuArrayGetMemoryRequirements(array, device):
     if _type(array) is not _CUarray.usual and array is not None:
         array = _CUarray.convert(array, "array")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     memoryRequirements = (_CUDA_ARRAY_MEMORY_REQUIREMENTS.usual or _CUDA_ARRAY_MEMORY_REQUIREMENTS.load())()
-    if _status := _c.cuArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
+    if _status := _c_cuArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
         raise _error(_status, "cuArrayGetMemoryRequirements")
     return memoryRequirements
 
@@ -3513,9 +3501,9 @@ def cuMipmappedArrayGetMemoryRequirements(mipmap, device):
     if _type(mipmap) is not _CUmipmappedArray.usual and mipmap is not None:
         mipmap = _CUmipmappedArray.convert(mipmap, "mipmap")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     memoryRequirements = (_CUDA_ARRAY_MEMORY_REQUIREMENTS.usual or _CUDA_ARRAY_MEMORY_REQUIREMENTS.load())()
-    if _status := _c.cuMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
+    if _status := _c_cuMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
         raise _error(_status, "cuMipmappedArrayGetMemoryRequirements")
     return memoryRequirements
 
@@ -3533,9 +3521,9 @@ def cuArrayGetPlane(hArray, planeIdx):
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
     if _type(planeIdx) is not int or planeIdx >> 32:
-        planeIdx = _in.value(_kinds["unsigned int"], planeIdx, "planeIdx")
+        planeIdx = _calls.convert(_kinds["unsigned int"], planeIdx, "planeIdx")
     pPlaneArray = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
+    if _status := _c_cuArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
         raise _error(_status, "cuArrayGetPlane")
     return pPlaneArray
 
@@ -3549,7 +3537,7 @@ def cuArrayDestroy(hArray):
     """
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
-    if _status := _c.cuArrayDestroy(hArray):
+    if _status := _c_cuArrayDestroy(hArray):
         raise _error(_status, "cuArrayDestroy")
 
 
@@ -3563,9 +3551,9 @@ def cuArray3DCreate(pAllocateArray):
     Raises Error, if the call fails.
     """
     if _type(pAllocateArray) is not _CUDA_ARRAY3D_DESCRIPTOR.usual:
-        pAllocateArray = _CUDA_ARRAY3D_DESCRIPTOR.convert(_in.behind(pAllocateArray), "pAllocateArray")
+        pAllocateArray = _CUDA_ARRAY3D_DESCRIPTOR.convert(_calls.behind(pAllocateArray), "pAllocateArray")
     pHandle = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuArray3DCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
+    if _status := _c_cuArray3DCreate_v2(_byref(pHandle), _byref(pAllocateArray)):
         raise _error(_status, "cuArray3DCreate")
     return pHandle
 
@@ -3582,7 +3570,7 @@ def cuArray3DGetDescriptor(hArray):
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
     pArrayDescriptor = (_CUDA_ARRAY3D_DESCRIPTOR.usual or _CUDA_ARRAY3D_DESCRIPTOR.load())()
-    if _status := _c.cuArray3DGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
+    if _status := _c_cuArray3DGetDescriptor_v2(_byref(pArrayDescriptor), hArray):
         raise _error(_status, "cuArray3DGetDescriptor")
     return pArrayDescriptor
 
@@ -3602,11 +3590,13 @@ def cuMipmappedArrayCreate(pMipmappedArrayDesc, numMipmapLevels):
     Raises Error, if the call fails.
     """
     if _type(numMipmapLevels) is not int or numMipmapLevels >> 32:
-        numMipmapLevels = _in.value(_kinds["unsigned int"], numMipmapLevels, "numMipmapLevels")
+        numMipmapLevels = _calls.convert(_kinds["unsigned int"], numMipmapLevels, "numMipmapLevels")
     if _type(pMipmappedArrayDesc) is not _CUDA_ARRAY3D_DESCRIPTOR.usual:
-        pMipmappedArrayDesc = _CUDA_ARRAY3D_DESCRIPTOR.convert(_in.behind(pMipmappedArrayDesc), "pMipmappedArrayDesc")
+        pMipmappedArrayDesc = _CUDA_ARRAY3D_DESCRIPTOR.convert(
+            _calls.behind(pMipmappedArrayDesc), "pMipmappedArrayDesc"
+        )
     pHandle = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
-    if _status := _c.cuMipmappedArrayCreate(_byref(pHandle), _byref(pMipmappedArrayDesc), numMipmapLevels):
+    if _status := _c_cuMipmappedArrayCreate(_byref(pHandle), _byref(pMipmappedArrayDesc), numMipmapLevels):
         raise _error(_status, "cuMipmappedArrayCreate")
     return pHandle
 
@@ -3624,9 +3614,9 @@ def cuMipmappedArrayGetLevel(hMipmappedArray, level):
     if _type(hMipmappedArray) is not _CUmipmappedArray.usual and hMipmappedArray is not None:
         hMipmappedArray = _CUmipmappedArray.convert(hMipmappedArray, "hMipmappedArray")
     if _type(level) is not int or level >> 32:
-        level = _in.value(_kinds["unsigned int"], level, "level")
+        level = _calls.convert(_kinds["unsigned int"], level, "level")
     pLevelArray = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuMipmappedArrayGetLevel(_byref(pLevelArray), hMipmappedArray, level):
+    if _status := _c_cuMipmappedArrayGetLevel(_byref(pLevelArray), hMipmappedArray, level):
         raise _error(_status, "cuMipmappedArrayGetLevel")
     return pLevelArray
 
@@ -3640,7 +3630,7 @@ def cuMipmappedArrayDestroy(hMipmappedArray):
     """
     if _type(hMipmappedArray) is not _CUmipmappedArray.usual and hMipmappedArray is not None:
         hMipmappedArray = _CUmipmappedArray.convert(hMipmappedArray, "hMipmappedArray")
-    if _status := _c.cuMipmappedArrayDestroy(hMipmappedArray):
+    if _status := _c_cuMipmappedArrayDestroy(hMipmappedArray):
         raise _error(_status, "cuMipmappedArrayDestroy")
 
 
@@ -3664,17 +3654,17 @@ def cuMemGetHandleForAddressRange(dptr, size, handleType, flags):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(handleType) is not _CUmemRangeHandleType.usual:
         handleType = _CUmemRangeHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device")
-    handle_storage = _typed.Value(_kinds, _RANGE_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cuMemGetHandleForAddressRange(handle_storage.pointer, dptr, _word(size), handleType, _word(flags)):
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device")
+    handle_storage = _calls.Value(_kinds, _RANGE_HANDLE_ATTRIBUTES, handleType)
+    if _status := _c_cuMemGetHandleForAddressRange(handle_storage.pointer, dptr, _word(size), handleType, _word(flags)):
         raise _error(_status, "cuMemGetHandleForAddressRange")
     return handle_storage.get()
 
@@ -3699,21 +3689,21 @@ def cuMemBatchDecompressAsync(paramsArray, flags, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(paramsArray, "paramsArray")
+    count = _calls.length(paramsArray, "paramsArray")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    paramsArray_array = _in.array(
+    paramsArray_array = _calls.array(
         _kinds["CUmemDecompressParams"], paramsArray, count, "paramsArray", mutable=True, written=True
     )
-    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray", _check_CUmemDecompressParams_st)
+    _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray", _check_CUmemDecompressParams_st)
     errorIndex = _one_c_size_t()
-    _call = _c.cuMemBatchDecompressAsync
+    _call = _c_cuMemBatchDecompressAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=4)
+        _call = _calls.on_stream(_call, _uses, stream, position=4)
     _status = _call(paramsArray_array, _word(count), flags, errorIndex, stream)
-    _in.copy_back(_kinds["CUmemDecompressParams"], paramsArray, paramsArray_array)
+    _calls.copy_back(_kinds["CUmemDecompressParams"], paramsArray, paramsArray_array)
     if _status:
         raise _error(_status, "cuMemBatchDecompressAsync", errorIndex[0])
     return errorIndex[0]
@@ -3739,17 +3729,17 @@ def cuMemAddressReserve(size, alignment, addr, flags):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(alignment) is not int or alignment >> 64:
-        alignment = _in.value(_kinds["size_t"], alignment, "alignment")
+        alignment = _calls.convert(_kinds["size_t"], alignment, "alignment")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 0, "addr", _uses, place="device")
+        addr, _uses = _calls.take(addr, 0, "addr", _uses, place="device")
     ptr = _one_c_ulonglong()
-    if _status := _c.cuMemAddressReserve(ptr, _word(size), _word(alignment), addr, _word(flags)):
+    if _status := _c_cuMemAddressReserve(ptr, _word(size), _word(alignment), addr, _word(flags)):
         raise _error(_status, "cuMemAddressReserve")
     return ptr[0]
 
@@ -3764,12 +3754,12 @@ def cuMemAddressFree(ptr, size):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    if _status := _c.cuMemAddressFree(ptr, _word(size)):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c_cuMemAddressFree(ptr, _word(size)):
         raise _error(_status, "cuMemAddressFree")
 
 
@@ -3790,13 +3780,13 @@ def cuMemCreate(size, prop, flags):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(prop) is not _CUmemAllocationProp.usual:
-        prop = _CUmemAllocationProp.convert(_in.behind(prop), "prop")
+        prop = _CUmemAllocationProp.convert(_calls.behind(prop), "prop")
     handle = _one_c_ulonglong()
-    if _status := _c.cuMemCreate(handle, _word(size), _byref(prop), _word(flags)):
+    if _status := _c_cuMemCreate(handle, _word(size), _byref(prop), _word(flags)):
         raise _error(_status, "cuMemCreate")
     return handle[0]
 
@@ -3809,8 +3799,8 @@ def cuMemRelease(handle):
     Raises Error, if the call fails.
     """
     if _type(handle) is not int or handle >> 64:
-        handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
-    if _status := _c.cuMemRelease(_word(handle)):
+        handle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
+    if _status := _c_cuMemRelease(_word(handle)):
         raise _error(_status, "cuMemRelease")
 
 
@@ -3833,18 +3823,18 @@ def cuMemMap(ptr, size, offset, handle, flags):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(handle) is not int or handle >> 64:
-        handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
+        handle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    if _status := _c.cuMemMap(ptr, _word(size), _word(offset), _word(handle), _word(flags)):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c_cuMemMap(ptr, _word(size), _word(offset), _word(handle), _word(flags)):
         raise _error(_status, "cuMemMap")
 
 
@@ -3856,16 +3846,16 @@ def cuMemMapArrayAsync(mapInfoList, hStream):
         hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
-    count = _in.length(mapInfoList, "mapInfoList")
+    count = _calls.length(mapInfoList, "mapInfoList")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    mapInfoList_array = _in.array(
+    mapInfoList_array = _calls.array(
         _kinds["CUarrayMapInfo"], mapInfoList, count, "mapInfoList", mutable=True, written=True
     )
-    _status = _c.cuMemMapArrayAsync(mapInfoList_array, count, hStream)
-    _in.copy_back(_kinds["CUarrayMapInfo"], mapInfoList, mapInfoList_array)
+    _status = _c_cuMemMapArrayAsync(mapInfoList_array, count, hStream)
+    _calls.copy_back(_kinds["CUarrayMapInfo"], mapInfoList, mapInfoList_array)
     if _status:
         raise _error(_status, "cuMemMapArrayAsync")
 
@@ -3880,12 +3870,12 @@ def cuMemUnmap(ptr, size):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    if _status := _c.cuMemUnmap(ptr, _word(size)):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c_cuMemUnmap(ptr, _word(size)):
         raise _error(_status, "cuMemUnmap")
 
 
@@ -3899,15 +3889,15 @@ def cuMemSetAccess(ptr, size, desc):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(desc, "desc")
+    count = _calls.length(desc, "desc")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    desc_array = _in.array(_kinds["CUmemAccessDesc"], desc, count, "desc")
-    if _status := _c.cuMemSetAccess(ptr, _word(size), desc_array, _word(count)):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
+    desc_array = _calls.array(_kinds["CUmemAccessDesc"], desc, count, "desc")
+    if _status := _c_cuMemSetAccess(ptr, _word(size), desc_array, _word(count)):
         raise _error(_status, "cuMemSetAccess")
 
 
@@ -3923,13 +3913,13 @@ def cuMemGetAccess(location, ptr):
     """
     _uses = ()
     if _type(location) is not _CUmemLocation.usual:
-        location = _CUmemLocation.convert(_in.behind(location), "location")
+        location = _CUmemLocation.convert(_calls.behind(location), "location")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
     flags = _one_c_ulonglong()
-    if _status := _c.cuMemGetAccess(flags, _byref(location), ptr):
+    if _status := _c_cuMemGetAccess(flags, _byref(location), ptr):
         raise _error(_status, "cuMemGetAccess")
     return flags[0]
 
@@ -3951,13 +3941,13 @@ def cuMemExportToShareableHandle(handle, handleType, flags):
     Raises Error, if the call fails.
     """
     if _type(handle) is not int or handle >> 64:
-        handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
+        handle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
     if _type(handleType) is not _CUmemAllocationHandleType.usual:
         handleType = _CUmemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    shareableHandle_storage = _typed.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cuMemExportToShareableHandle(
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    shareableHandle_storage = _calls.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
+    if _status := _c_cuMemExportToShareableHandle(
         shareableHandle_storage.pointer, _word(handle), handleType, _word(flags)
     ):
         raise _error(_status, "cuMemExportToShareableHandle")
@@ -3984,11 +3974,11 @@ def cuMemImportFromShareableHandle(osHandle, shHandleType):
     if _type(osHandle) is int and not osHandle >> 64:
         osHandle = _word(osHandle)
     else:
-        osHandle, _uses = _memory.take(
-            osHandle, _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, shHandleType), "osHandle", _uses
+        osHandle, _uses = _calls.take(
+            osHandle, _calls.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, shHandleType), "osHandle", _uses
         )
     handle = _one_c_ulonglong()
-    if _status := _c.cuMemImportFromShareableHandle(handle, osHandle, shHandleType):
+    if _status := _c_cuMemImportFromShareableHandle(handle, osHandle, shHandleType):
         raise _error(_status, "cuMemImportFromShareableHandle")
     return handle[0]
 
@@ -4010,9 +4000,9 @@ def cuMemGetAllocationGranularity(prop, option):
     if _type(option) is not _CUmemAllocationGranularity_flags.usual:
         option = _CUmemAllocationGranularity_flags.convert(option, "option")
     if _type(prop) is not _CUmemAllocationProp.usual:
-        prop = _CUmemAllocationProp.convert(_in.behind(prop), "prop")
+        prop = _CUmemAllocationProp.convert(_calls.behind(prop), "prop")
     granularity = _one_c_size_t()
-    if _status := _c.cuMemGetAllocationGranularity(granularity, _byref(prop), option):
+    if _status := _c_cuMemGetAllocationGranularity(granularity, _byref(prop), option):
         raise _error(_status, "cuMemGetAllocationGranularity")
     return granularity[0]
 
@@ -4030,9 +4020,9 @@ def cuMemGetAllocationPropertiesFromHandle(handle):
     Raises Error, if the call fails.
     """
     if _type(handle) is not int or handle >> 64:
-        handle = _in.value(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
+        handle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], handle, "handle")
     prop = (_CUmemAllocationProp.usual or _CUmemAllocationProp.load())()
-    if _status := _c.cuMemGetAllocationPropertiesFromHandle(_byref(prop), _word(handle)):
+    if _status := _c_cuMemGetAllocationPropertiesFromHandle(_byref(prop), _word(handle)):
         raise _error(_status, "cuMemGetAllocationPropertiesFromHandle")
     return prop
 
@@ -4050,9 +4040,9 @@ def cuMemRetainAllocationHandle(addr):
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 0, "addr", _uses, place="device")
+        addr, _uses = _calls.take(addr, 0, "addr", _uses, place="device")
     handle = _one_c_ulonglong()
-    if _status := _c.cuMemRetainAllocationHandle(handle, addr):
+    if _status := _c_cuMemRetainAllocationHandle(handle, addr):
         raise _error(_status, "cuMemRetainAllocationHandle")
     return handle[0]
 
@@ -4073,10 +4063,10 @@ def cuMemFreeAsync(dptr, hStream):
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
-    _call = _c.cuMemFreeAsync
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device", later=True)
+    _call = _c_cuMemFreeAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(dptr, hStream):
         raise _error(_status, "cuMemFreeAsync")
 
@@ -4092,11 +4082,11 @@ def cuMemAllocAsync(bytesize, hStream):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dptr = _one_c_ulonglong()
-    if _status := _c.cuMemAllocAsync(dptr, _word(bytesize), hStream):
+    if _status := _c_cuMemAllocAsync(dptr, _word(bytesize), hStream):
         raise _error(_status, "cuMemAllocAsync")
     return dptr[0]
 
@@ -4112,8 +4102,8 @@ def cuMemPoolTrimTo(pool, minBytesToKeep):
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(minBytesToKeep) is not int or minBytesToKeep >> 64:
-        minBytesToKeep = _in.value(_kinds["size_t"], minBytesToKeep, "minBytesToKeep")
-    if _status := _c.cuMemPoolTrimTo(pool, _word(minBytesToKeep)):
+        minBytesToKeep = _calls.convert(_kinds["size_t"], minBytesToKeep, "minBytesToKeep")
+    if _status := _c_cuMemPoolTrimTo(pool, _word(minBytesToKeep)):
         raise _error(_status, "cuMemPoolTrimTo")
 
 
@@ -4130,8 +4120,8 @@ def cuMemPoolSetAttribute(pool, attr, value):
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(attr) is not _CUmemPool_attribute.usual:
         attr = _CUmemPool_attribute.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _POOL_ATTRIBUTES, attr).set(value, "value")
-    if _status := _c.cuMemPoolSetAttribute(pool, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _POOL_ATTRIBUTES, attr).set(value, "value")
+    if _status := _c_cuMemPoolSetAttribute(pool, attr, value_storage.pointer):
         raise _error(_status, "cuMemPoolSetAttribute")
 
 
@@ -4149,8 +4139,8 @@ def cuMemPoolGetAttribute(pool, attr):
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(attr) is not _CUmemPool_attribute.usual:
         attr = _CUmemPool_attribute.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _POOL_ATTRIBUTES, attr)
-    if _status := _c.cuMemPoolGetAttribute(pool, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _POOL_ATTRIBUTES, attr)
+    if _status := _c_cuMemPoolGetAttribute(pool, attr, value_storage.pointer):
         raise _error(_status, "cuMemPoolGetAttribute")
     return value_storage.get()
 
@@ -4163,11 +4153,11 @@ def cuMemPoolSetAccess(pool, map):
         map: a sequence of CUmemAccessDesc.
     Raises Error, if the call fails.
     """
-    count = _in.length(map, "map")
+    count = _calls.length(map, "map")
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
-    map_array = _in.array(_kinds["CUmemAccessDesc"], map, count, "map")
-    if _status := _c.cuMemPoolSetAccess(pool, map_array, _word(count)):
+    map_array = _calls.array(_kinds["CUmemAccessDesc"], map, count, "map")
+    if _status := _c_cuMemPoolSetAccess(pool, map_array, _word(count)):
         raise _error(_status, "cuMemPoolSetAccess")
 
 
@@ -4184,9 +4174,9 @@ def cuMemPoolGetAccess(memPool, location):
     if _type(memPool) is not _CUmemoryPool.usual and memPool is not None:
         memPool = _CUmemoryPool.convert(memPool, "memPool")
     if _type(location) is not _CUmemLocation.usual:
-        location = _CUmemLocation.convert(_in.behind(location), "location")
+        location = _CUmemLocation.convert(_calls.behind(location), "location")
     flags = _one_c_uint()
-    if _status := _c.cuMemPoolGetAccess(flags, memPool, _byref(location)):
+    if _status := _c_cuMemPoolGetAccess(flags, memPool, _byref(location)):
         raise _error(_status, "cuMemPoolGetAccess")
     return _kinds["CUmemAccess_flags"].members[flags[0]]
 
@@ -4201,9 +4191,9 @@ def cuMemPoolCreate(poolProps):
     Raises Error, if the call fails.
     """
     if _type(poolProps) is not _CUmemPoolProps.usual:
-        poolProps = _CUmemPoolProps.convert(_in.behind(poolProps), "poolProps")
+        poolProps = _CUmemPoolProps.convert(_calls.behind(poolProps), "poolProps")
     pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuMemPoolCreate(_byref(pool), _byref(poolProps)):
+    if _status := _c_cuMemPoolCreate(_byref(pool), _byref(poolProps)):
         raise _error(_status, "cuMemPoolCreate")
     return pool
 
@@ -4217,7 +4207,7 @@ def cuMemPoolDestroy(pool):
     """
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
-    if _status := _c.cuMemPoolDestroy(pool):
+    if _status := _c_cuMemPoolDestroy(pool):
         raise _error(_status, "cuMemPoolDestroy")
 
 
@@ -4234,9 +4224,9 @@ def cuMemGetDefaultMemPool(location, type):
     if _type(type) is not _CUmemAllocationType.usual:
         type = _CUmemAllocationType.convert(type, "type")
     if _type(location) is not _CUmemLocation.usual:
-        location = _CUmemLocation.convert(_in.behind(location), "location")
+        location = _CUmemLocation.convert(_calls.behind(location), "location")
     pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuMemGetDefaultMemPool(_byref(pool_out), _byref(location), type):
+    if _status := _c_cuMemGetDefaultMemPool(_byref(pool_out), _byref(location), type):
         raise _error(_status, "cuMemGetDefaultMemPool")
     return pool_out
 
@@ -4254,9 +4244,9 @@ def cuMemGetMemPool(location, type):
     if _type(type) is not _CUmemAllocationType.usual:
         type = _CUmemAllocationType.convert(type, "type")
     if _type(location) is not _CUmemLocation.usual:
-        location = _CUmemLocation.convert(_in.behind(location), "location")
+        location = _CUmemLocation.convert(_calls.behind(location), "location")
     pool = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuMemGetMemPool(_byref(pool), _byref(location), type):
+    if _status := _c_cuMemGetMemPool(_byref(pool), _byref(location), type):
         raise _error(_status, "cuMemGetMemPool")
     return pool
 
@@ -4275,8 +4265,8 @@ def cuMemSetMemPool(location, type, pool):
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(location) is not _CUmemLocation.usual:
-        location = _CUmemLocation.convert(_in.behind(location), "location")
-    if _status := _c.cuMemSetMemPool(_byref(location), type, pool):
+        location = _CUmemLocation.convert(_calls.behind(location), "location")
+    if _status := _c_cuMemSetMemPool(_byref(location), type, pool):
         raise _error(_status, "cuMemSetMemPool")
 
 
@@ -4292,13 +4282,13 @@ def cuMemAllocFromPoolAsync(bytesize, pool, hStream):
     Raises Error, if the call fails.
     """
     if _type(bytesize) is not int or bytesize >> 64:
-        bytesize = _in.value(_kinds["size_t"], bytesize, "bytesize")
+        bytesize = _calls.convert(_kinds["size_t"], bytesize, "bytesize")
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     dptr = _one_c_ulonglong()
-    if _status := _c.cuMemAllocFromPoolAsync(dptr, _word(bytesize), pool, hStream):
+    if _status := _c_cuMemAllocFromPoolAsync(dptr, _word(bytesize), pool, hStream):
         raise _error(_status, "cuMemAllocFromPoolAsync")
     return dptr[0]
 
@@ -4324,9 +4314,9 @@ def cuMemPoolExportToShareableHandle(pool, handleType, flags):
     if _type(handleType) is not _CUmemAllocationHandleType.usual:
         handleType = _CUmemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    handle_out_storage = _typed.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cuMemPoolExportToShareableHandle(handle_out_storage.pointer, pool, handleType, _word(flags)):
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    handle_out_storage = _calls.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
+    if _status := _c_cuMemPoolExportToShareableHandle(handle_out_storage.pointer, pool, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolExportToShareableHandle")
     return handle_out_storage.get()
 
@@ -4351,15 +4341,15 @@ def cuMemPoolImportFromShareableHandle(handle, handleType, flags):
     if _type(handleType) is not _CUmemAllocationHandleType.usual:
         handleType = _CUmemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(handle) is int and not handle >> 64:
         handle = _word(handle)
     else:
-        handle, _uses = _memory.take(
-            handle, _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType), "handle", _uses
+        handle, _uses = _calls.take(
+            handle, _calls.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType), "handle", _uses
         )
     pool_out = _null(_CUmemoryPool.usual or _CUmemoryPool.load())
-    if _status := _c.cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
+    if _status := _c_cuMemPoolImportFromShareableHandle(_byref(pool_out), handle, handleType, _word(flags)):
         raise _error(_status, "cuMemPoolImportFromShareableHandle")
     return pool_out
 
@@ -4377,9 +4367,9 @@ def cuMemPoolExportPointer(ptr):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
     shareData_out = (_CUmemPoolPtrExportData.usual or _CUmemPoolPtrExportData.load())()
-    if _status := _c.cuMemPoolExportPointer(_byref(shareData_out), ptr):
+    if _status := _c_cuMemPoolExportPointer(_byref(shareData_out), ptr):
         raise _error(_status, "cuMemPoolExportPointer")
     return shareData_out
 
@@ -4397,9 +4387,9 @@ def cuMemPoolImportPointer(pool, shareData):
     if _type(pool) is not _CUmemoryPool.usual and pool is not None:
         pool = _CUmemoryPool.convert(pool, "pool")
     if _type(shareData) is not _CUmemPoolPtrExportData.usual:
-        shareData = _CUmemPoolPtrExportData.convert(_in.behind(shareData), "shareData")
+        shareData = _CUmemPoolPtrExportData.convert(_calls.behind(shareData), "shareData")
     ptr_out = _one_c_ulonglong()
-    if _status := _c.cuMemPoolImportPointer(ptr_out, pool, _byref(shareData)):
+    if _status := _c_cuMemPoolImportPointer(ptr_out, pool, _byref(shareData)):
         raise _error(_status, "cuMemPoolImportPointer")
     return ptr_out[0]
 
@@ -4414,9 +4404,9 @@ def cuMulticastCreate(prop):
     Raises Error, if the call fails.
     """
     if _type(prop) is not _CUmulticastObjectProp.usual:
-        prop = _CUmulticastObjectProp.convert(_in.behind(prop), "prop")
+        prop = _CUmulticastObjectProp.convert(_calls.behind(prop), "prop")
     mcHandle = _one_c_ulonglong()
-    if _status := _c.cuMulticastCreate(mcHandle, _byref(prop)):
+    if _status := _c_cuMulticastCreate(mcHandle, _byref(prop)):
         raise _error(_status, "cuMulticastCreate")
     return mcHandle[0]
 
@@ -4430,10 +4420,10 @@ def cuMulticastAddDevice(mcHandle, dev):
     Raises Error, if the call fails.
     """
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _status := _c.cuMulticastAddDevice(_word(mcHandle), dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _status := _c_cuMulticastAddDevice(_word(mcHandle), dev):
         raise _error(_status, "cuMulticastAddDevice")
 
 
@@ -4457,18 +4447,18 @@ def cuMulticastBindMem(mcHandle, mcOffset, memHandle, memOffset, size, flags):
     Raises Error, if the call fails.
     """
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(mcOffset) is not int or mcOffset >> 64:
-        mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
+        mcOffset = _calls.convert(_kinds["size_t"], mcOffset, "mcOffset")
     if _type(memHandle) is not int or memHandle >> 64:
-        memHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
+        memHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
     if _type(memOffset) is not int or memOffset >> 64:
-        memOffset = _in.value(_kinds["size_t"], memOffset, "memOffset")
+        memOffset = _calls.convert(_kinds["size_t"], memOffset, "memOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuMulticastBindMem(
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    if _status := _c_cuMulticastBindMem(
         _word(mcHandle), _word(mcOffset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuMulticastBindMem")
@@ -4496,20 +4486,20 @@ def cuMulticastBindMem_v2(mcHandle, dev, mcOffset, memHandle, memOffset, size, f
     Raises Error, if the call fails.
     """
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
-        mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
+        mcOffset = _calls.convert(_kinds["size_t"], mcOffset, "mcOffset")
     if _type(memHandle) is not int or memHandle >> 64:
-        memHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
+        memHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
     if _type(memOffset) is not int or memOffset >> 64:
-        memOffset = _in.value(_kinds["size_t"], memOffset, "memOffset")
+        memOffset = _calls.convert(_kinds["size_t"], memOffset, "memOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuMulticastBindMem_v2(
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    if _status := _c_cuMulticastBindMem_v2(
         _word(mcHandle), dev, _word(mcOffset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuMulticastBindMem_v2")
@@ -4534,18 +4524,18 @@ def cuMulticastBindAddr(mcHandle, mcOffset, memptr, size, flags):
     """
     _uses = ()
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(mcOffset) is not int or mcOffset >> 64:
-        mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
+        mcOffset = _calls.convert(_kinds["size_t"], mcOffset, "mcOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(memptr) is int and not memptr >> 64:
         memptr = _word(memptr)
     else:
-        memptr, _uses = _memory.take(memptr, 0, "memptr", _uses, place="device")
-    if _status := _c.cuMulticastBindAddr(_word(mcHandle), _word(mcOffset), memptr, _word(size), _word(flags)):
+        memptr, _uses = _calls.take(memptr, 0, "memptr", _uses, place="device")
+    if _status := _c_cuMulticastBindAddr(_word(mcHandle), _word(mcOffset), memptr, _word(size), _word(flags)):
         raise _error(_status, "cuMulticastBindAddr")
 
 
@@ -4570,20 +4560,20 @@ def cuMulticastBindAddr_v2(mcHandle, dev, mcOffset, memptr, size, flags):
     """
     _uses = ()
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
-        mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
+        mcOffset = _calls.convert(_kinds["size_t"], mcOffset, "mcOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(memptr) is int and not memptr >> 64:
         memptr = _word(memptr)
     else:
-        memptr, _uses = _memory.take(memptr, 0, "memptr", _uses, place="device")
-    if _status := _c.cuMulticastBindAddr_v2(_word(mcHandle), dev, _word(mcOffset), memptr, _word(size), _word(flags)):
+        memptr, _uses = _calls.take(memptr, 0, "memptr", _uses, place="device")
+    if _status := _c_cuMulticastBindAddr_v2(_word(mcHandle), dev, _word(mcOffset), memptr, _word(size), _word(flags)):
         raise _error(_status, "cuMulticastBindAddr_v2")
 
 
@@ -4598,14 +4588,14 @@ def cuMulticastUnbind(mcHandle, dev, mcOffset, size):
     Raises Error, if the call fails.
     """
     if _type(mcHandle) is not int or mcHandle >> 64:
-        mcHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
+        mcHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], mcHandle, "mcHandle")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(mcOffset) is not int or mcOffset >> 64:
-        mcOffset = _in.value(_kinds["size_t"], mcOffset, "mcOffset")
+        mcOffset = _calls.convert(_kinds["size_t"], mcOffset, "mcOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
-    if _status := _c.cuMulticastUnbind(_word(mcHandle), dev, _word(mcOffset), _word(size)):
+        size = _calls.convert(_kinds["size_t"], size, "size")
+    if _status := _c_cuMulticastUnbind(_word(mcHandle), dev, _word(mcOffset), _word(size)):
         raise _error(_status, "cuMulticastUnbind")
 
 
@@ -4626,9 +4616,9 @@ def cuMulticastGetGranularity(prop, option):
     if _type(option) is not _CUmulticastGranularity_flags.usual:
         option = _CUmulticastGranularity_flags.convert(option, "option")
     if _type(prop) is not _CUmulticastObjectProp.usual:
-        prop = _CUmulticastObjectProp.convert(_in.behind(prop), "prop")
+        prop = _CUmulticastObjectProp.convert(_calls.behind(prop), "prop")
     granularity = _one_c_size_t()
-    if _status := _c.cuMulticastGetGranularity(granularity, _byref(prop), option):
+    if _status := _c_cuMulticastGetGranularity(granularity, _byref(prop), option):
         raise _error(_status, "cuMulticastGetGranularity")
     return granularity[0]
 
@@ -4643,9 +4633,9 @@ def cuDeviceGetFabricClusterUuid(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     uuid = (_CUuuid.usual or _CUuuid.load())()
-    if _status := _c.cuDeviceGetFabricClusterUuid(_byref(uuid), dev):
+    if _status := _c_cuDeviceGetFabricClusterUuid(_byref(uuid), dev):
         raise _error(_status, "cuDeviceGetFabricClusterUuid")
     return uuid
 
@@ -4660,9 +4650,9 @@ def cuDeviceGetCliqueCount(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     count = _one_c_size_t()
-    if _status := _c.cuDeviceGetCliqueCount(count, dev):
+    if _status := _c_cuDeviceGetCliqueCount(count, dev):
         raise _error(_status, "cuDeviceGetCliqueCount")
     return count[0]
 
@@ -4677,12 +4667,12 @@ def cuDeviceGetCliqueInfo(dev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     count = _one_c_size_t(256)
-    cliqueInfo = _out.empty_array(_kinds["CUcliqueInfo"], 256)
-    if _status := _c.cuDeviceGetCliqueInfo(cliqueInfo, count, dev):
+    cliqueInfo = _calls.empty_array(_kinds["CUcliqueInfo"], 256)
+    if _status := _c_cuDeviceGetCliqueInfo(cliqueInfo, count, dev):
         raise _error(_status, "cuDeviceGetCliqueInfo")
-    return _out.items(_kinds["CUcliqueInfo"], cliqueInfo, count[0])
+    return _calls.as_items(_kinds["CUcliqueInfo"], cliqueInfo, count[0])
 
 
 def cuLogicalEndpointIdReserve(count):
@@ -4695,9 +4685,9 @@ def cuLogicalEndpointIdReserve(count):
     Raises Error, if the call fails.
     """
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["cuuint32_t"], count, "count")
+        count = _calls.convert(_kinds["cuuint32_t"], count, "count")
     baseLeId = _one_c_uint32()
-    if _status := _c.cuLogicalEndpointIdReserve(baseLeId, count):
+    if _status := _c_cuLogicalEndpointIdReserve(baseLeId, count):
         raise _error(_status, "cuLogicalEndpointIdReserve")
     return baseLeId[0]
 
@@ -4711,10 +4701,10 @@ def cuLogicalEndpointIdRelease(baseLeId, count):
     Raises Error, if the call fails.
     """
     if _type(baseLeId) is not int or baseLeId >> 32:
-        baseLeId = _in.value(_kinds["CUlogicalEndpointId"], baseLeId, "baseLeId")
+        baseLeId = _calls.convert(_kinds["CUlogicalEndpointId"], baseLeId, "baseLeId")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["cuuint32_t"], count, "count")
-    if _status := _c.cuLogicalEndpointIdRelease(baseLeId, count):
+        count = _calls.convert(_kinds["cuuint32_t"], count, "count")
+    if _status := _c_cuLogicalEndpointIdRelease(baseLeId, count):
         raise _error(_status, "cuLogicalEndpointIdRelease")
 
 
@@ -4727,10 +4717,10 @@ def cuLogicalEndpointCreate(leId, prop):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(prop) is not _CUlogicalEndpointProp.usual:
-        prop = _CUlogicalEndpointProp.convert(_in.behind(prop), "prop")
-    if _status := _c.cuLogicalEndpointCreate(leId, _byref(prop)):
+        prop = _CUlogicalEndpointProp.convert(_calls.behind(prop), "prop")
+    if _status := _c_cuLogicalEndpointCreate(leId, _byref(prop)):
         raise _error(_status, "cuLogicalEndpointCreate")
 
 
@@ -4743,10 +4733,10 @@ def cuLogicalEndpointAddDevice(leId, dev):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
-    if _status := _c.cuLogicalEndpointAddDevice(leId, dev):
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
+    if _status := _c_cuLogicalEndpointAddDevice(leId, dev):
         raise _error(_status, "cuLogicalEndpointAddDevice")
 
 
@@ -4758,8 +4748,8 @@ def cuLogicalEndpointDestroy(leId):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
-    if _status := _c.cuLogicalEndpointDestroy(leId):
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
+    if _status := _c_cuLogicalEndpointDestroy(leId):
         raise _error(_status, "cuLogicalEndpointDestroy")
 
 
@@ -4784,20 +4774,20 @@ def cuLogicalEndpointBindAddr(leId, dev, offset, ptr, size, flags):
     """
     _uses = ()
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
+        offset = _calls.convert(_kinds["cuuint64_t"], offset, "offset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["cuuint64_t"], size, "size")
+        size = _calls.convert(_kinds["cuuint64_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
-    if _status := _c.cuLogicalEndpointBindAddr(leId, dev, _word(offset), ptr, _word(size), _word(flags)):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
+    if _status := _c_cuLogicalEndpointBindAddr(leId, dev, _word(offset), ptr, _word(size), _word(flags)):
         raise _error(_status, "cuLogicalEndpointBindAddr")
 
 
@@ -4823,20 +4813,20 @@ def cuLogicalEndpointBindMem(leId, dev, offset, memHandle, memOffset, size, flag
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
+        offset = _calls.convert(_kinds["cuuint64_t"], offset, "offset")
     if _type(memHandle) is not int or memHandle >> 64:
-        memHandle = _in.value(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
+        memHandle = _calls.convert(_kinds["CUmemGenericAllocationHandle"], memHandle, "memHandle")
     if _type(memOffset) is not int or memOffset >> 64:
-        memOffset = _in.value(_kinds["cuuint64_t"], memOffset, "memOffset")
+        memOffset = _calls.convert(_kinds["cuuint64_t"], memOffset, "memOffset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["cuuint64_t"], size, "size")
+        size = _calls.convert(_kinds["cuuint64_t"], size, "size")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    if _status := _c.cuLogicalEndpointBindMem(
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    if _status := _c_cuLogicalEndpointBindMem(
         leId, dev, _word(offset), _word(memHandle), _word(memOffset), _word(size), _word(flags)
     ):
         raise _error(_status, "cuLogicalEndpointBindMem")
@@ -4853,14 +4843,14 @@ def cuLogicalEndpointUnbind(leId, dev, offset, size):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["cuuint64_t"], offset, "offset")
+        offset = _calls.convert(_kinds["cuuint64_t"], offset, "offset")
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["cuuint64_t"], size, "size")
-    if _status := _c.cuLogicalEndpointUnbind(leId, dev, _word(offset), _word(size)):
+        size = _calls.convert(_kinds["cuuint64_t"], size, "size")
+    if _status := _c_cuLogicalEndpointUnbind(leId, dev, _word(offset), _word(size)):
         raise _error(_status, "cuLogicalEndpointUnbind")
 
 
@@ -4879,11 +4869,11 @@ def cuLogicalEndpointExport(leId, handleType):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(handleType) is not _CUlogicalEndpointIpcHandleType.usual:
         handleType = _CUlogicalEndpointIpcHandleType.convert(handleType, "handleType")
-    handle_storage = _typed.Value(_kinds, _ENDPOINT_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cuLogicalEndpointExport(handle_storage.pointer, leId, handleType):
+    handle_storage = _calls.Value(_kinds, _ENDPOINT_HANDLE_ATTRIBUTES, handleType)
+    if _status := _c_cuLogicalEndpointExport(handle_storage.pointer, leId, handleType):
         raise _error(_status, "cuLogicalEndpointExport")
     return handle_storage.get()
 
@@ -4902,11 +4892,11 @@ def cuLogicalEndpointImport(leId, handle, handleType):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(handleType) is not _CUlogicalEndpointIpcHandleType.usual:
         handleType = _CUlogicalEndpointIpcHandleType.convert(handleType, "handleType")
-    handle_storage = _typed.Value(_kinds, _ENDPOINT_HANDLE_ATTRIBUTES, handleType).set(handle, "handle")
-    if _status := _c.cuLogicalEndpointImport(leId, handle_storage.pointer, handleType):
+    handle_storage = _calls.Value(_kinds, _ENDPOINT_HANDLE_ATTRIBUTES, handleType).set(handle, "handle")
+    if _status := _c_cuLogicalEndpointImport(leId, handle_storage.pointer, handleType):
         raise _error(_status, "cuLogicalEndpointImport")
 
 
@@ -4925,10 +4915,10 @@ def cuLogicalEndpointGetLimits(prop):
     Raises Error, if the call fails.
     """
     if _type(prop) is not _CUlogicalEndpointProp.usual:
-        prop = _CUlogicalEndpointProp.convert(_in.behind(prop), "prop")
+        prop = _CUlogicalEndpointProp.convert(_calls.behind(prop), "prop")
     bindAlignment = _one_c_uint64()
     maxSize = _one_c_uint64()
-    if _status := _c.cuLogicalEndpointGetLimits(bindAlignment, maxSize, _byref(prop)):
+    if _status := _c_cuLogicalEndpointGetLimits(bindAlignment, maxSize, _byref(prop)):
         raise _error(_status, "cuLogicalEndpointGetLimits")
     return (bindAlignment[0], maxSize[0])
 
@@ -4944,11 +4934,11 @@ def cuLogicalEndpointQuery(leId, count):
     Raises Error, if the call fails.
     """
     if _type(leId) is not int or leId >> 32:
-        leId = _in.value(_kinds["CUlogicalEndpointId"], leId, "leId")
+        leId = _calls.convert(_kinds["CUlogicalEndpointId"], leId, "leId")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["cuuint32_t"], count, "count")
+        count = _calls.convert(_kinds["cuuint32_t"], count, "count")
     queryStatus = _one_c_int()
-    if _status := _c.cuLogicalEndpointQuery(leId, count, queryStatus):
+    if _status := _c_cuLogicalEndpointQuery(leId, count, queryStatus):
         raise _error(_status, "cuLogicalEndpointQuery")
     return queryStatus[0]
 
@@ -4970,18 +4960,20 @@ def cuFabricCpyBatchAsync(opList, flags, hStream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numOps = _in.length(opList, "opList")
+    numOps = _calls.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    opList_array = _in.array(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True)
-    _uses += _memory.used_by_items(opList, opList_array, "opList")
-    _call = _c.cuFabricCpyBatchAsync
+    opList_array = _calls.array(
+        _kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, numOps, "opList", mutable=True, written=True
+    )
+    _uses += _calls.used_by_items(opList, opList_array, "opList")
+    _call = _c_cuFabricCpyBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=3)
+        _call = _calls.on_stream(_call, _uses, hStream, position=3)
     _status = _call(_word(numOps), opList_array, _word(flags), hStream)
-    _in.copy_back(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, opList_array)
+    _calls.copy_back(_kinds["CUDA_FABRIC_COPY_BATCH_OP"], opList, opList_array)
     if _status:
         raise _error(_status, "cuFabricCpyBatchAsync")
 
@@ -5002,9 +4994,9 @@ def cuPointerGetAttribute(attribute, ptr):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    data_storage = _typed.Value(_kinds, _POINTER_ATTRIBUTES, attribute)
-    if _status := _c.cuPointerGetAttribute(data_storage.pointer, attribute, ptr):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
+    data_storage = _calls.Value(_kinds, _POINTER_ATTRIBUTES, attribute)
+    if _status := _c_cuPointerGetAttribute(data_storage.pointer, attribute, ptr):
         raise _error(_status, "cuPointerGetAttribute")
     return data_storage.get()
 
@@ -5030,20 +5022,20 @@ def cuMemPrefetchAsync(devPtr, count, location, flags, hStream):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(location) is not _CUmemLocation.usual:
         location = _CUmemLocation.convert(location, "location")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, later=True)
-    _call = _c.cuMemPrefetchAsync_v2
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses, later=True)
+    _call = _c_cuMemPrefetchAsync_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=4)
+        _call = _calls.on_stream(_call, _uses, hStream, position=4)
     if _status := _call(devPtr, _word(count), _CUmemLocation.usual.from_param(location), flags, hStream):
         raise _error(_status, "cuMemPrefetchAsync")
 
@@ -5060,7 +5052,7 @@ def cuMemAdvise(devPtr, count, advice, location):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(advice) is not _CUmem_advise.usual:
         advice = _CUmem_advise.convert(advice, "advice")
     if _type(location) is not _CUmemLocation.usual:
@@ -5068,8 +5060,8 @@ def cuMemAdvise(devPtr, count, advice, location):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses)
-    if _status := _c.cuMemAdvise_v2(devPtr, _word(count), advice, _CUmemLocation.usual.from_param(location)):
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses)
+    if _status := _c_cuMemAdvise_v2(devPtr, _word(count), advice, _CUmemLocation.usual.from_param(location)):
         raise _error(_status, "cuMemAdvise")
 
 
@@ -5097,24 +5089,24 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
-    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
+    count = _calls.length(dptrs, "dptrs")
+    numPrefetchLocs = _calls.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    prefetchLocs_array = _in.array(
+    dptrs_array = _calls.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    prefetchLocs_array = _calls.array(
         _kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
-    prefetchLocIdxs_array = _in.array(
+    prefetchLocIdxs_array = _calls.array(
         _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _call = _c.cuMemPrefetchBatchAsync
+    _call = _c_cuMemPrefetchBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=7)
+        _call = _calls.on_stream(_call, _uses, hStream, position=7)
     _status = _call(
         dptrs_array,
         sizes_array,
@@ -5125,7 +5117,7 @@ def cuMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags, 
         _word(flags),
         hStream,
     )
-    _in.copy_back(_kinds["CUmemLocation"], prefetchLocs, prefetchLocs_array)
+    _calls.copy_back(_kinds["CUmemLocation"], prefetchLocs, prefetchLocs_array)
     if _status:
         raise _error(_status, "cuMemPrefetchBatchAsync")
 
@@ -5149,17 +5141,17 @@ def cuMemDiscardBatchAsync(dptrs, sizes, flags, hStream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
+    count = _calls.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    _call = _c.cuMemDiscardBatchAsync
+    dptrs_array = _calls.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    _call = _c_cuMemDiscardBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=4)
+        _call = _calls.on_stream(_call, _uses, hStream, position=4)
     if _status := _call(dptrs_array, sizes_array, _word(count), _word(flags), hStream):
         raise _error(_status, "cuMemDiscardBatchAsync")
 
@@ -5188,24 +5180,24 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
-    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
+    count = _calls.length(dptrs, "dptrs")
+    numPrefetchLocs = _calls.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    dptrs_array = _in.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    prefetchLocs_array = _in.array(
+    dptrs_array = _calls.array(_kinds["CUdeviceptr"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    prefetchLocs_array = _calls.array(
         _kinds["CUmemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
-    prefetchLocIdxs_array = _in.array(
+    prefetchLocIdxs_array = _calls.array(
         _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _call = _c.cuMemDiscardAndPrefetchBatchAsync
+    _call = _c_cuMemDiscardAndPrefetchBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=7)
+        _call = _calls.on_stream(_call, _uses, hStream, position=7)
     _status = _call(
         dptrs_array,
         sizes_array,
@@ -5216,7 +5208,7 @@ def cuMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdx
         _word(flags),
         hStream,
     )
-    _in.copy_back(_kinds["CUmemLocation"], prefetchLocs, prefetchLocs_array)
+    _calls.copy_back(_kinds["CUmemLocation"], prefetchLocs, prefetchLocs_array)
     if _status:
         raise _error(_status, "cuMemDiscardAndPrefetchBatchAsync")
 
@@ -5241,27 +5233,27 @@ def cuMemGetLocationInfo(ptr, size, summaryGranularity, samplingGranularity):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(summaryGranularity) is not int or summaryGranularity >> 64:
-        summaryGranularity = _in.value(_kinds["size_t"], summaryGranularity, "summaryGranularity")
+        summaryGranularity = _calls.convert(_kinds["size_t"], summaryGranularity, "summaryGranularity")
     if _type(samplingGranularity) is not int or samplingGranularity >> 64:
-        samplingGranularity = _in.value(_kinds["size_t"], samplingGranularity, "samplingGranularity")
+        samplingGranularity = _calls.convert(_kinds["size_t"], samplingGranularity, "samplingGranularity")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, size, "ptr", _uses)
-    location_out = _out.empty_array(
+        ptr, _uses = _calls.take(ptr, size, "ptr", _uses)
+    location_out = _calls.empty_array(
         _kinds["CUmemLocation"],
-        (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
+        (size + summaryGranularity - 1) // _calls.divisor(summaryGranularity, "summaryGranularity"),
     )
-    if _status := _c.cuMemGetLocationInfo(
+    if _status := _c_cuMemGetLocationInfo(
         ptr, _word(size), _word(summaryGranularity), _word(samplingGranularity), location_out
     ):
         raise _error(_status, "cuMemGetLocationInfo")
-    return _out.items(
+    return _calls.as_items(
         _kinds["CUmemLocation"],
         location_out,
-        (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
+        (size + summaryGranularity - 1) // _calls.divisor(summaryGranularity, "summaryGranularity"),
     )
 
 
@@ -5285,17 +5277,17 @@ def cuMemRangeGetAttribute(dataSize, attribute, devPtr, count):
     """
     _uses = ()
     if _type(dataSize) is not int or dataSize >> 64:
-        dataSize = _in.value(_kinds["size_t"], dataSize, "dataSize")
+        dataSize = _calls.convert(_kinds["size_t"], dataSize, "dataSize")
     if _type(attribute) is not _CUmem_range_attribute.usual:
         attribute = _CUmem_range_attribute.convert(attribute, "attribute")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
-    data_storage = _typed.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
-    if _status := _c.cuMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses)
+    data_storage = _calls.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
+    if _status := _c_cuMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
         raise _error(_status, "cuMemRangeGetAttribute")
     return data_storage.get()
 
@@ -5320,17 +5312,19 @@ def cuMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numAttributes = _in.length(dataSizes, "dataSizes")
+    numAttributes = _calls.length(dataSizes, "dataSizes")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
-    dataSizes_array = _in.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes", mutable=True)
-    attributes_array = _in.array(_kinds["CUmem_range_attribute"], attributes, numAttributes, "attributes", mutable=True)
+        count = _calls.convert(_kinds["size_t"], count, "count")
+    dataSizes_array = _calls.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes", mutable=True)
+    attributes_array = _calls.array(
+        _kinds["CUmem_range_attribute"], attributes, numAttributes, "attributes", mutable=True
+    )
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
-    data = _typed.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
-    if _status := _c.cuMemRangeGetAttributes(
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses)
+    data = _calls.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
+    if _status := _c_cuMemRangeGetAttributes(
         data.pointer, dataSizes_array, attributes_array, _word(numAttributes), devPtr, _word(count)
     ):
         raise _error(_status, "cuMemRangeGetAttributes")
@@ -5352,9 +5346,9 @@ def cuPointerSetAttribute(value, attribute, ptr):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    value_storage = _typed.Value(_kinds, _POINTER_ATTRIBUTES, attribute).set(value, "value")
-    if _status := _c.cuPointerSetAttribute(value_storage.pointer, attribute, ptr):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
+    value_storage = _calls.Value(_kinds, _POINTER_ATTRIBUTES, attribute).set(value, "value")
+    if _status := _c_cuPointerSetAttribute(value_storage.pointer, attribute, ptr):
         raise _error(_status, "cuPointerSetAttribute")
 
 
@@ -5374,16 +5368,18 @@ def cuPointerGetAttributes(attributes, ptr):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numAttributes = _in.length(attributes, "attributes")
+    numAttributes = _calls.length(attributes, "attributes")
     if numAttributes >> 31:
-        numAttributes = _in.value(_kinds["unsigned int"], numAttributes, "numAttributes")
-    attributes_array = _in.array(_kinds["CUpointer_attribute"], attributes, numAttributes, "attributes", mutable=True)
+        numAttributes = _calls.convert(_kinds["unsigned int"], numAttributes, "numAttributes")
+    attributes_array = _calls.array(
+        _kinds["CUpointer_attribute"], attributes, numAttributes, "attributes", mutable=True
+    )
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    data = _typed.Values(_kinds, _POINTER_ATTRIBUTES, attributes)
-    if _status := _c.cuPointerGetAttributes(numAttributes, attributes_array, data.pointer, ptr):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
+    data = _calls.Values(_kinds, _POINTER_ATTRIBUTES, attributes)
+    if _status := _c_cuPointerGetAttributes(numAttributes, attributes_array, data.pointer, ptr):
         raise _error(_status, "cuPointerGetAttributes")
     return data.get()
 
@@ -5398,9 +5394,9 @@ def cuStreamCreate(Flags):
     Raises Error, if the call fails.
     """
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     phStream = _null(_CUstream.usual or _CUstream.load())
-    if _status := _c.cuStreamCreate(_byref(phStream), Flags):
+    if _status := _c_cuStreamCreate(_byref(phStream), Flags):
         raise _error(_status, "cuStreamCreate")
     return phStream
 
@@ -5416,11 +5412,11 @@ def cuStreamCreateWithPriority(flags, priority):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
-        priority = _in.value(_kinds["int"], priority, "priority")
+        priority = _calls.convert(_kinds["int"], priority, "priority")
     phStream = _null(_CUstream.usual or _CUstream.load())
-    if _status := _c.cuStreamCreateWithPriority(_byref(phStream), flags, priority):
+    if _status := _c_cuStreamCreateWithPriority(_byref(phStream), flags, priority):
         raise _error(_status, "cuStreamCreateWithPriority")
     return phStream
 
@@ -5440,13 +5436,13 @@ def cuStreamBeginCaptureToCig(hStream, streamCigCaptureParams):
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(streamCigCaptureParams) is not _CUstreamCigCaptureParams.usual:
         streamCigCaptureParams = _CUstreamCigCaptureParams.convert(
-            _in.behind(streamCigCaptureParams), "streamCigCaptureParams"
+            _calls.behind(streamCigCaptureParams), "streamCigCaptureParams"
         )
     if streamCigCaptureParams._objects or streamCigCaptureParams._b_base_ is not None:
-        _uses += _memory.used_by(streamCigCaptureParams)
-    _call = _c.cuStreamBeginCaptureToCig
+        _uses += _calls.used_by(streamCigCaptureParams)
+    _call = _c_cuStreamBeginCaptureToCig
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, _byref(streamCigCaptureParams)):
         raise _error(_status, "cuStreamBeginCaptureToCig")
 
@@ -5460,7 +5456,7 @@ def cuStreamEndCaptureToCig(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuStreamEndCaptureToCig(hStream):
+    if _status := _c_cuStreamEndCaptureToCig(hStream):
         raise _error(_status, "cuStreamEndCaptureToCig")
 
 
@@ -5476,7 +5472,7 @@ def cuStreamGetPriority(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     priority = _one_c_int()
-    if _status := _c.cuStreamGetPriority(hStream, priority):
+    if _status := _c_cuStreamGetPriority(hStream, priority):
         raise _error(_status, "cuStreamGetPriority")
     return priority[0]
 
@@ -5493,7 +5489,7 @@ def cuStreamGetDevice(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     device = _one_c_int()
-    if _status := _c.cuStreamGetDevice(hStream, device):
+    if _status := _c_cuStreamGetDevice(hStream, device):
         raise _error(_status, "cuStreamGetDevice")
     return device[0]
 
@@ -5510,7 +5506,7 @@ def cuStreamGetFlags(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     flags = _one_c_uint()
-    if _status := _c.cuStreamGetFlags(hStream, flags):
+    if _status := _c_cuStreamGetFlags(hStream, flags):
         raise _error(_status, "cuStreamGetFlags")
     return flags[0]
 
@@ -5527,7 +5523,7 @@ def cuStreamGetId(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     streamId = _one_c_ulonglong()
-    if _status := _c.cuStreamGetId(hStream, streamId):
+    if _status := _c_cuStreamGetId(hStream, streamId):
         raise _error(_status, "cuStreamGetId")
     return streamId[0]
 
@@ -5544,7 +5540,7 @@ def cuStreamGetCtx(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     pctx = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuStreamGetCtx(hStream, _byref(pctx)):
+    if _status := _c_cuStreamGetCtx(hStream, _byref(pctx)):
         raise _error(_status, "cuStreamGetCtx")
     return pctx
 
@@ -5563,7 +5559,7 @@ def cuStreamGetCtx_v2(hStream):
         hStream = _CUstream.convert(hStream, "hStream")
     pCtx = _null(_CUcontext.usual or _CUcontext.load())
     pGreenCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
-    if _status := _c.cuStreamGetCtx_v2(hStream, _byref(pCtx), _byref(pGreenCtx)):
+    if _status := _c_cuStreamGetCtx_v2(hStream, _byref(pCtx), _byref(pGreenCtx)):
         raise _error(_status, "cuStreamGetCtx_v2")
     return (pCtx, pGreenCtx)
 
@@ -5582,8 +5578,8 @@ def cuStreamWaitEvent(hStream, hEvent, Flags):
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuStreamWaitEvent(hStream, hEvent, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuStreamWaitEvent(hStream, hEvent, Flags):
         raise _error(_status, "cuStreamWaitEvent")
 
 
@@ -5603,14 +5599,12 @@ def cuStreamAddCallback(hStream, callback, userData, flags):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    callback = _callbacks.Registration(
-        _kinds["CUstreamCallback"], callback, userData, 2, True, "callback", on_stream=True
-    )
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    callback = _calls.Registration(_kinds["CUstreamCallback"], callback, userData, 2, True, "callback", on_stream=True)
     _uses += callback.uses
-    _call = _c.cuStreamAddCallback
+    _call = _c_cuStreamAddCallback
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, callback.function, callback.user, flags):
         raise _error(_status, "cuStreamAddCallback")
     callback.keep()
@@ -5628,7 +5622,7 @@ def cuStreamBeginCapture(hStream, mode):
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(mode) is not _CUstreamCaptureMode.usual:
         mode = _CUstreamCaptureMode.convert(mode, "mode")
-    if _status := _c.cuStreamBeginCapture_v2(hStream, mode):
+    if _status := _c_cuStreamBeginCapture_v2(hStream, mode):
         raise _error(_status, "cuStreamBeginCapture")
 
 
@@ -5657,12 +5651,12 @@ def cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc=None, user
         mode = _CUstreamCaptureMode.convert(mode, "mode")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    callbackFunc = _callbacks.Registration(
+    callbackFunc = _calls.Registration(
         _kinds["CUgraphRecaptureCallback"], callbackFunc, userData, 0, False, "callbackFunc", optional=True
     )
-    if _status := _c.cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc.function, callbackFunc.user):
+    if _status := _c_cuStreamBeginRecaptureToGraph(hStream, mode, hGraph, callbackFunc.function, callbackFunc.user):
         raise _error(_status, "cuStreamBeginRecaptureToGraph")
-    _keep.hold("CUstream_st", hStream, callbackFunc, slot="callbackFunc")
+    _calls.hold("CUstream_st", hStream, callbackFunc, slot="callbackFunc")
 
 
 def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, mode):
@@ -5683,7 +5677,7 @@ def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, m
         mode: a CUstreamCaptureMode, or its value.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
@@ -5691,14 +5685,16 @@ def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, m
     if _type(mode) is not _CUstreamCaptureMode.usual:
         mode = _CUstreamCaptureMode.convert(mode, "mode")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
-    if _status := _c.cuStreamBeginCaptureToGraph(
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
+    if _status := _c_cuStreamBeginCaptureToGraph(
         hStream, hGraph, dependencies_array, dependencyData_array, _word(numDependencies), mode
     ):
         raise _error(_status, "cuStreamBeginCaptureToGraph")
@@ -5713,10 +5709,10 @@ def cuThreadExchangeStreamCaptureMode(mode):
         mode: its value after the call.
     Raises Error, if the call fails.
     """
-    mode = _in.boxed(_kinds["CUstreamCaptureMode"], mode, "mode")
-    if _status := _c.cuThreadExchangeStreamCaptureMode(mode):
+    mode = _calls.boxed(_kinds["CUstreamCaptureMode"], mode, "mode")
+    if _status := _c_cuThreadExchangeStreamCaptureMode(mode):
         raise _error(_status, "cuThreadExchangeStreamCaptureMode")
-    return _out.items(_kinds["CUstreamCaptureMode"], mode, 1)[0]
+    return _calls.as_items(_kinds["CUstreamCaptureMode"], mode, 1)[0]
 
 
 def cuStreamEndCapture(hStream):
@@ -5731,11 +5727,11 @@ def cuStreamEndCapture(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     phGraph = _null(_CUgraph.usual or _CUgraph.load())
-    hStream_held = _keep.HELD and _keep.held_for("CUstream_st", hStream)
-    if _status := _c.cuStreamEndCapture(hStream, _byref(phGraph)):
+    hStream_held = _calls.HELD and _calls.held_for("CUstream_st", hStream)
+    if _status := _c_cuStreamEndCapture(hStream, _byref(phGraph)):
         raise _error(_status, "cuStreamEndCapture")
     if hStream_held:
-        _keep.release(hStream_held)
+        _calls.release(hStream_held)
     return phGraph
 
 
@@ -5751,7 +5747,7 @@ def cuStreamIsCapturing(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     captureStatus = _one_c_uint()
-    if _status := _c.cuStreamIsCapturing(hStream, captureStatus):
+    if _status := _c_cuStreamIsCapturing(hStream, captureStatus):
         raise _error(_status, "cuStreamIsCapturing")
     return _kinds["CUstreamCaptureStatus"].members[captureStatus[0]]
 
@@ -5785,7 +5781,7 @@ def cuStreamGetCaptureInfo(hStream):
     numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
-    if _status := _c.cuStreamGetCaptureInfo_v3(
+    if _status := _c_cuStreamGetCaptureInfo_v3(
         hStream, captureStatus_out, id_out, _byref(graph_out), dependencies_out, edgeData_out, numDependencies_out
     ):
         raise _error(_status, "cuStreamGetCaptureInfo")
@@ -5793,8 +5789,8 @@ def cuStreamGetCaptureInfo(hStream):
         _kinds["CUstreamCaptureStatus"].members[captureStatus_out[0]],
         id_out[0],
         graph_out,
-        _out.borrowed(_kinds["CUgraphNode"], dependencies_out[0], numDependencies_out[0]),
-        _out.borrowed(_kinds["CUgraphEdgeData"], edgeData_out[0], numDependencies_out[0]),
+        _calls.borrowed(_kinds["CUgraphNode"], dependencies_out[0], numDependencies_out[0]),
+        _calls.borrowed(_kinds["CUgraphEdgeData"], edgeData_out[0], numDependencies_out[0]),
     )
 
 
@@ -5814,20 +5810,22 @@ def cuStreamUpdateCaptureDependencies(hStream, dependencies, dependencyData, fla
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
-    if _status := _c.cuStreamUpdateCaptureDependencies_v2(
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
+    if _status := _c_cuStreamUpdateCaptureDependencies_v2(
         hStream, dependencies_array, dependencyData_array, _word(numDependencies), flags
     ):
         raise _error(_status, "cuStreamUpdateCaptureDependencies")
@@ -5849,16 +5847,16 @@ def cuStreamAttachMemAsync(hStream, dptr, length, flags):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(length) is not int or length >> 64:
-        length = _in.value(_kinds["size_t"], length, "length")
+        length = _calls.convert(_kinds["size_t"], length, "length")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, length, "dptr", _uses, later=True)
-    _call = _c.cuStreamAttachMemAsync
+        dptr, _uses = _calls.take(dptr, length, "dptr", _uses, later=True)
+    _call = _c_cuStreamAttachMemAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, dptr, _word(length), flags):
         raise _error(_status, "cuStreamAttachMemAsync")
 
@@ -5874,11 +5872,11 @@ def cuStreamQuery(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    _status = _c.cuStreamQuery(hStream)
+    _status = _c_cuStreamQuery(hStream)
     if _status and _status != 600:
         raise _error(_status, "cuStreamQuery")
-    if _pending.HOLDING:
-        _pending.release_finished(hStream)
+    if _calls.HOLDING:
+        _calls.release_finished(hStream)
     return not _status
 
 
@@ -5891,10 +5889,10 @@ def cuStreamSynchronize(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuStreamSynchronize(hStream):
+    if _status := _c_cuStreamSynchronize(hStream):
         raise _error(_status, "cuStreamSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished(hStream)
+    if _calls.HOLDING:
+        _calls.release_finished(hStream)
 
 
 def cuStreamDestroy(hStream):
@@ -5906,7 +5904,7 @@ def cuStreamDestroy(hStream):
     """
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuStreamDestroy_v2(hStream):
+    if _status := _c_cuStreamDestroy_v2(hStream):
         raise _error(_status, "cuStreamDestroy")
 
 
@@ -5922,7 +5920,7 @@ def cuStreamCopyAttributes(dst, src):
         dst = _CUstream.convert(dst, "dst")
     if _type(src) is not _CUstream.usual and src is not None:
         src = _CUstream.convert(src, "src")
-    if _status := _c.cuStreamCopyAttributes(dst, src):
+    if _status := _c_cuStreamCopyAttributes(dst, src):
         raise _error(_status, "cuStreamCopyAttributes")
 
 
@@ -5941,7 +5939,7 @@ def cuStreamGetAttribute(hStream, attr):
     if _type(attr) is not _CUstreamAttrID.usual:
         attr = _CUstreamAttrID.convert(attr, "attr")
     value_out = (_CUstreamAttrValue.usual or _CUstreamAttrValue.load())()
-    if _status := _c.cuStreamGetAttribute(hStream, attr, _byref(value_out)):
+    if _status := _c_cuStreamGetAttribute(hStream, attr, _byref(value_out)):
         raise _error(_status, "cuStreamGetAttribute")
     return value_out
 
@@ -5963,12 +5961,12 @@ def cuStreamSetAttribute(hStream, attr, value):
     if _type(attr) is not _CUstreamAttrID.usual:
         attr = _CUstreamAttrID.convert(attr, "attr")
     if _type(value) is not _CUstreamAttrValue.usual:
-        value = _CUstreamAttrValue.convert(_in.behind(value), "value")
+        value = _CUstreamAttrValue.convert(_calls.behind(value), "value")
     if value._objects or value._b_base_ is not None:
-        _uses += _memory.used_by(value)
-    _call = _c.cuStreamSetAttribute
+        _uses += _calls.used_by(value)
+    _call = _c_cuStreamSetAttribute
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, attr, _byref(value)):
         raise _error(_status, "cuStreamSetAttribute")
 
@@ -5983,9 +5981,9 @@ def cuEventCreate(Flags):
     Raises Error, if the call fails.
     """
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
     phEvent = _null(_CUevent.usual or _CUevent.load())
-    if _status := _c.cuEventCreate(_byref(phEvent), Flags):
+    if _status := _c_cuEventCreate(_byref(phEvent), Flags):
         raise _error(_status, "cuEventCreate")
     return phEvent
 
@@ -6002,7 +6000,7 @@ def cuEventRecord(hEvent, hStream):
         hEvent = _CUevent.convert(hEvent, "hEvent")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuEventRecord(hEvent, hStream):
+    if _status := _c_cuEventRecord(hEvent, hStream):
         raise _error(_status, "cuEventRecord")
 
 
@@ -6020,8 +6018,8 @@ def cuEventRecordWithFlags(hEvent, hStream, flags):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuEventRecordWithFlags(hEvent, hStream, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cuEventRecordWithFlags(hEvent, hStream, flags):
         raise _error(_status, "cuEventRecordWithFlags")
 
 
@@ -6036,11 +6034,11 @@ def cuEventQuery(hEvent):
     """
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    _status = _c.cuEventQuery(hEvent)
+    _status = _c_cuEventQuery(hEvent)
     if _status and _status != 600:
         raise _error(_status, "cuEventQuery")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
     return not _status
 
 
@@ -6053,10 +6051,10 @@ def cuEventSynchronize(hEvent):
     """
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuEventSynchronize(hEvent):
+    if _status := _c_cuEventSynchronize(hEvent):
         raise _error(_status, "cuEventSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cuEventDestroy(hEvent):
@@ -6068,7 +6066,7 @@ def cuEventDestroy(hEvent):
     """
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuEventDestroy_v2(hEvent):
+    if _status := _c_cuEventDestroy_v2(hEvent):
         raise _error(_status, "cuEventDestroy")
 
 
@@ -6087,7 +6085,7 @@ def cuEventElapsedTime(hStart, hEnd):
     if _type(hEnd) is not _CUevent.usual and hEnd is not None:
         hEnd = _CUevent.convert(hEnd, "hEnd")
     pMilliseconds = _one_c_float()
-    if _status := _c.cuEventElapsedTime_v2(pMilliseconds, hStart, hEnd):
+    if _status := _c_cuEventElapsedTime_v2(pMilliseconds, hStart, hEnd):
         raise _error(_status, "cuEventElapsedTime")
     return pMilliseconds[0]
 
@@ -6105,9 +6103,9 @@ def cuImportExternalMemory(memHandleDesc):
     Raises Error, if the call fails.
     """
     if _type(memHandleDesc) is not _CUDA_EXTERNAL_MEMORY_HANDLE_DESC.usual:
-        memHandleDesc = _CUDA_EXTERNAL_MEMORY_HANDLE_DESC.convert(_in.behind(memHandleDesc), "memHandleDesc")
+        memHandleDesc = _CUDA_EXTERNAL_MEMORY_HANDLE_DESC.convert(_calls.behind(memHandleDesc), "memHandleDesc")
     extMem_out = _null(_CUexternalMemory.usual or _CUexternalMemory.load())
-    if _status := _c.cuImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
+    if _status := _c_cuImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
         raise _error(_status, "cuImportExternalMemory")
     return extMem_out
 
@@ -6129,9 +6127,9 @@ def cuExternalMemoryGetMappedBuffer(extMem, bufferDesc):
     if _type(extMem) is not _CUexternalMemory.usual and extMem is not None:
         extMem = _CUexternalMemory.convert(extMem, "extMem")
     if _type(bufferDesc) is not _CUDA_EXTERNAL_MEMORY_BUFFER_DESC.usual:
-        bufferDesc = _CUDA_EXTERNAL_MEMORY_BUFFER_DESC.convert(_in.behind(bufferDesc), "bufferDesc")
+        bufferDesc = _CUDA_EXTERNAL_MEMORY_BUFFER_DESC.convert(_calls.behind(bufferDesc), "bufferDesc")
     devPtr = _one_c_ulonglong()
-    if _status := _c.cuExternalMemoryGetMappedBuffer(devPtr, extMem, _byref(bufferDesc)):
+    if _status := _c_cuExternalMemoryGetMappedBuffer(devPtr, extMem, _byref(bufferDesc)):
         raise _error(_status, "cuExternalMemoryGetMappedBuffer")
     return devPtr[0]
 
@@ -6153,9 +6151,9 @@ def cuExternalMemoryGetMappedMipmappedArray(extMem, mipmapDesc):
     if _type(extMem) is not _CUexternalMemory.usual and extMem is not None:
         extMem = _CUexternalMemory.convert(extMem, "extMem")
     if _type(mipmapDesc) is not _CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC.usual:
-        mipmapDesc = _CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC.convert(_in.behind(mipmapDesc), "mipmapDesc")
+        mipmapDesc = _CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC.convert(_calls.behind(mipmapDesc), "mipmapDesc")
     mipmap = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
-    if _status := _c.cuExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
+    if _status := _c_cuExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
         raise _error(_status, "cuExternalMemoryGetMappedMipmappedArray")
     return mipmap
 
@@ -6169,7 +6167,7 @@ def cuDestroyExternalMemory(extMem):
     """
     if _type(extMem) is not _CUexternalMemory.usual and extMem is not None:
         extMem = _CUexternalMemory.convert(extMem, "extMem")
-    if _status := _c.cuDestroyExternalMemory(extMem):
+    if _status := _c_cuDestroyExternalMemory(extMem):
         raise _error(_status, "cuDestroyExternalMemory")
 
 
@@ -6186,9 +6184,9 @@ def cuImportExternalSemaphore(semHandleDesc):
     Raises Error, if the call fails.
     """
     if _type(semHandleDesc) is not _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.usual:
-        semHandleDesc = _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.convert(_in.behind(semHandleDesc), "semHandleDesc")
+        semHandleDesc = _CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC.convert(_calls.behind(semHandleDesc), "semHandleDesc")
     extSem_out = _null(_CUexternalSemaphore.usual or _CUexternalSemaphore.load())
-    if _status := _c.cuImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
+    if _status := _c_cuImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
         raise _error(_status, "cuImportExternalSemaphore")
     return extSem_out
 
@@ -6210,19 +6208,21 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numExtSems = _in.length(extSemArray, "extSemArray")
+    numExtSems = _calls.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
-        numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
+        numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True)
-    paramsArray_array = _in.array(
+    extSemArray_array = _calls.array(
+        _kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True
+    )
+    paramsArray_array = _calls.array(
         _kinds["CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS"], paramsArray, numExtSems, "paramsArray"
     )
-    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
-    _call = _c.cuSignalExternalSemaphoresAsync
+    _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c_cuSignalExternalSemaphoresAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cuSignalExternalSemaphoresAsync")
 
@@ -6244,17 +6244,21 @@ def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numExtSems = _in.length(extSemArray, "extSemArray")
+    numExtSems = _calls.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
-        numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
+        numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    extSemArray_array = _in.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True)
-    paramsArray_array = _in.array(_kinds["CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS"], paramsArray, numExtSems, "paramsArray")
-    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
-    _call = _c.cuWaitExternalSemaphoresAsync
+    extSemArray_array = _calls.array(
+        _kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True
+    )
+    paramsArray_array = _calls.array(
+        _kinds["CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS"], paramsArray, numExtSems, "paramsArray"
+    )
+    _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c_cuWaitExternalSemaphoresAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cuWaitExternalSemaphoresAsync")
 
@@ -6268,7 +6272,7 @@ def cuDestroyExternalSemaphore(extSem):
     """
     if _type(extSem) is not _CUexternalSemaphore.usual and extSem is not None:
         extSem = _CUexternalSemaphore.convert(extSem, "extSem")
-    if _status := _c.cuDestroyExternalSemaphore(extSem):
+    if _status := _c_cuDestroyExternalSemaphore(extSem):
         raise _error(_status, "cuDestroyExternalSemaphore")
 
 
@@ -6288,16 +6292,16 @@ def cuStreamWaitValue32(stream, addr, value, flags):
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     if _type(value) is not int or value >> 32:
-        value = _in.value(_kinds["cuuint32_t"], value, "value")
+        value = _calls.convert(_kinds["cuuint32_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 4, "addr", _uses, place="device", later=True)
-    _call = _c.cuStreamWaitValue32_v2
+        addr, _uses = _calls.take(addr, 4, "addr", _uses, place="device", later=True)
+    _call = _c_cuStreamWaitValue32_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, addr, value, flags):
         raise _error(_status, "cuStreamWaitValue32")
 
@@ -6318,16 +6322,16 @@ def cuStreamWaitValue64(stream, addr, value, flags):
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     if _type(value) is not int or value >> 64:
-        value = _in.value(_kinds["cuuint64_t"], value, "value")
+        value = _calls.convert(_kinds["cuuint64_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 8, "addr", _uses, place="device", later=True)
-    _call = _c.cuStreamWaitValue64_v2
+        addr, _uses = _calls.take(addr, 8, "addr", _uses, place="device", later=True)
+    _call = _c_cuStreamWaitValue64_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, addr, _word(value), flags):
         raise _error(_status, "cuStreamWaitValue64")
 
@@ -6348,16 +6352,16 @@ def cuStreamWriteValue32(stream, addr, value, flags):
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     if _type(value) is not int or value >> 32:
-        value = _in.value(_kinds["cuuint32_t"], value, "value")
+        value = _calls.convert(_kinds["cuuint32_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 4, "addr", _uses, writable=True, place="device", later=True)
-    _call = _c.cuStreamWriteValue32_v2
+        addr, _uses = _calls.take(addr, 4, "addr", _uses, writable=True, place="device", later=True)
+    _call = _c_cuStreamWriteValue32_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, addr, value, flags):
         raise _error(_status, "cuStreamWriteValue32")
 
@@ -6378,16 +6382,16 @@ def cuStreamWriteValue64(stream, addr, value, flags):
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     if _type(value) is not int or value >> 64:
-        value = _in.value(_kinds["cuuint64_t"], value, "value")
+        value = _calls.convert(_kinds["cuuint64_t"], value, "value")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(addr) is int and not addr >> 64:
         addr = _word(addr)
     else:
-        addr, _uses = _memory.take(addr, 8, "addr", _uses, writable=True, place="device", later=True)
-    _call = _c.cuStreamWriteValue64_v2
+        addr, _uses = _calls.take(addr, 8, "addr", _uses, writable=True, place="device", later=True)
+    _call = _c_cuStreamWriteValue64_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, addr, _word(value), flags):
         raise _error(_status, "cuStreamWriteValue64")
 
@@ -6409,22 +6413,22 @@ def cuStreamBatchMemOp(stream, paramArray, flags):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(paramArray, "paramArray")
+    count = _calls.length(paramArray, "paramArray")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    paramArray_array = _in.array(
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    paramArray_array = _calls.array(
         _kinds["CUstreamBatchMemOpParams"], paramArray, count, "paramArray", mutable=True, written=True
     )
-    _uses += _memory.used_by_items(paramArray, paramArray_array, "paramArray")
-    _call = _c.cuStreamBatchMemOp_v2
+    _uses += _calls.used_by_items(paramArray, paramArray_array, "paramArray")
+    _call = _c_cuStreamBatchMemOp_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     _status = _call(stream, count, paramArray_array, flags)
-    _in.copy_back(_kinds["CUstreamBatchMemOpParams"], paramArray, paramArray_array)
+    _calls.copy_back(_kinds["CUstreamBatchMemOpParams"], paramArray, paramArray_array)
     if _status:
         raise _error(_status, "cuStreamBatchMemOp")
 
@@ -6444,7 +6448,7 @@ def cuFuncGetAttribute(attrib, hfunc):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     pi = _one_c_int()
-    if _status := _c.cuFuncGetAttribute(pi, attrib, hfunc):
+    if _status := _c_cuFuncGetAttribute(pi, attrib, hfunc):
         raise _error(_status, "cuFuncGetAttribute")
     return pi[0]
 
@@ -6463,8 +6467,8 @@ def cuFuncSetAttribute(hfunc, attrib, value):
     if _type(attrib) is not _CUfunction_attribute.usual:
         attrib = _CUfunction_attribute.convert(attrib, "attrib")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
-    if _status := _c.cuFuncSetAttribute(hfunc, attrib, value):
+        value = _calls.convert(_kinds["int"], value, "value")
+    if _status := _c_cuFuncSetAttribute(hfunc, attrib, value):
         raise _error(_status, "cuFuncSetAttribute")
 
 
@@ -6480,7 +6484,7 @@ def cuFuncSetCacheConfig(hfunc, config):
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(config) is not _CUfunc_cache.usual:
         config = _CUfunc_cache.convert(config, "config")
-    if _status := _c.cuFuncSetCacheConfig(hfunc, config):
+    if _status := _c_cuFuncSetCacheConfig(hfunc, config):
         raise _error(_status, "cuFuncSetCacheConfig")
 
 
@@ -6496,7 +6500,7 @@ def cuFuncGetModule(hfunc):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     hmod = _null(_CUmodule.usual or _CUmodule.load())
-    if _status := _c.cuFuncGetModule(_byref(hmod), hfunc):
+    if _status := _c_cuFuncGetModule(_byref(hmod), hfunc):
         raise _error(_status, "cuFuncGetModule")
     return hmod
 
@@ -6513,9 +6517,9 @@ def cuFuncGetName(hfunc):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     name = _one_c_char_p()
-    if _status := _c.cuFuncGetName(name, hfunc):
+    if _status := _c_cuFuncGetName(name, hfunc):
         raise _error(_status, "cuFuncGetName")
-    return _out.returned(name[0])
+    return _calls.returned(name[0])
 
 
 def cuFuncGetParamInfo(func, paramIndex):
@@ -6532,10 +6536,10 @@ def cuFuncGetParamInfo(func, paramIndex):
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(paramIndex) is not int or paramIndex >> 64:
-        paramIndex = _in.value(_kinds["size_t"], paramIndex, "paramIndex")
+        paramIndex = _calls.convert(_kinds["size_t"], paramIndex, "paramIndex")
     paramOffset = _one_c_size_t()
     paramSize = _one_c_size_t()
-    if _status := _c.cuFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
+    if _status := _c_cuFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
         raise _error(_status, "cuFuncGetParamInfo")
     return (paramOffset[0], paramSize[0])
 
@@ -6552,7 +6556,7 @@ def cuFuncGetParamCount(func):
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     paramCount = _one_c_size_t()
-    if _status := _c.cuFuncGetParamCount(func, paramCount):
+    if _status := _c_cuFuncGetParamCount(func, paramCount):
         raise _error(_status, "cuFuncGetParamCount")
     return paramCount[0]
 
@@ -6569,7 +6573,7 @@ def cuFuncIsLoaded(function):
     if _type(function) is not _CUfunction.usual and function is not None:
         function = _CUfunction.convert(function, "function")
     state = _one_c_uint()
-    if _status := _c.cuFuncIsLoaded(state, function):
+    if _status := _c_cuFuncIsLoaded(state, function):
         raise _error(_status, "cuFuncIsLoaded")
     return _kinds["CUfunctionLoadingState"].members[state[0]]
 
@@ -6583,7 +6587,7 @@ def cuFuncLoad(function):
     """
     if _type(function) is not _CUfunction.usual and function is not None:
         function = _CUfunction.convert(function, "function")
-    if _status := _c.cuFuncLoad(function):
+    if _status := _c_cuFuncLoad(function):
         raise _error(_status, "cuFuncLoad")
 
 
@@ -6633,34 +6637,34 @@ def cuLaunchKernel(
     """
     _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _kernels.launchable(_CUfunction, f, "f")
+        f = _calls.launchable(_CUfunction, f, "f")
     if _type(gridDimX) is not int or gridDimX >> 32:
-        gridDimX = _in.value(_kinds["unsigned int"], gridDimX, "gridDimX")
+        gridDimX = _calls.convert(_kinds["unsigned int"], gridDimX, "gridDimX")
     if _type(gridDimY) is not int or gridDimY >> 32:
-        gridDimY = _in.value(_kinds["unsigned int"], gridDimY, "gridDimY")
+        gridDimY = _calls.convert(_kinds["unsigned int"], gridDimY, "gridDimY")
     if _type(gridDimZ) is not int or gridDimZ >> 32:
-        gridDimZ = _in.value(_kinds["unsigned int"], gridDimZ, "gridDimZ")
+        gridDimZ = _calls.convert(_kinds["unsigned int"], gridDimZ, "gridDimZ")
     if _type(blockDimX) is not int or blockDimX >> 32:
-        blockDimX = _in.value(_kinds["unsigned int"], blockDimX, "blockDimX")
+        blockDimX = _calls.convert(_kinds["unsigned int"], blockDimX, "blockDimX")
     if _type(blockDimY) is not int or blockDimY >> 32:
-        blockDimY = _in.value(_kinds["unsigned int"], blockDimY, "blockDimY")
+        blockDimY = _calls.convert(_kinds["unsigned int"], blockDimY, "blockDimY")
     if _type(blockDimZ) is not int or blockDimZ >> 32:
-        blockDimZ = _in.value(_kinds["unsigned int"], blockDimZ, "blockDimZ")
+        blockDimZ = _calls.convert(_kinds["unsigned int"], blockDimZ, "blockDimZ")
     if _type(sharedMemBytes) is not int or sharedMemBytes >> 32:
-        sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
+        sharedMemBytes = _calls.convert(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     kernelParams_addresses = None
     if kernelParams is not None:
-        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+        kernelParams_addresses, kernelParams, _uses = _calls.pack_arguments(kernelParams, f, "kernelParams", _uses)
     elif extra is None:
-        _kernels.packed((), f, "kernelParams", _uses)
+        _calls.pack_arguments((), f, "kernelParams", _uses)
     if extra is not None:
-        extra = _in.pointer(_kinds["**void"], extra, "extra")
-        _uses += _memory.used_through(extra)
-    _call = _c.cuLaunchKernel
+        extra = _calls.pointer(_kinds["**void"], extra, "extra")
+        _uses += _calls.used_through(extra)
+    _call = _c_cuLaunchKernel
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=8)
+        _call = _calls.on_stream(_call, _uses, hStream, position=8)
     if _status := _call(
         f,
         gridDimX,
@@ -6693,23 +6697,23 @@ def cuLaunchKernelEx(config, f, kernelParams=None, extra=None):
     """
     _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _kernels.launchable(_CUfunction, f, "f")
+        f = _calls.launchable(_CUfunction, f, "f")
     kernelParams_addresses = None
     if kernelParams is not None:
-        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+        kernelParams_addresses, kernelParams, _uses = _calls.pack_arguments(kernelParams, f, "kernelParams", _uses)
     elif extra is None:
-        _kernels.packed((), f, "kernelParams", _uses)
+        _calls.pack_arguments((), f, "kernelParams", _uses)
     if _type(config) is not _CUlaunchConfig.usual:
-        config = _CUlaunchConfig.convert(_in.behind(config), "config")
+        config = _CUlaunchConfig.convert(_calls.behind(config), "config")
     if config._objects or config._b_base_ is not None:
         _check_CUlaunchConfig_st(config, "config")
-        _uses += _memory.used_by(config)
+        _uses += _calls.used_by(config)
     if extra is not None:
-        extra = _in.pointer(_kinds["**void"], extra, "extra")
-        _uses += _memory.used_through(extra)
-    _call = _c.cuLaunchKernelEx
+        extra = _calls.pointer(_kinds["**void"], extra, "extra")
+        _uses += _calls.used_through(extra)
+    _call = _c_cuLaunchKernelEx
     if _uses:
-        _call = _work.on_stream(_call, _uses, config.hStream)
+        _call = _calls.on_stream(_call, _uses, config.hStream)
     if _status := _call(_byref(config), f, kernelParams_addresses, extra):
         raise _error(_status, "cuLaunchKernelEx")
 
@@ -6747,31 +6751,31 @@ def cuLaunchCooperativeKernel(
     """
     _uses = ()
     if _type(f) is not _CUfunction.usual and f is not None:
-        f = _kernels.launchable(_CUfunction, f, "f")
+        f = _calls.launchable(_CUfunction, f, "f")
     if _type(gridDimX) is not int or gridDimX >> 32:
-        gridDimX = _in.value(_kinds["unsigned int"], gridDimX, "gridDimX")
+        gridDimX = _calls.convert(_kinds["unsigned int"], gridDimX, "gridDimX")
     if _type(gridDimY) is not int or gridDimY >> 32:
-        gridDimY = _in.value(_kinds["unsigned int"], gridDimY, "gridDimY")
+        gridDimY = _calls.convert(_kinds["unsigned int"], gridDimY, "gridDimY")
     if _type(gridDimZ) is not int or gridDimZ >> 32:
-        gridDimZ = _in.value(_kinds["unsigned int"], gridDimZ, "gridDimZ")
+        gridDimZ = _calls.convert(_kinds["unsigned int"], gridDimZ, "gridDimZ")
     if _type(blockDimX) is not int or blockDimX >> 32:
-        blockDimX = _in.value(_kinds["unsigned int"], blockDimX, "blockDimX")
+        blockDimX = _calls.convert(_kinds["unsigned int"], blockDimX, "blockDimX")
     if _type(blockDimY) is not int or blockDimY >> 32:
-        blockDimY = _in.value(_kinds["unsigned int"], blockDimY, "blockDimY")
+        blockDimY = _calls.convert(_kinds["unsigned int"], blockDimY, "blockDimY")
     if _type(blockDimZ) is not int or blockDimZ >> 32:
-        blockDimZ = _in.value(_kinds["unsigned int"], blockDimZ, "blockDimZ")
+        blockDimZ = _calls.convert(_kinds["unsigned int"], blockDimZ, "blockDimZ")
     if _type(sharedMemBytes) is not int or sharedMemBytes >> 32:
-        sharedMemBytes = _in.value(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
+        sharedMemBytes = _calls.convert(_kinds["unsigned int"], sharedMemBytes, "sharedMemBytes")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     kernelParams_addresses = None
     if kernelParams is not None:
-        kernelParams_addresses, kernelParams, _uses = _kernels.packed(kernelParams, f, "kernelParams", _uses)
+        kernelParams_addresses, kernelParams, _uses = _calls.pack_arguments(kernelParams, f, "kernelParams", _uses)
     else:
-        _kernels.packed((), f, "kernelParams", _uses)
-    _call = _c.cuLaunchCooperativeKernel
+        _calls.pack_arguments((), f, "kernelParams", _uses)
+    _call = _c_cuLaunchCooperativeKernel
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=8)
+        _call = _calls.on_stream(_call, _uses, hStream, position=8)
     if _status := _call(
         f,
         gridDimX,
@@ -6801,19 +6805,13 @@ def cuLaunchHostFunc(hStream, fn, userData=None):
     _uses = ()
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    fn = _callbacks.Registration(
-        _kinds["CUhostFn"],
-        fn,
-        userData,
-        0,
-        not _callbacks.may_capture(cuStreamIsCapturing, hStream),
-        "fn",
-        on_stream=True,
+    fn = _calls.Registration(
+        _kinds["CUhostFn"], fn, userData, 0, not _calls.may_capture(cuStreamIsCapturing, hStream), "fn", on_stream=True
     )
     _uses += fn.uses
-    _call = _c.cuLaunchHostFunc
+    _call = _c_cuLaunchHostFunc
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, fn.function, fn.user):
         raise _error(_status, "cuLaunchHostFunc")
     fn.keep(hStream)
@@ -6835,20 +6833,14 @@ def cuLaunchHostFunc_v2(hStream, fn, userData, syncMode):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     if _type(syncMode) is not int or syncMode >> 32:
-        syncMode = _in.value(_kinds["unsigned int"], syncMode, "syncMode")
-    fn = _callbacks.Registration(
-        _kinds["CUhostFn"],
-        fn,
-        userData,
-        0,
-        not _callbacks.may_capture(cuStreamIsCapturing, hStream),
-        "fn",
-        on_stream=True,
+        syncMode = _calls.convert(_kinds["unsigned int"], syncMode, "syncMode")
+    fn = _calls.Registration(
+        _kinds["CUhostFn"], fn, userData, 0, not _calls.may_capture(cuStreamIsCapturing, hStream), "fn", on_stream=True
     )
     _uses += fn.uses
-    _call = _c.cuLaunchHostFunc_v2
+    _call = _c_cuLaunchHostFunc_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, fn.function, fn.user, syncMode):
         raise _error(_status, "cuLaunchHostFunc_v2")
     fn.keep(hStream)
@@ -6867,12 +6859,12 @@ def cuFuncSetBlockShape(hfunc, x, y, z):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(x) is not int or x >> 31 and ~x >> 31:
-        x = _in.value(_kinds["int"], x, "x")
+        x = _calls.convert(_kinds["int"], x, "x")
     if _type(y) is not int or y >> 31 and ~y >> 31:
-        y = _in.value(_kinds["int"], y, "y")
+        y = _calls.convert(_kinds["int"], y, "y")
     if _type(z) is not int or z >> 31 and ~z >> 31:
-        z = _in.value(_kinds["int"], z, "z")
-    if _status := _c.cuFuncSetBlockShape(hfunc, x, y, z):
+        z = _calls.convert(_kinds["int"], z, "z")
+    if _status := _c_cuFuncSetBlockShape(hfunc, x, y, z):
         raise _error(_status, "cuFuncSetBlockShape")
 
 
@@ -6887,8 +6879,8 @@ def cuFuncSetSharedSize(hfunc, bytes):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(bytes) is not int or bytes >> 32:
-        bytes = _in.value(_kinds["unsigned int"], bytes, "bytes")
-    if _status := _c.cuFuncSetSharedSize(hfunc, bytes):
+        bytes = _calls.convert(_kinds["unsigned int"], bytes, "bytes")
+    if _status := _c_cuFuncSetSharedSize(hfunc, bytes):
         raise _error(_status, "cuFuncSetSharedSize")
 
 
@@ -6903,8 +6895,8 @@ def cuParamSetSize(hfunc, numbytes):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(numbytes) is not int or numbytes >> 32:
-        numbytes = _in.value(_kinds["unsigned int"], numbytes, "numbytes")
-    if _status := _c.cuParamSetSize(hfunc, numbytes):
+        numbytes = _calls.convert(_kinds["unsigned int"], numbytes, "numbytes")
+    if _status := _c_cuParamSetSize(hfunc, numbytes):
         raise _error(_status, "cuParamSetSize")
 
 
@@ -6920,10 +6912,10 @@ def cuParamSeti(hfunc, offset, value):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(offset) is not int or offset >> 31 and ~offset >> 31:
-        offset = _in.value(_kinds["int"], offset, "offset")
+        offset = _calls.convert(_kinds["int"], offset, "offset")
     if _type(value) is not int or value >> 32:
-        value = _in.value(_kinds["unsigned int"], value, "value")
-    if _status := _c.cuParamSeti(hfunc, offset, value):
+        value = _calls.convert(_kinds["unsigned int"], value, "value")
+    if _status := _c_cuParamSeti(hfunc, offset, value):
         raise _error(_status, "cuParamSeti")
 
 
@@ -6939,10 +6931,10 @@ def cuParamSetf(hfunc, offset, value):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(offset) is not int or offset >> 31 and ~offset >> 31:
-        offset = _in.value(_kinds["int"], offset, "offset")
+        offset = _calls.convert(_kinds["int"], offset, "offset")
     if _type(value) is not float or not -1e38 < value < 1e38:
-        value = _in.value(_kinds["float"], value, "value")
-    if _status := _c.cuParamSetf(hfunc, offset, _ctypes.c_float(value)):
+        value = _calls.convert(_kinds["float"], value, "value")
+    if _status := _c_cuParamSetf(hfunc, offset, _ctypes.c_float(value)):
         raise _error(_status, "cuParamSetf")
 
 
@@ -6958,11 +6950,11 @@ def cuParamSetv(hfunc, offset, ptr):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(offset) is not int or offset >> 31 and ~offset >> 31:
-        offset = _in.value(_kinds["int"], offset, "offset")
-    ptr, numbytes = _in.data(ptr, "ptr")
+        offset = _calls.convert(_kinds["int"], offset, "offset")
+    ptr, numbytes = _calls.data(ptr, "ptr")
     if numbytes >> 31:
-        numbytes = _in.value(_kinds["unsigned int"], numbytes, "numbytes")
-    if _status := _c.cuParamSetv(hfunc, offset, ptr, numbytes):
+        numbytes = _calls.convert(_kinds["unsigned int"], numbytes, "numbytes")
+    if _status := _c_cuParamSetv(hfunc, offset, ptr, numbytes):
         raise _error(_status, "cuParamSetv")
 
 
@@ -6975,7 +6967,7 @@ def cuLaunch(f):
     """
     if _type(f) is not _CUfunction.usual and f is not None:
         f = _CUfunction.convert(f, "f")
-    if _status := _c.cuLaunch(f):
+    if _status := _c_cuLaunch(f):
         raise _error(_status, "cuLaunch")
 
 
@@ -6991,10 +6983,10 @@ def cuLaunchGrid(f, grid_width, grid_height):
     if _type(f) is not _CUfunction.usual and f is not None:
         f = _CUfunction.convert(f, "f")
     if _type(grid_width) is not int or grid_width >> 31 and ~grid_width >> 31:
-        grid_width = _in.value(_kinds["int"], grid_width, "grid_width")
+        grid_width = _calls.convert(_kinds["int"], grid_width, "grid_width")
     if _type(grid_height) is not int or grid_height >> 31 and ~grid_height >> 31:
-        grid_height = _in.value(_kinds["int"], grid_height, "grid_height")
-    if _status := _c.cuLaunchGrid(f, grid_width, grid_height):
+        grid_height = _calls.convert(_kinds["int"], grid_height, "grid_height")
+    if _status := _c_cuLaunchGrid(f, grid_width, grid_height):
         raise _error(_status, "cuLaunchGrid")
 
 
@@ -7011,12 +7003,12 @@ def cuLaunchGridAsync(f, grid_width, grid_height, hStream):
     if _type(f) is not _CUfunction.usual and f is not None:
         f = _CUfunction.convert(f, "f")
     if _type(grid_width) is not int or grid_width >> 31 and ~grid_width >> 31:
-        grid_width = _in.value(_kinds["int"], grid_width, "grid_width")
+        grid_width = _calls.convert(_kinds["int"], grid_width, "grid_width")
     if _type(grid_height) is not int or grid_height >> 31 and ~grid_height >> 31:
-        grid_height = _in.value(_kinds["int"], grid_height, "grid_height")
+        grid_height = _calls.convert(_kinds["int"], grid_height, "grid_height")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuLaunchGridAsync(f, grid_width, grid_height, hStream):
+    if _status := _c_cuLaunchGridAsync(f, grid_width, grid_height, hStream):
         raise _error(_status, "cuLaunchGridAsync")
 
 
@@ -7032,17 +7024,17 @@ def cuLaunchCooperativeKernelMultiDevice(launchParamsList, flags):
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
     """
-    numDevices = _in.length(launchParamsList, "launchParamsList")
+    numDevices = _calls.length(launchParamsList, "launchParamsList")
     if numDevices >> 31:
-        numDevices = _in.value(_kinds["unsigned int"], numDevices, "numDevices")
+        numDevices = _calls.convert(_kinds["unsigned int"], numDevices, "numDevices")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    launchParamsList_array = _in.array(
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    launchParamsList_array = _calls.array(
         _kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, numDevices, "launchParamsList", mutable=True, written=True
     )
-    _memory.used_by_items(launchParamsList, launchParamsList_array, "launchParamsList", _check_CUDA_LAUNCH_PARAMS_st)
-    _status = _c.cuLaunchCooperativeKernelMultiDevice(launchParamsList_array, numDevices, flags)
-    _in.copy_back(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, launchParamsList_array)
+    _calls.used_by_items(launchParamsList, launchParamsList_array, "launchParamsList", _check_CUDA_LAUNCH_PARAMS_st)
+    _status = _c_cuLaunchCooperativeKernelMultiDevice(launchParamsList_array, numDevices, flags)
+    _calls.copy_back(_kinds["CUDA_LAUNCH_PARAMS"], launchParamsList, launchParamsList_array)
     if _status:
         raise _error(_status, "cuLaunchCooperativeKernelMultiDevice")
 
@@ -7059,10 +7051,10 @@ def cuParamSetTexRef(hfunc, texunit, hTexRef):
     if _type(hfunc) is not _CUfunction.usual and hfunc is not None:
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(texunit) is not int or texunit >> 31 and ~texunit >> 31:
-        texunit = _in.value(_kinds["int"], texunit, "texunit")
+        texunit = _calls.convert(_kinds["int"], texunit, "texunit")
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    if _status := _c.cuParamSetTexRef(hfunc, texunit, hTexRef):
+    if _status := _c_cuParamSetTexRef(hfunc, texunit, hTexRef):
         raise _error(_status, "cuParamSetTexRef")
 
 
@@ -7078,7 +7070,7 @@ def cuFuncSetSharedMemConfig(hfunc, config):
         hfunc = _CUfunction.convert(hfunc, "hfunc")
     if _type(config) is not _CUsharedconfig.usual:
         config = _CUsharedconfig.convert(config, "config")
-    if _status := _c.cuFuncSetSharedMemConfig(hfunc, config):
+    if _status := _c_cuFuncSetSharedMemConfig(hfunc, config):
         raise _error(_status, "cuFuncSetSharedMemConfig")
 
 
@@ -7092,9 +7084,9 @@ def cuGraphCreate(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     phGraph = _null(_CUgraph.usual or _CUgraph.load())
-    if _status := _c.cuGraphCreate(_byref(phGraph), flags):
+    if _status := _c_cuGraphCreate(_byref(phGraph), flags):
         raise _error(_status, "cuGraphCreate")
     return phGraph
 
@@ -7119,23 +7111,23 @@ def cuGraphAddKernelNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddKernelNode_v2
+    _call = _c_cuGraphAddKernelNode_v2
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddKernelNode")
     return phGraphNode
@@ -7153,7 +7145,7 @@ def cuGraphKernelNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams = (_CUDA_KERNEL_NODE_PARAMS.usual or _CUDA_KERNEL_NODE_PARAMS.load())()
-    if _status := _c.cuGraphKernelNodeGetParams_v2(hNode, _byref(nodeParams)):
+    if _status := _c_cuGraphKernelNodeGetParams_v2(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphKernelNodeGetParams")
     return nodeParams
 
@@ -7172,13 +7164,13 @@ def cuGraphKernelNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphKernelNodeSetParams_v2
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphKernelNodeSetParams_v2
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphKernelNodeSetParams")
 
@@ -7205,25 +7197,25 @@ def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(copyParams) is not _CUDA_MEMCPY3D.usual:
-        copyParams = _CUDA_MEMCPY3D.convert(_in.behind(copyParams), "copyParams")
+        copyParams = _CUDA_MEMCPY3D.convert(_calls.behind(copyParams), "copyParams")
     if copyParams._objects or copyParams._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(copyParams, "copyParams")
-        _uses += _memory.used_by(copyParams)
+        _uses += _calls.used_by(copyParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddMemcpyNode
+    _call = _c_cuGraphAddMemcpyNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(copyParams), ctx
     ):
@@ -7243,7 +7235,7 @@ def cuGraphMemcpyNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams = (_CUDA_MEMCPY3D.usual or _CUDA_MEMCPY3D.load())()
-    if _status := _c.cuGraphMemcpyNodeGetParams(hNode, _byref(nodeParams)):
+    if _status := _c_cuGraphMemcpyNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemcpyNodeGetParams")
     return nodeParams
 
@@ -7262,13 +7254,13 @@ def cuGraphMemcpyNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_MEMCPY3D.usual:
-        nodeParams = _CUDA_MEMCPY3D.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_MEMCPY3D.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphMemcpyNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphMemcpyNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphMemcpyNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphMemcpyNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemcpyNodeSetParams")
 
@@ -7295,25 +7287,25 @@ def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(memsetParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
-        memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(memsetParams), "memsetParams")
+        memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_calls.behind(memsetParams), "memsetParams")
     if memsetParams._objects or memsetParams._b_base_ is not None:
         _check_CUDA_MEMSET_NODE_PARAMS_st(memsetParams, "memsetParams")
-        _uses += _memory.used_by(memsetParams)
+        _uses += _calls.used_by(memsetParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddMemsetNode
+    _call = _c_cuGraphAddMemsetNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(memsetParams), ctx
     ):
@@ -7333,7 +7325,7 @@ def cuGraphMemsetNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams = (_CUDA_MEMSET_NODE_PARAMS.usual or _CUDA_MEMSET_NODE_PARAMS.load())()
-    if _status := _c.cuGraphMemsetNodeGetParams(hNode, _byref(nodeParams)):
+    if _status := _c_cuGraphMemsetNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemsetNodeGetParams")
     return nodeParams
 
@@ -7352,13 +7344,13 @@ def cuGraphMemsetNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
-        nodeParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_MEMSET_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_MEMSET_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphMemsetNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphMemsetNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphMemsetNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphMemsetNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphMemsetNodeSetParams")
 
@@ -7383,22 +7375,22 @@ def cuGraphAddHostNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
-        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddHostNode
+    _call = _c_cuGraphAddHostNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddHostNode")
     return phGraphNode
@@ -7416,7 +7408,7 @@ def cuGraphHostNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams = (_CUDA_HOST_NODE_PARAMS.usual or _CUDA_HOST_NODE_PARAMS.load())()
-    if _status := _c.cuGraphHostNodeGetParams(hNode, _byref(nodeParams)):
+    if _status := _c_cuGraphHostNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphHostNodeGetParams")
     return nodeParams
 
@@ -7435,12 +7427,12 @@ def cuGraphHostNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
-        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphHostNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphHostNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphHostNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphHostNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphHostNodeSetParams")
 
@@ -7462,20 +7454,20 @@ def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
         phGraphNode: a CUgraphNode.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(childGraph) is not _CUgraph.usual and childGraph is not None:
         childGraph = _CUgraph.convert(childGraph, "childGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddChildGraphNode
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, childGraph)
+    _call = _c_cuGraphAddChildGraphNode
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, childGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), childGraph):
         raise _error(_status, "cuGraphAddChildGraphNode")
     return phGraphNode
@@ -7493,7 +7485,7 @@ def cuGraphChildGraphNodeGetGraph(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     phGraph = _null(_CUgraph.usual or _CUgraph.load())
-    if _status := _c.cuGraphChildGraphNodeGetGraph(hNode, _byref(phGraph)):
+    if _status := _c_cuGraphChildGraphNodeGetGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cuGraphChildGraphNodeGetGraph")
     return phGraph
 
@@ -7513,16 +7505,16 @@ def cuGraphAddEmptyNode(hGraph, dependencies=None):
         phGraphNode: a CUgraphNode.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    if _status := _c.cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
+    if _status := _c_cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddEmptyNode")
     return phGraphNode
 
@@ -7544,18 +7536,18 @@ def cuGraphAddEventRecordNode(hGraph, dependencies, event):
         phGraphNode: a CUgraphNode.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    if _status := _c.cuGraphAddEventRecordNode(
+    if _status := _c_cuGraphAddEventRecordNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cuGraphAddEventRecordNode")
@@ -7574,7 +7566,7 @@ def cuGraphEventRecordNodeGetEvent(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     event_out = _null(_CUevent.usual or _CUevent.load())
-    if _status := _c.cuGraphEventRecordNodeGetEvent(hNode, _byref(event_out)):
+    if _status := _c_cuGraphEventRecordNodeGetEvent(hNode, _byref(event_out)):
         raise _error(_status, "cuGraphEventRecordNodeGetEvent")
     return event_out
 
@@ -7591,7 +7583,7 @@ def cuGraphEventRecordNodeSetEvent(hNode, event):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
-    if _status := _c.cuGraphEventRecordNodeSetEvent(hNode, event):
+    if _status := _c_cuGraphEventRecordNodeSetEvent(hNode, event):
         raise _error(_status, "cuGraphEventRecordNodeSetEvent")
 
 
@@ -7612,18 +7604,18 @@ def cuGraphAddEventWaitNode(hGraph, dependencies, event):
         phGraphNode: a CUgraphNode.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    if _status := _c.cuGraphAddEventWaitNode(
+    if _status := _c_cuGraphAddEventWaitNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cuGraphAddEventWaitNode")
@@ -7642,7 +7634,7 @@ def cuGraphEventWaitNodeGetEvent(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     event_out = _null(_CUevent.usual or _CUevent.load())
-    if _status := _c.cuGraphEventWaitNodeGetEvent(hNode, _byref(event_out)):
+    if _status := _c_cuGraphEventWaitNodeGetEvent(hNode, _byref(event_out)):
         raise _error(_status, "cuGraphEventWaitNodeGetEvent")
     return event_out
 
@@ -7659,7 +7651,7 @@ def cuGraphEventWaitNodeSetEvent(hNode, event):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
-    if _status := _c.cuGraphEventWaitNodeSetEvent(hNode, event):
+    if _status := _c_cuGraphEventWaitNodeSetEvent(hNode, event):
         raise _error(_status, "cuGraphEventWaitNodeSetEvent")
 
 
@@ -7683,23 +7675,23 @@ def cuGraphAddExternalSemaphoresSignalNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddExternalSemaphoresSignalNode
+    _call = _c_cuGraphAddExternalSemaphoresSignalNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddExternalSemaphoresSignalNode")
     return phGraphNode
@@ -7720,7 +7712,7 @@ def cuGraphExternalSemaphoresSignalNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     params_out = (_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual or _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.load())()
-    if _status := _c.cuGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
+    if _status := _c_cuGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphExternalSemaphoresSignalNodeGetParams")
     return params_out
 
@@ -7742,13 +7734,13 @@ def cuGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExternalSemaphoresSignalNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExternalSemaphoresSignalNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresSignalNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresSignalNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExternalSemaphoresSignalNodeSetParams")
 
@@ -7773,23 +7765,23 @@ def cuGraphAddExternalSemaphoresWaitNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddExternalSemaphoresWaitNode
+    _call = _c_cuGraphAddExternalSemaphoresWaitNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddExternalSemaphoresWaitNode")
     return phGraphNode
@@ -7810,7 +7802,7 @@ def cuGraphExternalSemaphoresWaitNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     params_out = (_CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual or _CUDA_EXT_SEM_WAIT_NODE_PARAMS.load())()
-    if _status := _c.cuGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
+    if _status := _c_cuGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphExternalSemaphoresWaitNodeGetParams")
     return params_out
 
@@ -7832,13 +7824,13 @@ def cuGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExternalSemaphoresWaitNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExternalSemaphoresWaitNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresWaitNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphExternalSemaphoresWaitNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExternalSemaphoresWaitNodeSetParams")
 
@@ -7863,23 +7855,23 @@ def cuGraphAddBatchMemOpNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
-        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddBatchMemOpNode
+    _call = _c_cuGraphAddBatchMemOpNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddBatchMemOpNode")
     return phGraphNode
@@ -7897,7 +7889,7 @@ def cuGraphBatchMemOpNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams_out = (_CUDA_BATCH_MEM_OP_NODE_PARAMS.usual or _CUDA_BATCH_MEM_OP_NODE_PARAMS.load())()
-    if _status := _c.cuGraphBatchMemOpNodeGetParams(hNode, _byref(nodeParams_out)):
+    if _status := _c_cuGraphBatchMemOpNodeGetParams(hNode, _byref(nodeParams_out)):
         raise _error(_status, "cuGraphBatchMemOpNodeGetParams")
     return nodeParams_out
 
@@ -7916,13 +7908,13 @@ def cuGraphBatchMemOpNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
-        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphBatchMemOpNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphBatchMemOpNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphBatchMemOpNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphBatchMemOpNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphBatchMemOpNodeSetParams")
 
@@ -7948,13 +7940,13 @@ def cuGraphExecBatchMemOpNodeSetParams(hGraphExec, hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
-        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecBatchMemOpNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecBatchMemOpNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecBatchMemOpNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -7981,23 +7973,23 @@ def cuGraphAddMemAllocNode(hGraph, dependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(nodeParams) is not _CUDA_MEM_ALLOC_NODE_PARAMS.usual:
-        nodeParams = _CUDA_MEM_ALLOC_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_MEM_ALLOC_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddMemAllocNode
+    _call = _c_cuGraphAddMemAllocNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cuGraphAddMemAllocNode")
     return phGraphNode
@@ -8015,7 +8007,7 @@ def cuGraphMemAllocNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     params_out = (_CUDA_MEM_ALLOC_NODE_PARAMS.usual or _CUDA_MEM_ALLOC_NODE_PARAMS.load())()
-    if _status := _c.cuGraphMemAllocNodeGetParams(hNode, _byref(params_out)):
+    if _status := _c_cuGraphMemAllocNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cuGraphMemAllocNodeGetParams")
     return params_out
 
@@ -8040,22 +8032,22 @@ def cuGraphAddMemFreeNode(hGraph, dependencies, dptr):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device", later=True)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddMemFreeNode
+    _call = _c_cuGraphAddMemFreeNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
+        _call = _calls.in_graph(_call, _uses, hGraph)
     if _status := _call(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), dptr):
         raise _error(_status, "cuGraphAddMemFreeNode")
     return phGraphNode
@@ -8073,7 +8065,7 @@ def cuGraphMemFreeNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     dptr_out = _one_c_ulonglong()
-    if _status := _c.cuGraphMemFreeNodeGetParams(hNode, dptr_out):
+    if _status := _c_cuGraphMemFreeNodeGetParams(hNode, dptr_out):
         raise _error(_status, "cuGraphMemFreeNodeGetParams")
     return dptr_out[0]
 
@@ -8086,8 +8078,8 @@ def cuDeviceGraphMemTrim(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
-    if _status := _c.cuDeviceGraphMemTrim(device):
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
+    if _status := _c_cuDeviceGraphMemTrim(device):
         raise _error(_status, "cuDeviceGraphMemTrim")
 
 
@@ -8102,11 +8094,11 @@ def cuDeviceGetGraphMemAttribute(device, attr):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     if _type(attr) is not _CUgraphMem_attribute.usual:
         attr = _CUgraphMem_attribute.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr)
-    if _status := _c.cuDeviceGetGraphMemAttribute(device, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr)
+    if _status := _c_cuDeviceGetGraphMemAttribute(device, attr, value_storage.pointer):
         raise _error(_status, "cuDeviceGetGraphMemAttribute")
     return value_storage.get()
 
@@ -8121,11 +8113,11 @@ def cuDeviceSetGraphMemAttribute(device, attr, value):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     if _type(attr) is not _CUgraphMem_attribute.usual:
         attr = _CUgraphMem_attribute.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr).set(value, "value")
-    if _status := _c.cuDeviceSetGraphMemAttribute(device, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr).set(value, "value")
+    if _status := _c_cuDeviceSetGraphMemAttribute(device, attr, value_storage.pointer):
         raise _error(_status, "cuDeviceSetGraphMemAttribute")
 
 
@@ -8141,9 +8133,9 @@ def cuGraphClone(originalGraph):
     if _type(originalGraph) is not _CUgraph.usual and originalGraph is not None:
         originalGraph = _CUgraph.convert(originalGraph, "originalGraph")
     phGraphClone = _null(_CUgraph.usual or _CUgraph.load())
-    _call = _c.cuGraphClone
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, originalGraph)
+    _call = _c_cuGraphClone
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, originalGraph)
     if _status := _call(_byref(phGraphClone), originalGraph):
         raise _error(_status, "cuGraphClone")
     return phGraphClone
@@ -8164,7 +8156,7 @@ def cuGraphNodeFindInClone(hOriginalNode, hClonedGraph):
     if _type(hClonedGraph) is not _CUgraph.usual and hClonedGraph is not None:
         hClonedGraph = _CUgraph.convert(hClonedGraph, "hClonedGraph")
     phNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    if _status := _c.cuGraphNodeFindInClone(_byref(phNode), hOriginalNode, hClonedGraph):
+    if _status := _c_cuGraphNodeFindInClone(_byref(phNode), hOriginalNode, hClonedGraph):
         raise _error(_status, "cuGraphNodeFindInClone")
     return phNode
 
@@ -8181,7 +8173,7 @@ def cuGraphNodeGetType(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     type = _one_c_uint()
-    if _status := _c.cuGraphNodeGetType(hNode, type):
+    if _status := _c_cuGraphNodeGetType(hNode, type):
         raise _error(_status, "cuGraphNodeGetType")
     return _kinds["CUgraphNodeType"].members[type[0]]
 
@@ -8198,7 +8190,7 @@ def cuGraphNodeGetContainingGraph(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     phGraph = _null(_CUgraph.usual or _CUgraph.load())
-    if _status := _c.cuGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
+    if _status := _c_cuGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cuGraphNodeGetContainingGraph")
     return phGraph
 
@@ -8215,7 +8207,7 @@ def cuGraphNodeGetLocalId(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeId = _one_c_uint()
-    if _status := _c.cuGraphNodeGetLocalId(hNode, nodeId):
+    if _status := _c_cuGraphNodeGetLocalId(hNode, nodeId):
         raise _error(_status, "cuGraphNodeGetLocalId")
     return nodeId[0]
 
@@ -8232,7 +8224,7 @@ def cuGraphNodeGetToolsId(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     toolsNodeId = _one_c_ulonglong()
-    if _status := _c.cuGraphNodeGetToolsId(hNode, toolsNodeId):
+    if _status := _c_cuGraphNodeGetToolsId(hNode, toolsNodeId):
         raise _error(_status, "cuGraphNodeGetToolsId")
     return toolsNodeId[0]
 
@@ -8249,7 +8241,7 @@ def cuGraphGetId(hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     graphId = _one_c_uint()
-    if _status := _c.cuGraphGetId(hGraph, graphId):
+    if _status := _c_cuGraphGetId(hGraph, graphId):
         raise _error(_status, "cuGraphGetId")
     return graphId[0]
 
@@ -8266,7 +8258,7 @@ def cuGraphExecGetId(hGraphExec):
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     graphId = _one_c_uint()
-    if _status := _c.cuGraphExecGetId(hGraphExec, graphId):
+    if _status := _c_cuGraphExecGetId(hGraphExec, graphId):
         raise _error(_status, "cuGraphExecGetId")
     return graphId[0]
 
@@ -8283,16 +8275,16 @@ def cuGraphGetNodes(hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     numNodes = _one_c_size_t(0)
-    _status = _c.cuGraphGetNodes(hGraph, None, numNodes)
+    _status = _c_cuGraphGetNodes(hGraph, None, numNodes)
     if _status:
         raise _error(_status, "cuGraphGetNodes")
-    nodes = _out.empty_array(_kinds["CUgraphNode"], numNodes[0])
+    nodes = _calls.empty_array(_kinds["CUgraphNode"], numNodes[0])
     _status = 0
     if numNodes[0]:
-        _status = _c.cuGraphGetNodes(hGraph, nodes, numNodes)
+        _status = _c_cuGraphGetNodes(hGraph, nodes, numNodes)
     if _status:
         raise _error(_status, "cuGraphGetNodes")
-    return _out.items(_kinds["CUgraphNode"], nodes, numNodes[0])
+    return _calls.as_items(_kinds["CUgraphNode"], nodes, numNodes[0])
 
 
 def cuGraphGetRootNodes(hGraph):
@@ -8307,16 +8299,16 @@ def cuGraphGetRootNodes(hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     numRootNodes = _one_c_size_t(0)
-    _status = _c.cuGraphGetRootNodes(hGraph, None, numRootNodes)
+    _status = _c_cuGraphGetRootNodes(hGraph, None, numRootNodes)
     if _status:
         raise _error(_status, "cuGraphGetRootNodes")
-    rootNodes = _out.empty_array(_kinds["CUgraphNode"], numRootNodes[0])
+    rootNodes = _calls.empty_array(_kinds["CUgraphNode"], numRootNodes[0])
     _status = 0
     if numRootNodes[0]:
-        _status = _c.cuGraphGetRootNodes(hGraph, rootNodes, numRootNodes)
+        _status = _c_cuGraphGetRootNodes(hGraph, rootNodes, numRootNodes)
     if _status:
         raise _error(_status, "cuGraphGetRootNodes")
-    return _out.items(_kinds["CUgraphNode"], rootNodes, numRootNodes[0])
+    return _calls.as_items(_kinds["CUgraphNode"], rootNodes, numRootNodes[0])
 
 
 def cuGraphGetEdges(hGraph):
@@ -8339,21 +8331,21 @@ def cuGraphGetEdges(hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     numEdges = _one_c_size_t(0)
-    _status = _c.cuGraphGetEdges_v2(hGraph, None, None, None, numEdges)
+    _status = _c_cuGraphGetEdges_v2(hGraph, None, None, None, numEdges)
     if _status:
         raise _error(_status, "cuGraphGetEdges")
-    from_ = _out.empty_array(_kinds["CUgraphNode"], numEdges[0])
-    to = _out.empty_array(_kinds["CUgraphNode"], numEdges[0])
-    edgeData = _out.empty_array(_kinds["CUgraphEdgeData"], numEdges[0])
+    from_ = _calls.empty_array(_kinds["CUgraphNode"], numEdges[0])
+    to = _calls.empty_array(_kinds["CUgraphNode"], numEdges[0])
+    edgeData = _calls.empty_array(_kinds["CUgraphEdgeData"], numEdges[0])
     _status = 0
     if numEdges[0]:
-        _status = _c.cuGraphGetEdges_v2(hGraph, from_, to, edgeData, numEdges)
+        _status = _c_cuGraphGetEdges_v2(hGraph, from_, to, edgeData, numEdges)
     if _status:
         raise _error(_status, "cuGraphGetEdges")
     return (
-        _out.items(_kinds["CUgraphNode"], from_, numEdges[0]),
-        _out.items(_kinds["CUgraphNode"], to, numEdges[0]),
-        _out.items(_kinds["CUgraphEdgeData"], edgeData, numEdges[0]),
+        _calls.as_items(_kinds["CUgraphNode"], from_, numEdges[0]),
+        _calls.as_items(_kinds["CUgraphNode"], to, numEdges[0]),
+        _calls.as_items(_kinds["CUgraphEdgeData"], edgeData, numEdges[0]),
     )
 
 
@@ -8375,19 +8367,19 @@ def cuGraphNodeGetDependencies(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     numDependencies = _one_c_size_t(0)
-    _status = _c.cuGraphNodeGetDependencies_v2(hNode, None, None, numDependencies)
+    _status = _c_cuGraphNodeGetDependencies_v2(hNode, None, None, numDependencies)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependencies")
-    dependencies = _out.empty_array(_kinds["CUgraphNode"], numDependencies[0])
-    edgeData = _out.empty_array(_kinds["CUgraphEdgeData"], numDependencies[0])
+    dependencies = _calls.empty_array(_kinds["CUgraphNode"], numDependencies[0])
+    edgeData = _calls.empty_array(_kinds["CUgraphEdgeData"], numDependencies[0])
     _status = 0
     if numDependencies[0]:
-        _status = _c.cuGraphNodeGetDependencies_v2(hNode, dependencies, edgeData, numDependencies)
+        _status = _c_cuGraphNodeGetDependencies_v2(hNode, dependencies, edgeData, numDependencies)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependencies")
     return (
-        _out.items(_kinds["CUgraphNode"], dependencies, numDependencies[0]),
-        _out.items(_kinds["CUgraphEdgeData"], edgeData, numDependencies[0]),
+        _calls.as_items(_kinds["CUgraphNode"], dependencies, numDependencies[0]),
+        _calls.as_items(_kinds["CUgraphEdgeData"], edgeData, numDependencies[0]),
     )
 
 
@@ -8409,19 +8401,19 @@ def cuGraphNodeGetDependentNodes(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     numDependentNodes = _one_c_size_t(0)
-    _status = _c.cuGraphNodeGetDependentNodes_v2(hNode, None, None, numDependentNodes)
+    _status = _c_cuGraphNodeGetDependentNodes_v2(hNode, None, None, numDependentNodes)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependentNodes")
-    dependentNodes = _out.empty_array(_kinds["CUgraphNode"], numDependentNodes[0])
-    edgeData = _out.empty_array(_kinds["CUgraphEdgeData"], numDependentNodes[0])
+    dependentNodes = _calls.empty_array(_kinds["CUgraphNode"], numDependentNodes[0])
+    edgeData = _calls.empty_array(_kinds["CUgraphEdgeData"], numDependentNodes[0])
     _status = 0
     if numDependentNodes[0]:
-        _status = _c.cuGraphNodeGetDependentNodes_v2(hNode, dependentNodes, edgeData, numDependentNodes)
+        _status = _c_cuGraphNodeGetDependentNodes_v2(hNode, dependentNodes, edgeData, numDependentNodes)
     if _status:
         raise _error(_status, "cuGraphNodeGetDependentNodes")
     return (
-        _out.items(_kinds["CUgraphNode"], dependentNodes, numDependentNodes[0]),
-        _out.items(_kinds["CUgraphEdgeData"], edgeData, numDependentNodes[0]),
+        _calls.as_items(_kinds["CUgraphNode"], dependentNodes, numDependentNodes[0]),
+        _calls.as_items(_kinds["CUgraphEdgeData"], edgeData, numDependentNodes[0]),
     )
 
 
@@ -8441,15 +8433,15 @@ def cuGraphAddDependencies(hGraph, from_, to, edgeData=None):
         edgeData: a sequence of CUgraphEdgeData, numDependencies of them, or None.
     Raises Error, if the call fails.
     """
-    numDependencies = _in.length(from_, "from_")
+    numDependencies = _calls.length(from_, "from_")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    from__array = _in.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
-    to_array = _in.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
+    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
     edgeData_array = None
-    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
-        edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
-    if _status := _c.cuGraphAddDependencies_v2(hGraph, from__array, to_array, edgeData_array, _word(numDependencies)):
+    if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
+        edgeData_array = _calls.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
+    if _status := _c_cuGraphAddDependencies_v2(hGraph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddDependencies")
 
 
@@ -8469,15 +8461,15 @@ def cuGraphRemoveDependencies(hGraph, from_, to, edgeData=None):
         edgeData: a sequence of CUgraphEdgeData, numDependencies of them, or None.
     Raises Error, if the call fails.
     """
-    numDependencies = _in.length(from_, "from_")
+    numDependencies = _calls.length(from_, "from_")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    from__array = _in.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
-    to_array = _in.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
+    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
     edgeData_array = None
-    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
-        edgeData_array = _in.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
-    if _status := _c.cuGraphRemoveDependencies_v2(
+    if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
+        edgeData_array = _calls.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
+    if _status := _c_cuGraphRemoveDependencies_v2(
         hGraph, from__array, to_array, edgeData_array, _word(numDependencies)
     ):
         raise _error(_status, "cuGraphRemoveDependencies")
@@ -8492,13 +8484,13 @@ def cuGraphDestroyNode(hNode):
     """
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
-    _call = _c.cuGraphDestroyNode
-    if _graphs.BY_NODE:
-        _call = _graphs.destroying(_call, node=hNode)
+    _call = _c_cuGraphDestroyNode
+    if _calls.BY_NODE:
+        _call = _calls.destroying(_call, node=hNode)
     if _status := _call(hNode):
         raise _error(_status, "cuGraphDestroyNode")
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cuGraphInstantiate(hGraph, flags):
@@ -8514,11 +8506,11 @@ def cuGraphInstantiate(hGraph, flags):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     phGraphExec = _null(_CUgraphExec.usual or _CUgraphExec.load())
-    _call = _c.cuGraphInstantiateWithFlags
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, hGraph)
+    _call = _c_cuGraphInstantiateWithFlags
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, hGraph)
     if _status := _call(_byref(phGraphExec), hGraph, _word(flags)):
         raise _error(_status, "cuGraphInstantiate")
     return phGraphExec
@@ -8541,11 +8533,13 @@ def cuGraphInstantiateWithParams(hGraph, instantiateParams):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(instantiateParams) is not _CUDA_GRAPH_INSTANTIATE_PARAMS.usual:
-        instantiateParams = _CUDA_GRAPH_INSTANTIATE_PARAMS.convert(_in.behind(instantiateParams), "instantiateParams")
+        instantiateParams = _CUDA_GRAPH_INSTANTIATE_PARAMS.convert(
+            _calls.behind(instantiateParams), "instantiateParams"
+        )
     phGraphExec = _null(_CUgraphExec.usual or _CUgraphExec.load())
-    _call = _c.cuGraphInstantiateWithParams
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, hGraph)
+    _call = _c_cuGraphInstantiateWithParams
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, hGraph)
     if _status := _call(_byref(phGraphExec), hGraph, _byref(instantiateParams)):
         raise _error(_status, "cuGraphInstantiateWithParams")
     return phGraphExec
@@ -8563,7 +8557,7 @@ def cuGraphExecGetFlags(hGraphExec):
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     flags = _one_c_uint64()
-    if _status := _c.cuGraphExecGetFlags(hGraphExec, flags):
+    if _status := _c_cuGraphExecGetFlags(hGraphExec, flags):
         raise _error(_status, "cuGraphExecGetFlags")
     return flags[0]
 
@@ -8589,13 +8583,13 @@ def cuGraphExecKernelNodeSetParams(hGraphExec, hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_KERNEL_NODE_PARAMS_v2_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecKernelNodeSetParams_v2
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecKernelNodeSetParams_v2
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecKernelNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -8627,13 +8621,13 @@ def cuGraphExecMemcpyNodeSetParams(hGraphExec, hNode, copyParams, ctx):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     if _type(copyParams) is not _CUDA_MEMCPY3D.usual:
-        copyParams = _CUDA_MEMCPY3D.convert(_in.behind(copyParams), "copyParams")
+        copyParams = _CUDA_MEMCPY3D.convert(_calls.behind(copyParams), "copyParams")
     if copyParams._objects or copyParams._b_base_ is not None:
         _check_CUDA_MEMCPY3D_st(copyParams, "copyParams")
-        _uses += _memory.used_by(copyParams)
-    _call = _c.cuGraphExecMemcpyNodeSetParams
+        _uses += _calls.used_by(copyParams)
+    _call = _c_cuGraphExecMemcpyNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecMemcpyNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(copyParams), ctx):
@@ -8665,13 +8659,13 @@ def cuGraphExecMemsetNodeSetParams(hGraphExec, hNode, memsetParams, ctx):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     if _type(memsetParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
-        memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_in.behind(memsetParams), "memsetParams")
+        memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_calls.behind(memsetParams), "memsetParams")
     if memsetParams._objects or memsetParams._b_base_ is not None:
         _check_CUDA_MEMSET_NODE_PARAMS_st(memsetParams, "memsetParams")
-        _uses += _memory.used_by(memsetParams)
-    _call = _c.cuGraphExecMemsetNodeSetParams
+        _uses += _calls.used_by(memsetParams)
+    _call = _c_cuGraphExecMemsetNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecMemsetNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(memsetParams), ctx):
@@ -8699,12 +8693,12 @@ def cuGraphExecHostNodeSetParams(hGraphExec, hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
-        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecHostNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecHostNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecHostNodeSetParams")
+        _call = _calls.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecHostNodeSetParams")
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecHostNodeSetParams")
 
@@ -8724,9 +8718,9 @@ def cuGraphExecChildGraphNodeSetParams(hGraphExec, hNode, childGraph):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(childGraph) is not _CUgraph.usual and childGraph is not None:
         childGraph = _CUgraph.convert(childGraph, "childGraph")
-    _call = _c.cuGraphExecChildGraphNodeSetParams
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, childGraph)
+    _call = _c_cuGraphExecChildGraphNodeSetParams
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, childGraph)
     if _status := _call(hGraphExec, hNode, childGraph):
         raise _error(_status, "cuGraphExecChildGraphNodeSetParams")
 
@@ -8746,7 +8740,7 @@ def cuGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
-    if _status := _c.cuGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
+    if _status := _c_cuGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
         raise _error(_status, "cuGraphExecEventRecordNodeSetEvent")
 
 
@@ -8765,7 +8759,7 @@ def cuGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(event) is not _CUevent.usual and event is not None:
         event = _CUevent.convert(event, "event")
-    if _status := _c.cuGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
+    if _status := _c_cuGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
         raise _error(_status, "cuGraphExecEventWaitNodeSetEvent")
 
 
@@ -8790,13 +8784,13 @@ def cuGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, nodePara
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecExternalSemaphoresSignalNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecExternalSemaphoresSignalNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecExternalSemaphoresSignalNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -8824,13 +8818,13 @@ def cuGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, nodeParams
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
-        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecExternalSemaphoresWaitNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecExternalSemaphoresWaitNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecExternalSemaphoresWaitNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -8851,8 +8845,8 @@ def cuGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(isEnabled) is not int or isEnabled >> 32:
-        isEnabled = _in.value(_kinds["unsigned int"], isEnabled, "isEnabled")
-    if _status := _c.cuGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
+        isEnabled = _calls.convert(_kinds["unsigned int"], isEnabled, "isEnabled")
+    if _status := _c_cuGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
         raise _error(_status, "cuGraphNodeSetEnabled")
 
 
@@ -8871,7 +8865,7 @@ def cuGraphNodeGetEnabled(hGraphExec, hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     isEnabled = _one_c_uint()
-    if _status := _c.cuGraphNodeGetEnabled(hGraphExec, hNode, isEnabled):
+    if _status := _c_cuGraphNodeGetEnabled(hGraphExec, hNode, isEnabled):
         raise _error(_status, "cuGraphNodeGetEnabled")
     return isEnabled[0]
 
@@ -8888,7 +8882,7 @@ def cuGraphUpload(hGraphExec, hStream):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    if _status := _c.cuGraphUpload(hGraphExec, hStream):
+    if _status := _c_cuGraphUpload(hGraphExec, hStream):
         raise _error(_status, "cuGraphUpload")
 
 
@@ -8904,10 +8898,10 @@ def cuGraphLaunch(hGraphExec, hStream):
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    _uses = _keep.held_by("CUgraphExec_st", hGraphExec) if _keep.HELD else ()
-    _call = _c.cuGraphLaunch
+    _uses = _calls.held_by("CUgraphExec_st", hGraphExec) if _calls.HELD else ()
+    _call = _c_cuGraphLaunch
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(hGraphExec, hStream):
         raise _error(_status, "cuGraphLaunch")
 
@@ -8921,13 +8915,13 @@ def cuGraphExecDestroy(hGraphExec):
     """
     if _type(hGraphExec) is not _CUgraphExec.usual and hGraphExec is not None:
         hGraphExec = _CUgraphExec.convert(hGraphExec, "hGraphExec")
-    hGraphExec_held = _keep.HELD and _keep.held_for("CUgraphExec_st", hGraphExec)
-    if _status := _c.cuGraphExecDestroy(hGraphExec):
+    hGraphExec_held = _calls.HELD and _calls.held_for("CUgraphExec_st", hGraphExec)
+    if _status := _c_cuGraphExecDestroy(hGraphExec):
         raise _error(_status, "cuGraphExecDestroy")
     if hGraphExec_held:
-        _keep.release(hGraphExec_held)
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+        _calls.release(hGraphExec_held)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cuGraphDestroy(hGraph):
@@ -8939,13 +8933,13 @@ def cuGraphDestroy(hGraph):
     """
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    _call = _c.cuGraphDestroy
-    if _graphs.BY_NODE:
-        _call = _graphs.destroying(_call, graph=hGraph)
+    _call = _c_cuGraphDestroy
+    if _calls.BY_NODE:
+        _call = _calls.destroying(_call, graph=hGraph)
     if _status := _call(hGraph):
         raise _error(_status, "cuGraphDestroy")
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cuGraphExecUpdate(hGraphExec, hGraph):
@@ -8963,9 +8957,9 @@ def cuGraphExecUpdate(hGraphExec, hGraph):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     resultInfo = (_CUgraphExecUpdateResultInfo.usual or _CUgraphExecUpdateResultInfo.load())()
-    _call = _c.cuGraphExecUpdate_v2
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, hGraph)
+    _call = _c_cuGraphExecUpdate_v2
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, hGraph)
     if _status := _call(hGraphExec, hGraph, _byref(resultInfo)):
         raise _error(_status, "cuGraphExecUpdate", resultInfo)
     return resultInfo
@@ -8983,7 +8977,7 @@ def cuGraphKernelNodeCopyAttributes(dst, src):
         dst = _CUgraphNode.convert(dst, "dst")
     if _type(src) is not _CUgraphNode.usual and src is not None:
         src = _CUgraphNode.convert(src, "src")
-    if _status := _c.cuGraphKernelNodeCopyAttributes(dst, src):
+    if _status := _c_cuGraphKernelNodeCopyAttributes(dst, src):
         raise _error(_status, "cuGraphKernelNodeCopyAttributes")
 
 
@@ -9006,7 +9000,7 @@ def cuGraphKernelNodeGetAttribute(hNode, attr):
     if _type(attr) is not _CUkernelNodeAttrID.usual:
         attr = _CUkernelNodeAttrID.convert(attr, "attr")
     value_out = (_CUkernelNodeAttrValue.usual or _CUkernelNodeAttrValue.load())()
-    if _status := _c.cuGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
+    if _status := _c_cuGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
         raise _error(_status, "cuGraphKernelNodeGetAttribute")
     return value_out
 
@@ -9032,12 +9026,12 @@ def cuGraphKernelNodeSetAttribute(hNode, attr, value):
     if _type(attr) is not _CUkernelNodeAttrID.usual:
         attr = _CUkernelNodeAttrID.convert(attr, "attr")
     if _type(value) is not _CUkernelNodeAttrValue.usual:
-        value = _CUkernelNodeAttrValue.convert(_in.behind(value), "value")
+        value = _CUkernelNodeAttrValue.convert(_calls.behind(value), "value")
     if value._objects or value._b_base_ is not None:
-        _uses += _memory.used_by(value)
-    _call = _c.cuGraphKernelNodeSetAttribute
+        _uses += _calls.used_by(value)
+    _call = _c_cuGraphKernelNodeSetAttribute
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetAttribute")
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphKernelNodeSetAttribute")
     if _status := _call(hNode, attr, _byref(value)):
         raise _error(_status, "cuGraphKernelNodeSetAttribute")
 
@@ -9054,9 +9048,9 @@ def cuGraphDebugDotPrint(hGraph, path, flags):
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    path = _in.string(path, "path")
-    if _status := _c.cuGraphDebugDotPrint(hGraph, path, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    path = _calls.string(path, "path")
+    if _status := _c_cuGraphDebugDotPrint(hGraph, path, flags):
         raise _error(_status, "cuGraphDebugDotPrint")
 
 
@@ -9081,12 +9075,12 @@ def cuUserObjectCreate(ptr, destroy, initialRefcount, flags):
     Raises Error, if the call fails.
     """
     if _type(initialRefcount) is not int or initialRefcount >> 32:
-        initialRefcount = _in.value(_kinds["unsigned int"], initialRefcount, "initialRefcount")
+        initialRefcount = _calls.convert(_kinds["unsigned int"], initialRefcount, "initialRefcount")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    destroy = _callbacks.Registration(_kinds["CUhostFn"], destroy, ptr, 0, True, "destroy")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    destroy = _calls.Registration(_kinds["CUhostFn"], destroy, ptr, 0, True, "destroy")
     object_out = _null(_CUuserObject.usual or _CUuserObject.load())
-    if _status := _c.cuUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
+    if _status := _c_cuUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
         raise _error(_status, "cuUserObjectCreate")
     destroy.keep()
     return object_out
@@ -9103,8 +9097,8 @@ def cuUserObjectRetain(object, count):
     if _type(object) is not _CUuserObject.usual and object is not None:
         object = _CUuserObject.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cuUserObjectRetain(object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cuUserObjectRetain(object, count):
         raise _error(_status, "cuUserObjectRetain")
 
 
@@ -9119,8 +9113,8 @@ def cuUserObjectRelease(object, count):
     if _type(object) is not _CUuserObject.usual and object is not None:
         object = _CUuserObject.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cuUserObjectRelease(object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cuUserObjectRelease(object, count):
         raise _error(_status, "cuUserObjectRelease")
 
 
@@ -9139,10 +9133,10 @@ def cuGraphRetainUserObject(graph, object, count, flags):
     if _type(object) is not _CUuserObject.usual and object is not None:
         object = _CUuserObject.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuGraphRetainUserObject(graph, object, count, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cuGraphRetainUserObject(graph, object, count, flags):
         raise _error(_status, "cuGraphRetainUserObject")
 
 
@@ -9160,8 +9154,8 @@ def cuGraphReleaseUserObject(graph, object, count):
     if _type(object) is not _CUuserObject.usual and object is not None:
         object = _CUuserObject.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cuGraphReleaseUserObject(graph, object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cuGraphReleaseUserObject(graph, object, count):
         raise _error(_status, "cuGraphReleaseUserObject")
 
 
@@ -9187,28 +9181,30 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
-        nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUgraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddNode_v2
+    _call = _c_cuGraphAddNode_v2
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_graph(_call, _uses, hGraph)
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(
         _byref(phGraphNode),
         hGraph,
@@ -9243,28 +9239,30 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData")
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["CUgraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
-        nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUgraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
-    _call = _c.cuGraphAddNode_v3
+    _call = _c_cuGraphAddNode_v3
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, hGraph)
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_graph(_call, _uses, hGraph)
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(
         _byref(phGraphNode),
         hGraph,
@@ -9291,15 +9289,15 @@ def cuGraphNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
-        nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUgraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams")
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphNodeSetParams")
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams")
 
@@ -9318,15 +9316,15 @@ def cuGraphNodeSetParams_v2(hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
-        nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUgraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphNodeSetParams_v2
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphNodeSetParams_v2
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cuGraphNodeSetParams_v2")
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_node(_call, _uses, hNode, "cuGraphNodeSetParams_v2")
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeSetParams_v2")
 
@@ -9343,7 +9341,7 @@ def cuGraphNodeGetParams(hNode):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     nodeParams = (_CUgraphNodeParams.usual or _CUgraphNodeParams.load())()
-    if _status := _c.cuGraphNodeGetParams(hNode, _byref(nodeParams)):
+    if _status := _c_cuGraphNodeGetParams(hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphNodeGetParams")
     return nodeParams
 
@@ -9365,15 +9363,15 @@ def cuGraphExecNodeSetParams(hGraphExec, hNode, nodeParams):
     if _type(hNode) is not _CUgraphNode.usual and hNode is not None:
         hNode = _CUgraphNode.convert(hNode, "hNode")
     if _type(nodeParams) is not _CUgraphNodeParams.usual:
-        nodeParams = _CUgraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _CUgraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_CUgraphNodeParams_st(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cuGraphExecNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cuGraphExecNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecNodeSetParams")
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cuGraphExecNodeSetParams")
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
         raise _error(_status, "cuGraphExecNodeSetParams")
 
@@ -9401,11 +9399,11 @@ def cuGraphConditionalHandleCreate(hGraph, ctx, defaultLaunchValue, flags):
     if _type(ctx) is not _CUcontext.usual and ctx is not None:
         ctx = _CUcontext.convert(ctx, "ctx")
     if _type(defaultLaunchValue) is not int or defaultLaunchValue >> 32:
-        defaultLaunchValue = _in.value(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
+        defaultLaunchValue = _calls.convert(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pHandle_out = _one_c_uint64()
-    if _status := _c.cuGraphConditionalHandleCreate(pHandle_out, hGraph, ctx, defaultLaunchValue, flags):
+    if _status := _c_cuGraphConditionalHandleCreate(pHandle_out, hGraph, ctx, defaultLaunchValue, flags):
         raise _error(_status, "cuGraphConditionalHandleCreate")
     return pHandle_out[0]
 
@@ -9429,11 +9427,11 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSize
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     numBlocks = _one_c_int()
-    if _status := _c.cuOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
+    if _status := _c_cuOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
         raise _error(_status, "cuOccupancyMaxActiveBlocksPerMultiprocessor")
     return numBlocks[0]
 
@@ -9459,13 +9457,13 @@ def cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dynami
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     numBlocks = _one_c_int()
-    if _status := _c.cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    if _status := _c_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
         numBlocks, func, blockSize, _word(dynamicSMemSize), flags
     ):
         raise _error(_status, "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags")
@@ -9495,15 +9493,15 @@ def cuOccupancyMaxPotentialBlockSize(func, blockSizeToDynamicSMemSize, dynamicSM
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(blockSizeLimit) is not int or blockSizeLimit >> 31 and ~blockSizeLimit >> 31:
-        blockSizeLimit = _in.value(_kinds["int"], blockSizeLimit, "blockSizeLimit")
-    blockSizeToDynamicSMemSize = _callbacks.DuringCall(
+        blockSizeLimit = _calls.convert(_kinds["int"], blockSizeLimit, "blockSizeLimit")
+    blockSizeToDynamicSMemSize = _calls.DuringCall(
         _kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True
     )
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
-    _status = _c.cuOccupancyMaxPotentialBlockSize(
+    _status = _c_cuOccupancyMaxPotentialBlockSize(
         minGridSize, blockSize, func, blockSizeToDynamicSMemSize.function, _word(dynamicSMemSize), blockSizeLimit
     )
     blockSizeToDynamicSMemSize.check()
@@ -9537,17 +9535,17 @@ def cuOccupancyMaxPotentialBlockSizeWithFlags(func, blockSizeToDynamicSMemSize, 
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(blockSizeLimit) is not int or blockSizeLimit >> 31 and ~blockSizeLimit >> 31:
-        blockSizeLimit = _in.value(_kinds["int"], blockSizeLimit, "blockSizeLimit")
+        blockSizeLimit = _calls.convert(_kinds["int"], blockSizeLimit, "blockSizeLimit")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    blockSizeToDynamicSMemSize = _callbacks.DuringCall(
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    blockSizeToDynamicSMemSize = _calls.DuringCall(
         _kinds["CUoccupancyB2DSize"], blockSizeToDynamicSMemSize, "blockSizeToDynamicSMemSize", optional=True
     )
     minGridSize = _one_c_int()
     blockSize = _one_c_int()
-    _status = _c.cuOccupancyMaxPotentialBlockSizeWithFlags(
+    _status = _c_cuOccupancyMaxPotentialBlockSizeWithFlags(
         minGridSize, blockSize, func, blockSizeToDynamicSMemSize.function, _word(dynamicSMemSize), blockSizeLimit, flags
     )
     blockSizeToDynamicSMemSize.check()
@@ -9575,11 +9573,11 @@ def cuOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(numBlocks) is not int or numBlocks >> 31 and ~numBlocks >> 31:
-        numBlocks = _in.value(_kinds["int"], numBlocks, "numBlocks")
+        numBlocks = _calls.convert(_kinds["int"], numBlocks, "numBlocks")
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     dynamicSmemSize = _one_c_size_t()
-    if _status := _c.cuOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
+    if _status := _c_cuOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
         raise _error(_status, "cuOccupancyAvailableDynamicSMemPerBlock")
     return dynamicSmemSize[0]
 
@@ -9600,14 +9598,14 @@ def cuOccupancyMaxPotentialClusterSize(func, config):
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(config) is not _CUlaunchConfig.usual:
-        config = _CUlaunchConfig.convert(_in.behind(config), "config")
+        config = _CUlaunchConfig.convert(_calls.behind(config), "config")
     if config._objects or config._b_base_ is not None:
         _check_CUlaunchConfig_st(config, "config")
-        _uses += _memory.used_by(config)
+        _uses += _calls.used_by(config)
     clusterSize = _one_c_int()
-    _call = _c.cuOccupancyMaxPotentialClusterSize
+    _call = _c_cuOccupancyMaxPotentialClusterSize
     if _uses:
-        _call = _work.on_stream(_call, _uses, config.hStream)
+        _call = _calls.on_stream(_call, _uses, config.hStream)
     if _status := _call(clusterSize, func, _byref(config)):
         raise _error(_status, "cuOccupancyMaxPotentialClusterSize")
     return clusterSize[0]
@@ -9629,14 +9627,14 @@ def cuOccupancyMaxActiveClusters(func, config):
     if _type(func) is not _CUfunction.usual and func is not None:
         func = _CUfunction.convert(func, "func")
     if _type(config) is not _CUlaunchConfig.usual:
-        config = _CUlaunchConfig.convert(_in.behind(config), "config")
+        config = _CUlaunchConfig.convert(_calls.behind(config), "config")
     if config._objects or config._b_base_ is not None:
         _check_CUlaunchConfig_st(config, "config")
-        _uses += _memory.used_by(config)
+        _uses += _calls.used_by(config)
     numClusters = _one_c_int()
-    _call = _c.cuOccupancyMaxActiveClusters
+    _call = _c_cuOccupancyMaxActiveClusters
     if _uses:
-        _call = _work.on_stream(_call, _uses, config.hStream)
+        _call = _calls.on_stream(_call, _uses, config.hStream)
     if _status := _call(numClusters, func, _byref(config)):
         raise _error(_status, "cuOccupancyMaxActiveClusters")
     return numClusters[0]
@@ -9656,8 +9654,8 @@ def cuTexRefSetArray(hTexRef, hArray, Flags):
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuTexRefSetArray(hTexRef, hArray, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuTexRefSetArray(hTexRef, hArray, Flags):
         raise _error(_status, "cuTexRefSetArray")
 
 
@@ -9675,8 +9673,8 @@ def cuTexRefSetMipmappedArray(hTexRef, hMipmappedArray, Flags):
     if _type(hMipmappedArray) is not _CUmipmappedArray.usual and hMipmappedArray is not None:
         hMipmappedArray = _CUmipmappedArray.convert(hMipmappedArray, "hMipmappedArray")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuTexRefSetMipmappedArray(hTexRef, hMipmappedArray, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuTexRefSetMipmappedArray(hTexRef, hMipmappedArray, Flags):
         raise _error(_status, "cuTexRefSetMipmappedArray")
 
 
@@ -9696,15 +9694,15 @@ def cuTexRefSetAddress(hTexRef, dptr, bytes):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(bytes) is not int or bytes >> 64:
-        bytes = _in.value(_kinds["size_t"], bytes, "bytes")
+        bytes = _calls.convert(_kinds["size_t"], bytes, "bytes")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr = _memory.region(dptr, "dptr", bytes, place="device")
+        dptr = _calls.region(dptr, "dptr", bytes, place="device")
     ByteOffset = _one_c_size_t()
-    if _status := _c.cuTexRefSetAddress_v2(ByteOffset, hTexRef, dptr, _word(bytes)):
+    if _status := _c_cuTexRefSetAddress_v2(ByteOffset, hTexRef, dptr, _word(bytes)):
         raise _error(_status, "cuTexRefSetAddress")
-    _keep.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
+    _calls.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
     return ByteOffset[0]
 
 
@@ -9728,16 +9726,16 @@ def cuTexRefSetAddress2D(hTexRef, desc, dptr, Pitch):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(Pitch) is not int or Pitch >> 64:
-        Pitch = _in.value(_kinds["size_t"], Pitch, "Pitch")
+        Pitch = _calls.convert(_kinds["size_t"], Pitch, "Pitch")
     if _type(desc) is not _CUDA_ARRAY_DESCRIPTOR.usual:
-        desc = _CUDA_ARRAY_DESCRIPTOR.convert(_in.behind(desc), "desc")
+        desc = _CUDA_ARRAY_DESCRIPTOR.convert(_calls.behind(desc), "desc")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr = _memory.region(dptr, "dptr", 0, place="device")
-    if _status := _c.cuTexRefSetAddress2D_v3(hTexRef, _byref(desc), dptr, _word(Pitch)):
+        dptr = _calls.region(dptr, "dptr", 0, place="device")
+    if _status := _c_cuTexRefSetAddress2D_v3(hTexRef, _byref(desc), dptr, _word(Pitch)):
         raise _error(_status, "cuTexRefSetAddress2D")
-    _keep.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
+    _calls.hold("CUtexref_st", hTexRef, dptr, slot="dptr")
 
 
 def cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
@@ -9754,8 +9752,8 @@ def cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
     if _type(fmt) is not _CUarray_format.usual:
         fmt = _CUarray_format.convert(fmt, "fmt")
     if _type(NumPackedComponents) is not int or NumPackedComponents >> 31 and ~NumPackedComponents >> 31:
-        NumPackedComponents = _in.value(_kinds["int"], NumPackedComponents, "NumPackedComponents")
-    if _status := _c.cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
+        NumPackedComponents = _calls.convert(_kinds["int"], NumPackedComponents, "NumPackedComponents")
+    if _status := _c_cuTexRefSetFormat(hTexRef, fmt, NumPackedComponents):
         raise _error(_status, "cuTexRefSetFormat")
 
 
@@ -9771,10 +9769,10 @@ def cuTexRefSetAddressMode(hTexRef, dim, am):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(dim) is not int or dim >> 31 and ~dim >> 31:
-        dim = _in.value(_kinds["int"], dim, "dim")
+        dim = _calls.convert(_kinds["int"], dim, "dim")
     if _type(am) is not _CUaddress_mode.usual:
         am = _CUaddress_mode.convert(am, "am")
-    if _status := _c.cuTexRefSetAddressMode(hTexRef, dim, am):
+    if _status := _c_cuTexRefSetAddressMode(hTexRef, dim, am):
         raise _error(_status, "cuTexRefSetAddressMode")
 
 
@@ -9790,7 +9788,7 @@ def cuTexRefSetFilterMode(hTexRef, fm):
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(fm) is not _CUfilter_mode.usual:
         fm = _CUfilter_mode.convert(fm, "fm")
-    if _status := _c.cuTexRefSetFilterMode(hTexRef, fm):
+    if _status := _c_cuTexRefSetFilterMode(hTexRef, fm):
         raise _error(_status, "cuTexRefSetFilterMode")
 
 
@@ -9806,7 +9804,7 @@ def cuTexRefSetMipmapFilterMode(hTexRef, fm):
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(fm) is not _CUfilter_mode.usual:
         fm = _CUfilter_mode.convert(fm, "fm")
-    if _status := _c.cuTexRefSetMipmapFilterMode(hTexRef, fm):
+    if _status := _c_cuTexRefSetMipmapFilterMode(hTexRef, fm):
         raise _error(_status, "cuTexRefSetMipmapFilterMode")
 
 
@@ -9821,8 +9819,8 @@ def cuTexRefSetMipmapLevelBias(hTexRef, bias):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(bias) is not float or not -1e38 < bias < 1e38:
-        bias = _in.value(_kinds["float"], bias, "bias")
-    if _status := _c.cuTexRefSetMipmapLevelBias(hTexRef, _ctypes.c_float(bias)):
+        bias = _calls.convert(_kinds["float"], bias, "bias")
+    if _status := _c_cuTexRefSetMipmapLevelBias(hTexRef, _ctypes.c_float(bias)):
         raise _error(_status, "cuTexRefSetMipmapLevelBias")
 
 
@@ -9838,10 +9836,10 @@ def cuTexRefSetMipmapLevelClamp(hTexRef, minMipmapLevelClamp, maxMipmapLevelClam
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(minMipmapLevelClamp) is not float or not -1e38 < minMipmapLevelClamp < 1e38:
-        minMipmapLevelClamp = _in.value(_kinds["float"], minMipmapLevelClamp, "minMipmapLevelClamp")
+        minMipmapLevelClamp = _calls.convert(_kinds["float"], minMipmapLevelClamp, "minMipmapLevelClamp")
     if _type(maxMipmapLevelClamp) is not float or not -1e38 < maxMipmapLevelClamp < 1e38:
-        maxMipmapLevelClamp = _in.value(_kinds["float"], maxMipmapLevelClamp, "maxMipmapLevelClamp")
-    if _status := _c.cuTexRefSetMipmapLevelClamp(
+        maxMipmapLevelClamp = _calls.convert(_kinds["float"], maxMipmapLevelClamp, "maxMipmapLevelClamp")
+    if _status := _c_cuTexRefSetMipmapLevelClamp(
         hTexRef, _ctypes.c_float(minMipmapLevelClamp), _ctypes.c_float(maxMipmapLevelClamp)
     ):
         raise _error(_status, "cuTexRefSetMipmapLevelClamp")
@@ -9858,8 +9856,8 @@ def cuTexRefSetMaxAnisotropy(hTexRef, maxAniso):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(maxAniso) is not int or maxAniso >> 32:
-        maxAniso = _in.value(_kinds["unsigned int"], maxAniso, "maxAniso")
-    if _status := _c.cuTexRefSetMaxAnisotropy(hTexRef, maxAniso):
+        maxAniso = _calls.convert(_kinds["unsigned int"], maxAniso, "maxAniso")
+    if _status := _c_cuTexRefSetMaxAnisotropy(hTexRef, maxAniso):
         raise _error(_status, "cuTexRefSetMaxAnisotropy")
 
 
@@ -9873,8 +9871,8 @@ def cuTexRefSetBorderColor(hTexRef, pBorderColor):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    pBorderColor_array = _in.array(_kinds["float"], pBorderColor, 4, "pBorderColor", mutable=True)
-    if _status := _c.cuTexRefSetBorderColor(hTexRef, pBorderColor_array):
+    pBorderColor_array = _calls.array(_kinds["float"], pBorderColor, 4, "pBorderColor", mutable=True)
+    if _status := _c_cuTexRefSetBorderColor(hTexRef, pBorderColor_array):
         raise _error(_status, "cuTexRefSetBorderColor")
 
 
@@ -9889,8 +9887,8 @@ def cuTexRefSetFlags(hTexRef, Flags):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuTexRefSetFlags(hTexRef, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuTexRefSetFlags(hTexRef, Flags):
         raise _error(_status, "cuTexRefSetFlags")
 
 
@@ -9906,7 +9904,7 @@ def cuTexRefGetAddress(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pdptr = _one_c_ulonglong()
-    if _status := _c.cuTexRefGetAddress_v2(pdptr, hTexRef):
+    if _status := _c_cuTexRefGetAddress_v2(pdptr, hTexRef):
         raise _error(_status, "cuTexRefGetAddress")
     return pdptr[0]
 
@@ -9923,7 +9921,7 @@ def cuTexRefGetArray(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     phArray = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuTexRefGetArray(_byref(phArray), hTexRef):
+    if _status := _c_cuTexRefGetArray(_byref(phArray), hTexRef):
         raise _error(_status, "cuTexRefGetArray")
     return phArray
 
@@ -9940,7 +9938,7 @@ def cuTexRefGetMipmappedArray(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     phMipmappedArray = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
-    if _status := _c.cuTexRefGetMipmappedArray(_byref(phMipmappedArray), hTexRef):
+    if _status := _c_cuTexRefGetMipmappedArray(_byref(phMipmappedArray), hTexRef):
         raise _error(_status, "cuTexRefGetMipmappedArray")
     return phMipmappedArray
 
@@ -9958,9 +9956,9 @@ def cuTexRefGetAddressMode(hTexRef, dim):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     if _type(dim) is not int or dim >> 31 and ~dim >> 31:
-        dim = _in.value(_kinds["int"], dim, "dim")
+        dim = _calls.convert(_kinds["int"], dim, "dim")
     pam = _one_c_uint()
-    if _status := _c.cuTexRefGetAddressMode(pam, hTexRef, dim):
+    if _status := _c_cuTexRefGetAddressMode(pam, hTexRef, dim):
         raise _error(_status, "cuTexRefGetAddressMode")
     return _kinds["CUaddress_mode"].members[pam[0]]
 
@@ -9977,7 +9975,7 @@ def cuTexRefGetFilterMode(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pfm = _one_c_uint()
-    if _status := _c.cuTexRefGetFilterMode(pfm, hTexRef):
+    if _status := _c_cuTexRefGetFilterMode(pfm, hTexRef):
         raise _error(_status, "cuTexRefGetFilterMode")
     return _kinds["CUfilter_mode"].members[pfm[0]]
 
@@ -9996,7 +9994,7 @@ def cuTexRefGetFormat(hTexRef):
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pFormat = _one_c_uint()
     pNumChannels = _one_c_int()
-    if _status := _c.cuTexRefGetFormat(pFormat, pNumChannels, hTexRef):
+    if _status := _c_cuTexRefGetFormat(pFormat, pNumChannels, hTexRef):
         raise _error(_status, "cuTexRefGetFormat")
     return (_kinds["CUarray_format"].members[pFormat[0]], pNumChannels[0])
 
@@ -10013,7 +10011,7 @@ def cuTexRefGetMipmapFilterMode(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pfm = _one_c_uint()
-    if _status := _c.cuTexRefGetMipmapFilterMode(pfm, hTexRef):
+    if _status := _c_cuTexRefGetMipmapFilterMode(pfm, hTexRef):
         raise _error(_status, "cuTexRefGetMipmapFilterMode")
     return _kinds["CUfilter_mode"].members[pfm[0]]
 
@@ -10030,7 +10028,7 @@ def cuTexRefGetMipmapLevelBias(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pbias = _one_c_float()
-    if _status := _c.cuTexRefGetMipmapLevelBias(pbias, hTexRef):
+    if _status := _c_cuTexRefGetMipmapLevelBias(pbias, hTexRef):
         raise _error(_status, "cuTexRefGetMipmapLevelBias")
     return pbias[0]
 
@@ -10053,7 +10051,7 @@ def cuTexRefGetMipmapLevelClamp(hTexRef):
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pminMipmapLevelClamp = _one_c_float()
     pmaxMipmapLevelClamp = _one_c_float()
-    if _status := _c.cuTexRefGetMipmapLevelClamp(pminMipmapLevelClamp, pmaxMipmapLevelClamp, hTexRef):
+    if _status := _c_cuTexRefGetMipmapLevelClamp(pminMipmapLevelClamp, pmaxMipmapLevelClamp, hTexRef):
         raise _error(_status, "cuTexRefGetMipmapLevelClamp")
     return (pminMipmapLevelClamp[0], pmaxMipmapLevelClamp[0])
 
@@ -10070,7 +10068,7 @@ def cuTexRefGetMaxAnisotropy(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pmaxAniso = _one_c_int()
-    if _status := _c.cuTexRefGetMaxAnisotropy(pmaxAniso, hTexRef):
+    if _status := _c_cuTexRefGetMaxAnisotropy(pmaxAniso, hTexRef):
         raise _error(_status, "cuTexRefGetMaxAnisotropy")
     return pmaxAniso[0]
 
@@ -10086,10 +10084,10 @@ def cuTexRefGetBorderColor(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    pBorderColor = _out.empty_array(_kinds["float"], 4)
-    if _status := _c.cuTexRefGetBorderColor(pBorderColor, hTexRef):
+    pBorderColor = _calls.empty_array(_kinds["float"], 4)
+    if _status := _c_cuTexRefGetBorderColor(pBorderColor, hTexRef):
         raise _error(_status, "cuTexRefGetBorderColor")
-    return _out.items(_kinds["float"], pBorderColor, 4)
+    return _calls.as_items(_kinds["float"], pBorderColor, 4)
 
 
 def cuTexRefGetFlags(hTexRef):
@@ -10104,7 +10102,7 @@ def cuTexRefGetFlags(hTexRef):
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
     pFlags = _one_c_uint()
-    if _status := _c.cuTexRefGetFlags(pFlags, hTexRef):
+    if _status := _c_cuTexRefGetFlags(pFlags, hTexRef):
         raise _error(_status, "cuTexRefGetFlags")
     return pFlags[0]
 
@@ -10117,7 +10115,7 @@ def cuTexRefCreate():
     Raises Error, if the call fails.
     """
     pTexRef = _null(_CUtexref.usual or _CUtexref.load())
-    if _status := _c.cuTexRefCreate(_byref(pTexRef)):
+    if _status := _c_cuTexRefCreate(_byref(pTexRef)):
         raise _error(_status, "cuTexRefCreate")
     return pTexRef
 
@@ -10131,11 +10129,11 @@ def cuTexRefDestroy(hTexRef):
     """
     if _type(hTexRef) is not _CUtexref.usual and hTexRef is not None:
         hTexRef = _CUtexref.convert(hTexRef, "hTexRef")
-    hTexRef_held = _keep.HELD and _keep.held_for("CUtexref_st", hTexRef)
-    if _status := _c.cuTexRefDestroy(hTexRef):
+    hTexRef_held = _calls.HELD and _calls.held_for("CUtexref_st", hTexRef)
+    if _status := _c_cuTexRefDestroy(hTexRef):
         raise _error(_status, "cuTexRefDestroy")
     if hTexRef_held:
-        _keep.release(hTexRef_held)
+        _calls.release(hTexRef_held)
 
 
 def cuSurfRefSetArray(hSurfRef, hArray, Flags):
@@ -10152,8 +10150,8 @@ def cuSurfRefSetArray(hSurfRef, hArray, Flags):
     if _type(hArray) is not _CUarray.usual and hArray is not None:
         hArray = _CUarray.convert(hArray, "hArray")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuSurfRefSetArray(hSurfRef, hArray, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuSurfRefSetArray(hSurfRef, hArray, Flags):
         raise _error(_status, "cuSurfRefSetArray")
 
 
@@ -10169,7 +10167,7 @@ def cuSurfRefGetArray(hSurfRef):
     if _type(hSurfRef) is not _CUsurfref.usual and hSurfRef is not None:
         hSurfRef = _CUsurfref.convert(hSurfRef, "hSurfRef")
     phArray = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuSurfRefGetArray(_byref(phArray), hSurfRef):
+    if _status := _c_cuSurfRefGetArray(_byref(phArray), hSurfRef):
         raise _error(_status, "cuSurfRefGetArray")
     return phArray
 
@@ -10193,19 +10191,19 @@ def cuTexObjectCreate(pResDesc, pTexDesc, pResViewDesc=None):
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _CUDA_RESOURCE_DESC.usual:
-        pResDesc = _CUDA_RESOURCE_DESC.convert(_in.behind(pResDesc), "pResDesc")
+        pResDesc = _CUDA_RESOURCE_DESC.convert(_calls.behind(pResDesc), "pResDesc")
     if pResDesc._objects or pResDesc._b_base_ is not None:
         _check_CUDA_RESOURCE_DESC_st(pResDesc, "pResDesc")
     if _type(pTexDesc) is not _CUDA_TEXTURE_DESC.usual:
-        pTexDesc = _CUDA_TEXTURE_DESC.convert(_in.behind(pTexDesc), "pTexDesc")
+        pTexDesc = _CUDA_TEXTURE_DESC.convert(_calls.behind(pTexDesc), "pTexDesc")
     if _type(pResViewDesc) is not _CUDA_RESOURCE_VIEW_DESC.usual and pResViewDesc is not None:
-        pResViewDesc = _CUDA_RESOURCE_VIEW_DESC.convert(_in.behind(pResViewDesc), "pResViewDesc")
+        pResViewDesc = _CUDA_RESOURCE_VIEW_DESC.convert(_calls.behind(pResViewDesc), "pResViewDesc")
     pTexObject = _one_c_ulonglong()
-    if _status := _c.cuTexObjectCreate(
+    if _status := _c_cuTexObjectCreate(
         pTexObject, _byref(pResDesc), _byref(pTexDesc), None if pResViewDesc is None else _byref(pResViewDesc)
     ):
         raise _error(_status, "cuTexObjectCreate")
-    _keep.hold("CUtexObject_v1", pTexObject[0], (pResDesc, _memory.used_by(pResDesc)))
+    _calls.hold("CUtexObject_v1", pTexObject[0], (pResDesc, _calls.used_by(pResDesc)))
     return pTexObject[0]
 
 
@@ -10217,12 +10215,12 @@ def cuTexObjectDestroy(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
-    texObject_held = _keep.HELD and _keep.held_for("CUtexObject_v1", texObject)
-    if _status := _c.cuTexObjectDestroy(_word(texObject)):
+        texObject = _calls.convert(_kinds["CUtexObject"], texObject, "texObject")
+    texObject_held = _calls.HELD and _calls.held_for("CUtexObject_v1", texObject)
+    if _status := _c_cuTexObjectDestroy(_word(texObject)):
         raise _error(_status, "cuTexObjectDestroy")
     if texObject_held:
-        _keep.release(texObject_held)
+        _calls.release(texObject_held)
 
 
 def cuTexObjectGetResourceDesc(texObject):
@@ -10235,9 +10233,9 @@ def cuTexObjectGetResourceDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["CUtexObject"], texObject, "texObject")
     pResDesc = (_CUDA_RESOURCE_DESC.usual or _CUDA_RESOURCE_DESC.load())()
-    if _status := _c.cuTexObjectGetResourceDesc(_byref(pResDesc), _word(texObject)):
+    if _status := _c_cuTexObjectGetResourceDesc(_byref(pResDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetResourceDesc")
     return pResDesc
 
@@ -10252,9 +10250,9 @@ def cuTexObjectGetTextureDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["CUtexObject"], texObject, "texObject")
     pTexDesc = (_CUDA_TEXTURE_DESC.usual or _CUDA_TEXTURE_DESC.load())()
-    if _status := _c.cuTexObjectGetTextureDesc(_byref(pTexDesc), _word(texObject)):
+    if _status := _c_cuTexObjectGetTextureDesc(_byref(pTexDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetTextureDesc")
     return pTexDesc
 
@@ -10269,9 +10267,9 @@ def cuTexObjectGetResourceViewDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["CUtexObject"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["CUtexObject"], texObject, "texObject")
     pResViewDesc = (_CUDA_RESOURCE_VIEW_DESC.usual or _CUDA_RESOURCE_VIEW_DESC.load())()
-    if _status := _c.cuTexObjectGetResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
+    if _status := _c_cuTexObjectGetResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
         raise _error(_status, "cuTexObjectGetResourceViewDesc")
     return pResViewDesc
 
@@ -10286,11 +10284,11 @@ def cuSurfObjectCreate(pResDesc):
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _CUDA_RESOURCE_DESC.usual:
-        pResDesc = _CUDA_RESOURCE_DESC.convert(_in.behind(pResDesc), "pResDesc")
+        pResDesc = _CUDA_RESOURCE_DESC.convert(_calls.behind(pResDesc), "pResDesc")
     if pResDesc._objects or pResDesc._b_base_ is not None:
         _check_CUDA_RESOURCE_DESC_st(pResDesc, "pResDesc")
     pSurfObject = _one_c_ulonglong()
-    if _status := _c.cuSurfObjectCreate(pSurfObject, _byref(pResDesc)):
+    if _status := _c_cuSurfObjectCreate(pSurfObject, _byref(pResDesc)):
         raise _error(_status, "cuSurfObjectCreate")
     return pSurfObject[0]
 
@@ -10303,8 +10301,8 @@ def cuSurfObjectDestroy(surfObject):
     Raises Error, if the call fails.
     """
     if _type(surfObject) is not int or surfObject >> 64:
-        surfObject = _in.value(_kinds["CUsurfObject"], surfObject, "surfObject")
-    if _status := _c.cuSurfObjectDestroy(_word(surfObject)):
+        surfObject = _calls.convert(_kinds["CUsurfObject"], surfObject, "surfObject")
+    if _status := _c_cuSurfObjectDestroy(_word(surfObject)):
         raise _error(_status, "cuSurfObjectDestroy")
 
 
@@ -10318,9 +10316,9 @@ def cuSurfObjectGetResourceDesc(surfObject):
     Raises Error, if the call fails.
     """
     if _type(surfObject) is not int or surfObject >> 64:
-        surfObject = _in.value(_kinds["CUsurfObject"], surfObject, "surfObject")
+        surfObject = _calls.convert(_kinds["CUsurfObject"], surfObject, "surfObject")
     pResDesc = (_CUDA_RESOURCE_DESC.usual or _CUDA_RESOURCE_DESC.load())()
-    if _status := _c.cuSurfObjectGetResourceDesc(_byref(pResDesc), _word(surfObject)):
+    if _status := _c_cuSurfObjectGetResourceDesc(_byref(pResDesc), _word(surfObject)):
         raise _error(_status, "cuSurfObjectGetResourceDesc")
     return pResDesc
 
@@ -10369,9 +10367,9 @@ def cuTensorMapEncodeTiled(
         globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
-    tensorRank = _in.length(globalDim, "globalDim")
+    tensorRank = _calls.length(globalDim, "globalDim")
     if tensorRank >> 31:
-        tensorRank = _in.value(_kinds["uint32_t"], tensorRank, "tensorRank")
+        tensorRank = _calls.convert(_kinds["uint32_t"], tensorRank, "tensorRank")
     if _type(tensorDataType) is not _CUtensorMapDataType.usual:
         tensorDataType = _CUtensorMapDataType.convert(tensorDataType, "tensorDataType")
     if _type(interleave) is not _CUtensorMapInterleave.usual:
@@ -10385,13 +10383,13 @@ def cuTensorMapEncodeTiled(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
-    globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
-    globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
-    boxDim_array = _in.array(_kinds["cuuint32_t"], boxDim, tensorRank, "boxDim")
-    elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
+        globalAddress = _calls.region(globalAddress, "globalAddress", 0, place="device")
+    globalDim_array = _calls.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
+    globalStrides_array = _calls.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
+    boxDim_array = _calls.array(_kinds["cuuint32_t"], boxDim, tensorRank, "boxDim")
+    elementStrides_array = _calls.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
     tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
-    if _status := _c.cuTensorMapEncodeTiled(
+    if _status := _c_cuTensorMapEncodeTiled(
         _byref(tensorMap),
         tensorDataType,
         tensorRank,
@@ -10406,7 +10404,7 @@ def cuTensorMapEncodeTiled(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeTiled")
-    _memory.keep_inside(tensorMap, globalAddress)
+    _calls.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -10463,15 +10461,15 @@ def cuTensorMapEncodeIm2col(
         globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
-    tensorRank = _in.length(globalDim, "globalDim")
+    tensorRank = _calls.length(globalDim, "globalDim")
     if tensorRank >> 31:
-        tensorRank = _in.value(_kinds["uint32_t"], tensorRank, "tensorRank")
+        tensorRank = _calls.convert(_kinds["uint32_t"], tensorRank, "tensorRank")
     if _type(tensorDataType) is not _CUtensorMapDataType.usual:
         tensorDataType = _CUtensorMapDataType.convert(tensorDataType, "tensorDataType")
     if _type(channelsPerPixel) is not int or channelsPerPixel >> 32:
-        channelsPerPixel = _in.value(_kinds["cuuint32_t"], channelsPerPixel, "channelsPerPixel")
+        channelsPerPixel = _calls.convert(_kinds["cuuint32_t"], channelsPerPixel, "channelsPerPixel")
     if _type(pixelsPerColumn) is not int or pixelsPerColumn >> 32:
-        pixelsPerColumn = _in.value(_kinds["cuuint32_t"], pixelsPerColumn, "pixelsPerColumn")
+        pixelsPerColumn = _calls.convert(_kinds["cuuint32_t"], pixelsPerColumn, "pixelsPerColumn")
     if _type(interleave) is not _CUtensorMapInterleave.usual:
         interleave = _CUtensorMapInterleave.convert(interleave, "interleave")
     if _type(swizzle) is not _CUtensorMapSwizzle.usual:
@@ -10483,14 +10481,14 @@ def cuTensorMapEncodeIm2col(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
-    globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
-    globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
-    pixelBoxLowerCorner_array = _in.array(_kinds["int"], pixelBoxLowerCorner, tensorRank - 2, "pixelBoxLowerCorner")
-    pixelBoxUpperCorner_array = _in.array(_kinds["int"], pixelBoxUpperCorner, tensorRank - 2, "pixelBoxUpperCorner")
-    elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
+        globalAddress = _calls.region(globalAddress, "globalAddress", 0, place="device")
+    globalDim_array = _calls.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
+    globalStrides_array = _calls.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
+    pixelBoxLowerCorner_array = _calls.array(_kinds["int"], pixelBoxLowerCorner, tensorRank - 2, "pixelBoxLowerCorner")
+    pixelBoxUpperCorner_array = _calls.array(_kinds["int"], pixelBoxUpperCorner, tensorRank - 2, "pixelBoxUpperCorner")
+    elementStrides_array = _calls.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
     tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
-    if _status := _c.cuTensorMapEncodeIm2col(
+    if _status := _c_cuTensorMapEncodeIm2col(
         _byref(tensorMap),
         tensorDataType,
         tensorRank,
@@ -10508,7 +10506,7 @@ def cuTensorMapEncodeIm2col(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeIm2col")
-    _memory.keep_inside(tensorMap, globalAddress)
+    _calls.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -10568,19 +10566,19 @@ def cuTensorMapEncodeIm2colWide(
         globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
-    tensorRank = _in.length(globalDim, "globalDim")
+    tensorRank = _calls.length(globalDim, "globalDim")
     if tensorRank >> 31:
-        tensorRank = _in.value(_kinds["uint32_t"], tensorRank, "tensorRank")
+        tensorRank = _calls.convert(_kinds["uint32_t"], tensorRank, "tensorRank")
     if _type(tensorDataType) is not _CUtensorMapDataType.usual:
         tensorDataType = _CUtensorMapDataType.convert(tensorDataType, "tensorDataType")
     if _type(pixelBoxLowerCornerWidth) is not int or pixelBoxLowerCornerWidth >> 31 and ~pixelBoxLowerCornerWidth >> 31:
-        pixelBoxLowerCornerWidth = _in.value(_kinds["int"], pixelBoxLowerCornerWidth, "pixelBoxLowerCornerWidth")
+        pixelBoxLowerCornerWidth = _calls.convert(_kinds["int"], pixelBoxLowerCornerWidth, "pixelBoxLowerCornerWidth")
     if _type(pixelBoxUpperCornerWidth) is not int or pixelBoxUpperCornerWidth >> 31 and ~pixelBoxUpperCornerWidth >> 31:
-        pixelBoxUpperCornerWidth = _in.value(_kinds["int"], pixelBoxUpperCornerWidth, "pixelBoxUpperCornerWidth")
+        pixelBoxUpperCornerWidth = _calls.convert(_kinds["int"], pixelBoxUpperCornerWidth, "pixelBoxUpperCornerWidth")
     if _type(channelsPerPixel) is not int or channelsPerPixel >> 32:
-        channelsPerPixel = _in.value(_kinds["cuuint32_t"], channelsPerPixel, "channelsPerPixel")
+        channelsPerPixel = _calls.convert(_kinds["cuuint32_t"], channelsPerPixel, "channelsPerPixel")
     if _type(pixelsPerColumn) is not int or pixelsPerColumn >> 32:
-        pixelsPerColumn = _in.value(_kinds["cuuint32_t"], pixelsPerColumn, "pixelsPerColumn")
+        pixelsPerColumn = _calls.convert(_kinds["cuuint32_t"], pixelsPerColumn, "pixelsPerColumn")
     if _type(interleave) is not _CUtensorMapInterleave.usual:
         interleave = _CUtensorMapInterleave.convert(interleave, "interleave")
     if _type(mode) is not _CUtensorMapIm2ColWideMode.usual:
@@ -10594,12 +10592,12 @@ def cuTensorMapEncodeIm2colWide(
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
-    globalDim_array = _in.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
-    globalStrides_array = _in.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
-    elementStrides_array = _in.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
+        globalAddress = _calls.region(globalAddress, "globalAddress", 0, place="device")
+    globalDim_array = _calls.array(_kinds["cuuint64_t"], globalDim, tensorRank, "globalDim")
+    globalStrides_array = _calls.array(_kinds["cuuint64_t"], globalStrides, tensorRank - 1, "globalStrides")
+    elementStrides_array = _calls.array(_kinds["cuuint32_t"], elementStrides, tensorRank, "elementStrides")
     tensorMap = (_CUtensorMap.usual or _CUtensorMap.load())()
-    if _status := _c.cuTensorMapEncodeIm2colWide(
+    if _status := _c_cuTensorMapEncodeIm2colWide(
         _byref(tensorMap),
         tensorDataType,
         tensorRank,
@@ -10618,7 +10616,7 @@ def cuTensorMapEncodeIm2colWide(
         oobFill,
     ):
         raise _error(_status, "cuTensorMapEncodeIm2colWide")
-    _memory.keep_inside(tensorMap, globalAddress)
+    _calls.keep_inside(tensorMap, globalAddress)
     return tensorMap
 
 
@@ -10632,14 +10630,14 @@ def cuTensorMapReplaceAddress(tensorMap, globalAddress):
         globalAddress: as long as tensorMap.
     Raises Error, if the call fails.
     """
-    tensorMap = _in.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
+    tensorMap = _calls.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
     if _type(globalAddress) is int and not globalAddress >> 64:
         globalAddress = _word(globalAddress)
     else:
-        globalAddress = _memory.region(globalAddress, "globalAddress", 0, place="device")
-    if _status := _c.cuTensorMapReplaceAddress(_byref(tensorMap), globalAddress):
+        globalAddress = _calls.region(globalAddress, "globalAddress", 0, place="device")
+    if _status := _c_cuTensorMapReplaceAddress(_byref(tensorMap), globalAddress):
         raise _error(_status, "cuTensorMapReplaceAddress")
-    _memory.keep_inside(tensorMap, globalAddress)
+    _calls.keep_inside(tensorMap, globalAddress)
 
 
 def cuTensorMapSetAllocationClass(tensorMap, allocClass):
@@ -10658,9 +10656,9 @@ def cuTensorMapSetAllocationClass(tensorMap, allocClass):
     """
     if _type(allocClass) is not _CUtensorMapAllocClass.usual:
         allocClass = _CUtensorMapAllocClass.convert(allocClass, "allocClass")
-    tensorMap = _in.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
+    tensorMap = _calls.in_place(_kinds["CUtensorMap"], tensorMap, "tensorMap")
     outAllocClass = _one_c_uint()
-    if _status := _c.cuTensorMapSetAllocationClass(_byref(tensorMap), allocClass, outAllocClass):
+    if _status := _c_cuTensorMapSetAllocationClass(_byref(tensorMap), allocClass, outAllocClass):
         raise _error(_status, "cuTensorMapSetAllocationClass")
     return _kinds["CUtensorMapAllocClass"].members[outAllocClass[0]]
 
@@ -10676,11 +10674,11 @@ def cuDeviceCanAccessPeer(dev, peerDev):
     Raises Error, if the call fails.
     """
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(peerDev) is not int or peerDev >> 31 and ~peerDev >> 31:
-        peerDev = _in.value(_kinds["CUdevice"], peerDev, "peerDev")
+        peerDev = _calls.convert(_kinds["CUdevice"], peerDev, "peerDev")
     canAccessPeer = _one_c_int()
-    if _status := _c.cuDeviceCanAccessPeer(canAccessPeer, dev, peerDev):
+    if _status := _c_cuDeviceCanAccessPeer(canAccessPeer, dev, peerDev):
         raise _error(_status, "cuDeviceCanAccessPeer")
     return canAccessPeer[0]
 
@@ -10696,8 +10694,8 @@ def cuCtxEnablePeerAccess(peerContext, Flags):
     if _type(peerContext) is not _CUcontext.usual and peerContext is not None:
         peerContext = _CUcontext.convert(peerContext, "peerContext")
     if _type(Flags) is not int or Flags >> 32:
-        Flags = _in.value(_kinds["unsigned int"], Flags, "Flags")
-    if _status := _c.cuCtxEnablePeerAccess(peerContext, Flags):
+        Flags = _calls.convert(_kinds["unsigned int"], Flags, "Flags")
+    if _status := _c_cuCtxEnablePeerAccess(peerContext, Flags):
         raise _error(_status, "cuCtxEnablePeerAccess")
 
 
@@ -10710,7 +10708,7 @@ def cuCtxDisablePeerAccess(peerContext):
     """
     if _type(peerContext) is not _CUcontext.usual and peerContext is not None:
         peerContext = _CUcontext.convert(peerContext, "peerContext")
-    if _status := _c.cuCtxDisablePeerAccess(peerContext):
+    if _status := _c_cuCtxDisablePeerAccess(peerContext):
         raise _error(_status, "cuCtxDisablePeerAccess")
 
 
@@ -10733,11 +10731,11 @@ def cuDeviceGetP2PAttribute(attrib, srcDevice, dstDevice):
     if _type(attrib) is not _CUdevice_P2PAttribute.usual:
         attrib = _CUdevice_P2PAttribute.convert(attrib, "attrib")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["CUdevice"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["CUdevice"], srcDevice, "srcDevice")
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["CUdevice"], dstDevice, "dstDevice")
+        dstDevice = _calls.convert(_kinds["CUdevice"], dstDevice, "dstDevice")
     value = _one_c_int()
-    if _status := _c.cuDeviceGetP2PAttribute(value, attrib, srcDevice, dstDevice):
+    if _status := _c_cuDeviceGetP2PAttribute(value, attrib, srcDevice, dstDevice):
         raise _error(_status, "cuDeviceGetP2PAttribute")
     return value[0]
 
@@ -10759,18 +10757,18 @@ def cuDeviceGetP2PAtomicCapabilities(operations, srcDevice, dstDevice):
         capabilities: a list of unsigned int.
     Raises Error, if the call fails.
     """
-    count = _in.length(operations, "operations")
+    count = _calls.length(operations, "operations")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["CUdevice"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["CUdevice"], srcDevice, "srcDevice")
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["CUdevice"], dstDevice, "dstDevice")
-    operations_array = _in.array(_kinds["CUatomicOperation"], operations, count, "operations")
-    capabilities = _out.empty_array(_kinds["unsigned int"], count)
-    if _status := _c.cuDeviceGetP2PAtomicCapabilities(capabilities, operations_array, count, srcDevice, dstDevice):
+        dstDevice = _calls.convert(_kinds["CUdevice"], dstDevice, "dstDevice")
+    operations_array = _calls.array(_kinds["CUatomicOperation"], operations, count, "operations")
+    capabilities = _calls.empty_array(_kinds["unsigned int"], count)
+    if _status := _c_cuDeviceGetP2PAtomicCapabilities(capabilities, operations_array, count, srcDevice, dstDevice):
         raise _error(_status, "cuDeviceGetP2PAtomicCapabilities")
-    return _out.items(_kinds["unsigned int"], capabilities, count)
+    return _calls.as_items(_kinds["unsigned int"], capabilities, count)
 
 
 def cuGraphicsUnregisterResource(resource):
@@ -10782,7 +10780,7 @@ def cuGraphicsUnregisterResource(resource):
     """
     if _type(resource) is not _CUgraphicsResource.usual and resource is not None:
         resource = _CUgraphicsResource.convert(resource, "resource")
-    if _status := _c.cuGraphicsUnregisterResource(resource):
+    if _status := _c_cuGraphicsUnregisterResource(resource):
         raise _error(_status, "cuGraphicsUnregisterResource")
 
 
@@ -10805,11 +10803,11 @@ def cuGraphicsSubResourceGetMappedArray(resource, arrayIndex, mipLevel):
     if _type(resource) is not _CUgraphicsResource.usual and resource is not None:
         resource = _CUgraphicsResource.convert(resource, "resource")
     if _type(arrayIndex) is not int or arrayIndex >> 32:
-        arrayIndex = _in.value(_kinds["unsigned int"], arrayIndex, "arrayIndex")
+        arrayIndex = _calls.convert(_kinds["unsigned int"], arrayIndex, "arrayIndex")
     if _type(mipLevel) is not int or mipLevel >> 32:
-        mipLevel = _in.value(_kinds["unsigned int"], mipLevel, "mipLevel")
+        mipLevel = _calls.convert(_kinds["unsigned int"], mipLevel, "mipLevel")
     pArray = _null(_CUarray.usual or _CUarray.load())
-    if _status := _c.cuGraphicsSubResourceGetMappedArray(_byref(pArray), resource, arrayIndex, mipLevel):
+    if _status := _c_cuGraphicsSubResourceGetMappedArray(_byref(pArray), resource, arrayIndex, mipLevel):
         raise _error(_status, "cuGraphicsSubResourceGetMappedArray")
     return pArray
 
@@ -10829,7 +10827,7 @@ def cuGraphicsResourceGetMappedMipmappedArray(resource):
     if _type(resource) is not _CUgraphicsResource.usual and resource is not None:
         resource = _CUgraphicsResource.convert(resource, "resource")
     pMipmappedArray = _null(_CUmipmappedArray.usual or _CUmipmappedArray.load())
-    if _status := _c.cuGraphicsResourceGetMappedMipmappedArray(_byref(pMipmappedArray), resource):
+    if _status := _c_cuGraphicsResourceGetMappedMipmappedArray(_byref(pMipmappedArray), resource):
         raise _error(_status, "cuGraphicsResourceGetMappedMipmappedArray")
     return pMipmappedArray
 
@@ -10852,7 +10850,7 @@ def cuGraphicsResourceGetMappedPointer(resource):
         resource = _CUgraphicsResource.convert(resource, "resource")
     pDevPtr = _one_c_ulonglong()
     pSize = _one_c_size_t()
-    if _status := _c.cuGraphicsResourceGetMappedPointer_v2(pDevPtr, pSize, resource):
+    if _status := _c_cuGraphicsResourceGetMappedPointer_v2(pDevPtr, pSize, resource):
         raise _error(_status, "cuGraphicsResourceGetMappedPointer")
     return (pDevPtr[0], pSize[0])
 
@@ -10868,8 +10866,8 @@ def cuGraphicsResourceSetMapFlags(resource, flags):
     if _type(resource) is not _CUgraphicsResource.usual and resource is not None:
         resource = _CUgraphicsResource.convert(resource, "resource")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cuGraphicsResourceSetMapFlags_v2(resource, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cuGraphicsResourceSetMapFlags_v2(resource, flags):
         raise _error(_status, "cuGraphicsResourceSetMapFlags")
 
 
@@ -10881,13 +10879,13 @@ def cuGraphicsMapResources(resources, hStream):
         hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
-    count = _in.length(resources, "resources")
+    count = _calls.length(resources, "resources")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    resources_array = _in.array(_kinds["CUgraphicsResource"], resources, count, "resources", mutable=True)
-    if _status := _c.cuGraphicsMapResources(count, resources_array, hStream):
+    resources_array = _calls.array(_kinds["CUgraphicsResource"], resources, count, "resources", mutable=True)
+    if _status := _c_cuGraphicsMapResources(count, resources_array, hStream):
         raise _error(_status, "cuGraphicsMapResources")
 
 
@@ -10899,13 +10897,13 @@ def cuGraphicsUnmapResources(resources, hStream):
         hStream: a CUstream, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
-    count = _in.length(resources, "resources")
+    count = _calls.length(resources, "resources")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
-    resources_array = _in.array(_kinds["CUgraphicsResource"], resources, count, "resources", mutable=True)
-    if _status := _c.cuGraphicsUnmapResources(count, resources_array, hStream):
+    resources_array = _calls.array(_kinds["CUgraphicsResource"], resources, count, "resources", mutable=True)
+    if _status := _c_cuGraphicsUnmapResources(count, resources_array, hStream):
         raise _error(_status, "cuGraphicsUnmapResources")
 
 
@@ -10928,13 +10926,13 @@ def cuGetProcAddress(symbol, cudaVersion, flags):
     Raises Error, if the call fails.
     """
     if _type(cudaVersion) is not int or cudaVersion >> 31 and ~cudaVersion >> 31:
-        cudaVersion = _in.value(_kinds["int"], cudaVersion, "cudaVersion")
+        cudaVersion = _calls.convert(_kinds["int"], cudaVersion, "cudaVersion")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["cuuint64_t"], flags, "flags")
-    symbol = _in.string(symbol, "symbol")
+        flags = _calls.convert(_kinds["cuuint64_t"], flags, "flags")
+    symbol = _calls.string(symbol, "symbol")
     pfn = _one_c_uint64()
     symbolStatus = _one_c_uint()
-    if _status := _c.cuGetProcAddress_v2(symbol, pfn, cudaVersion, _word(flags), symbolStatus):
+    if _status := _c_cuGetProcAddress_v2(symbol, pfn, cudaVersion, _word(flags), symbolStatus):
         raise _error(_status, "cuGetProcAddress")
     return (pfn[0], _kinds["CUdriverProcAddressQueryResult"].members[symbolStatus[0]])
 
@@ -10950,9 +10948,9 @@ def cuCoredumpGetAttribute(attrib):
     """
     if _type(attrib) is not _CUcoredumpSettings.usual:
         attrib = _CUcoredumpSettings.convert(attrib, "attrib")
-    value_storage = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
+    value_storage = _calls.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
     size = _one_c_size_t(value_storage.size)
-    if _status := _c.cuCoredumpGetAttribute(attrib, value_storage.pointer, size):
+    if _status := _c_cuCoredumpGetAttribute(attrib, value_storage.pointer, size):
         raise _error(_status, "cuCoredumpGetAttribute")
     return value_storage.get()
 
@@ -10968,9 +10966,9 @@ def cuCoredumpGetAttributeGlobal(attrib):
     """
     if _type(attrib) is not _CUcoredumpSettings.usual:
         attrib = _CUcoredumpSettings.convert(attrib, "attrib")
-    value_storage = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
+    value_storage = _calls.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib)
     size = _one_c_size_t(value_storage.size)
-    if _status := _c.cuCoredumpGetAttributeGlobal(attrib, value_storage.pointer, size):
+    if _status := _c_cuCoredumpGetAttributeGlobal(attrib, value_storage.pointer, size):
         raise _error(_status, "cuCoredumpGetAttributeGlobal")
     return value_storage.get()
 
@@ -10985,9 +10983,9 @@ def cuCoredumpSetAttribute(attrib, value):
     """
     if _type(attrib) is not _CUcoredumpSettings.usual:
         attrib = _CUcoredumpSettings.convert(attrib, "attrib")
-    value_storage = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
+    value_storage = _calls.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
     size = _one_c_size_t(value_storage.size)
-    if _status := _c.cuCoredumpSetAttribute(attrib, value_storage.pointer, size):
+    if _status := _c_cuCoredumpSetAttribute(attrib, value_storage.pointer, size):
         raise _error(_status, "cuCoredumpSetAttribute")
 
 
@@ -11001,9 +10999,9 @@ def cuCoredumpSetAttributeGlobal(attrib, value):
     """
     if _type(attrib) is not _CUcoredumpSettings.usual:
         attrib = _CUcoredumpSettings.convert(attrib, "attrib")
-    value_storage = _typed.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
+    value_storage = _calls.Value(_kinds, _COREDUMP_ATTRIBUTES, attrib).set(value, "value")
     size = _one_c_size_t(value_storage.size)
-    if _status := _c.cuCoredumpSetAttributeGlobal(attrib, value_storage.pointer, size):
+    if _status := _c_cuCoredumpSetAttributeGlobal(attrib, value_storage.pointer, size):
         raise _error(_status, "cuCoredumpSetAttributeGlobal")
 
 
@@ -11023,11 +11021,11 @@ def cuCoredumpRegisterStartCallback(callback, userData=None):
         callback: until callbackOut is released.
     Raises Error, if the call fails.
     """
-    callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
+    callback = _calls.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
     callbackOut = _null(_CUcoredumpCallbackHandle.usual or _CUcoredumpCallbackHandle.load())
-    if _status := _c.cuCoredumpRegisterStartCallback(callback.function, callback.user, _byref(callbackOut)):
+    if _status := _c_cuCoredumpRegisterStartCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterStartCallback")
-    _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
+    _calls.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
     return callbackOut
 
 
@@ -11047,11 +11045,11 @@ def cuCoredumpRegisterCompleteCallback(callback, userData=None):
         callback: until callbackOut is released.
     Raises Error, if the call fails.
     """
-    callback = _callbacks.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
+    callback = _calls.Registration(_kinds["CUcoredumpStatusCallback"], callback, userData, 0, False, "callback")
     callbackOut = _null(_CUcoredumpCallbackHandle.usual or _CUcoredumpCallbackHandle.load())
-    if _status := _c.cuCoredumpRegisterCompleteCallback(callback.function, callback.user, _byref(callbackOut)):
+    if _status := _c_cuCoredumpRegisterCompleteCallback(callback.function, callback.user, _byref(callbackOut)):
         raise _error(_status, "cuCoredumpRegisterCompleteCallback")
-    _keep.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
+    _calls.hold("CUcoredumpCallbackEntry_st", callbackOut, callback)
     return callbackOut
 
 
@@ -11064,11 +11062,11 @@ def cuCoredumpDeregisterStartCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("CUcoredumpCallbackEntry_st", callback)
-    if _status := _c.cuCoredumpDeregisterStartCallback(callback):
+    callback_held = _calls.HELD and _calls.held_for("CUcoredumpCallbackEntry_st", callback)
+    if _status := _c_cuCoredumpDeregisterStartCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterStartCallback")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cuCoredumpDeregisterCompleteCallback(callback):
@@ -11080,11 +11078,11 @@ def cuCoredumpDeregisterCompleteCallback(callback):
     """
     if _type(callback) is not _CUcoredumpCallbackHandle.usual and callback is not None:
         callback = _CUcoredumpCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("CUcoredumpCallbackEntry_st", callback)
-    if _status := _c.cuCoredumpDeregisterCompleteCallback(callback):
+    callback_held = _calls.HELD and _calls.held_for("CUcoredumpCallbackEntry_st", callback)
+    if _status := _c_cuCoredumpDeregisterCompleteCallback(callback):
         raise _error(_status, "cuCoredumpDeregisterCompleteCallback")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cuGetExportTable(pExportTableId):
@@ -11097,9 +11095,9 @@ def cuGetExportTable(pExportTableId):
     Raises Error, if the call fails.
     """
     if _type(pExportTableId) is not _CUuuid.usual:
-        pExportTableId = _CUuuid.convert(_in.behind(pExportTableId), "pExportTableId")
+        pExportTableId = _CUuuid.convert(_calls.behind(pExportTableId), "pExportTableId")
     ppExportTable = _one_c_uint64()
-    if _status := _c.cuGetExportTable(ppExportTable, _byref(pExportTableId)):
+    if _status := _c_cuGetExportTable(ppExportTable, _byref(pExportTableId)):
         raise _error(_status, "cuGetExportTable")
     return ppExportTable[0]
 
@@ -11118,11 +11116,11 @@ def cuGreenCtxCreate(desc, dev, flags):
     if _type(desc) is not _CUdevResourceDesc.usual and desc is not None:
         desc = _CUdevResourceDesc.convert(desc, "desc")
     if _type(dev) is not int or dev >> 31 and ~dev >> 31:
-        dev = _in.value(_kinds["CUdevice"], dev, "dev")
+        dev = _calls.convert(_kinds["CUdevice"], dev, "dev")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     phCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
-    if _status := _c.cuGreenCtxCreate(_byref(phCtx), desc, dev, flags):
+    if _status := _c_cuGreenCtxCreate(_byref(phCtx), desc, dev, flags):
         raise _error(_status, "cuGreenCtxCreate")
     return phCtx
 
@@ -11136,9 +11134,9 @@ def cuGreenCtxDestroy(hCtx):
     """
     if _type(hCtx) is not _CUgreenCtx.usual and hCtx is not None:
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cuGreenCtxDestroy(hCtx):
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cuGreenCtxDestroy(hCtx):
         raise _error(_status, "cuGreenCtxDestroy")
 
 
@@ -11154,7 +11152,7 @@ def cuCtxFromGreenCtx(hCtx):
     if _type(hCtx) is not _CUgreenCtx.usual and hCtx is not None:
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
     pContext = _null(_CUcontext.usual or _CUcontext.load())
-    if _status := _c.cuCtxFromGreenCtx(_byref(pContext), hCtx):
+    if _status := _c_cuCtxFromGreenCtx(_byref(pContext), hCtx):
         raise _error(_status, "cuCtxFromGreenCtx")
     return pContext
 
@@ -11170,11 +11168,11 @@ def cuDeviceGetDevResource(device, type):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["CUdevice"], device, "device")
+        device = _calls.convert(_kinds["CUdevice"], device, "device")
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
     resource = (_CUdevResource.usual or _CUdevResource.load())()
-    if _status := _c.cuDeviceGetDevResource(device, _byref(resource), type):
+    if _status := _c_cuDeviceGetDevResource(device, _byref(resource), type):
         raise _error(_status, "cuDeviceGetDevResource")
     return resource
 
@@ -11194,7 +11192,7 @@ def cuCtxGetDevResource(hCtx, type):
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
     resource = (_CUdevResource.usual or _CUdevResource.load())()
-    if _status := _c.cuCtxGetDevResource(hCtx, _byref(resource), type):
+    if _status := _c_cuCtxGetDevResource(hCtx, _byref(resource), type):
         raise _error(_status, "cuCtxGetDevResource")
     return resource
 
@@ -11214,7 +11212,7 @@ def cuGreenCtxGetDevResource(hCtx, type):
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
     resource = (_CUdevResource.usual or _CUdevResource.load())()
-    if _status := _c.cuGreenCtxGetDevResource(hCtx, _byref(resource), type):
+    if _status := _c_cuGreenCtxGetDevResource(hCtx, _byref(resource), type):
         raise _error(_status, "cuGreenCtxGetDevResource")
     return resource
 
@@ -11240,27 +11238,27 @@ def cuDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     Raises Error, if the call fails.
     """
     if maxGroups is not None:
-        maxGroups = _in.limit(maxGroups, "maxGroups")
+        maxGroups = _calls.limit(maxGroups, "maxGroups")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(minCount) is not int or minCount >> 32:
-        minCount = _in.value(_kinds["unsigned int"], minCount, "minCount")
+        minCount = _calls.convert(_kinds["unsigned int"], minCount, "minCount")
     if _type(input) is not _CUdevResource.usual:
-        input = _CUdevResource.convert(_in.behind(input), "input")
+        input = _CUdevResource.convert(_calls.behind(input), "input")
     nbGroups = _one_c_uint(0)
     remainder = (_CUdevResource.usual or _CUdevResource.load())()
-    _status = _c.cuDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remainder), flags, minCount)
+    _status = _c_cuDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remainder), flags, minCount)
     if _status:
         raise _error(_status, "cuDevSmResourceSplitByCount")
     if maxGroups is not None and maxGroups < nbGroups[0]:
         nbGroups[0] = maxGroups
-    result = _out.empty_array(_kinds["CUdevResource"], nbGroups[0])
+    result = _calls.empty_array(_kinds["CUdevResource"], nbGroups[0])
     _status = 0
     if nbGroups[0]:
-        _status = _c.cuDevSmResourceSplitByCount(result, nbGroups, _byref(input), _byref(remainder), flags, minCount)
+        _status = _c_cuDevSmResourceSplitByCount(result, nbGroups, _byref(input), _byref(remainder), flags, minCount)
     if _status:
         raise _error(_status, "cuDevSmResourceSplitByCount")
-    return (_out.items(_kinds["CUdevResource"], result, nbGroups[0]), remainder)
+    return (_calls.as_items(_kinds["CUdevResource"], result, nbGroups[0]), remainder)
 
 
 def cuDevSmResourceSplit(input, flags, groupParams, discover=None):
@@ -11283,25 +11281,25 @@ def cuDevSmResourceSplit(input, flags, groupParams, discover=None):
         remainder: a CUdevResource.
     Raises Error, if the call fails.
     """
-    nbGroups = _in.length(groupParams, "groupParams")
+    nbGroups = _calls.length(groupParams, "groupParams")
     if nbGroups >> 31:
-        nbGroups = _in.value(_kinds["unsigned int"], nbGroups, "nbGroups")
+        nbGroups = _calls.convert(_kinds["unsigned int"], nbGroups, "nbGroups")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(input) is not _CUdevResource.usual:
-        input = _CUdevResource.convert(_in.behind(input), "input")
-    groupParams_array = _in.array(
+        input = _CUdevResource.convert(_calls.behind(input), "input")
+    groupParams_array = _calls.array(
         _kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
-    result = _out.empty_array(_kinds["CUdevResource"], nbGroups)
+    result = _calls.empty_array(_kinds["CUdevResource"], nbGroups)
     remainder = (_CUdevResource.usual or _CUdevResource.load())()
-    _status = _c.cuDevSmResourceSplit(
+    _status = _c_cuDevSmResourceSplit(
         None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
     )
-    _in.copy_back(_kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, groupParams_array)
+    _calls.copy_back(_kinds["CU_DEV_SM_RESOURCE_GROUP_PARAMS"], groupParams, groupParams_array)
     if _status:
         raise _error(_status, "cuDevSmResourceSplit")
-    return ([] if discover else _out.items(_kinds["CUdevResource"], result, nbGroups), remainder)
+    return ([] if discover else _calls.as_items(_kinds["CUdevResource"], result, nbGroups), remainder)
 
 
 def cuDevResourceGenerateDesc(resources):
@@ -11317,15 +11315,15 @@ def cuDevResourceGenerateDesc(resources):
         phDesc: a CUdevResourceDesc.
     Raises Error, if the call fails.
     """
-    nbResources = _in.length(resources, "resources")
+    nbResources = _calls.length(resources, "resources")
     if nbResources >> 31:
-        nbResources = _in.value(_kinds["unsigned int"], nbResources, "nbResources")
-    resources_array = _in.array(
+        nbResources = _calls.convert(_kinds["unsigned int"], nbResources, "nbResources")
+    resources_array = _calls.array(
         _kinds["CUdevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
     phDesc = _null(_CUdevResourceDesc.usual or _CUdevResourceDesc.load())
-    _status = _c.cuDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
-    _in.copy_back(_kinds["CUdevResource"], resources, resources_array)
+    _status = _c_cuDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
+    _calls.copy_back(_kinds["CUdevResource"], resources, resources_array)
     if _status:
         raise _error(_status, "cuDevResourceGenerateDesc")
     return phDesc
@@ -11343,7 +11341,7 @@ def cuGreenCtxRecordEvent(hCtx, hEvent):
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuGreenCtxRecordEvent(hCtx, hEvent):
+    if _status := _c_cuGreenCtxRecordEvent(hCtx, hEvent):
         raise _error(_status, "cuGreenCtxRecordEvent")
 
 
@@ -11359,7 +11357,7 @@ def cuGreenCtxWaitEvent(hCtx, hEvent):
         hCtx = _CUgreenCtx.convert(hCtx, "hCtx")
     if _type(hEvent) is not _CUevent.usual and hEvent is not None:
         hEvent = _CUevent.convert(hEvent, "hEvent")
-    if _status := _c.cuGreenCtxWaitEvent(hCtx, hEvent):
+    if _status := _c_cuGreenCtxWaitEvent(hCtx, hEvent):
         raise _error(_status, "cuGreenCtxWaitEvent")
 
 
@@ -11375,7 +11373,7 @@ def cuStreamGetGreenCtx(hStream):
     if _type(hStream) is not _CUstream.usual and hStream is not None:
         hStream = _CUstream.convert(hStream, "hStream")
     phCtx = _null(_CUgreenCtx.usual or _CUgreenCtx.load())
-    if _status := _c.cuStreamGetGreenCtx(hStream, _byref(phCtx)):
+    if _status := _c_cuStreamGetGreenCtx(hStream, _byref(phCtx)):
         raise _error(_status, "cuStreamGetGreenCtx")
     return phCtx
 
@@ -11394,11 +11392,11 @@ def cuGreenCtxStreamCreate(greenCtx, flags, priority):
     if _type(greenCtx) is not _CUgreenCtx.usual and greenCtx is not None:
         greenCtx = _CUgreenCtx.convert(greenCtx, "greenCtx")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
-        priority = _in.value(_kinds["int"], priority, "priority")
+        priority = _calls.convert(_kinds["int"], priority, "priority")
     phStream = _null(_CUstream.usual or _CUstream.load())
-    if _status := _c.cuGreenCtxStreamCreate(_byref(phStream), greenCtx, flags, priority):
+    if _status := _c_cuGreenCtxStreamCreate(_byref(phStream), greenCtx, flags, priority):
         raise _error(_status, "cuGreenCtxStreamCreate")
     return phStream
 
@@ -11415,7 +11413,7 @@ def cuGreenCtxGetId(greenCtx):
     if _type(greenCtx) is not _CUgreenCtx.usual and greenCtx is not None:
         greenCtx = _CUgreenCtx.convert(greenCtx, "greenCtx")
     greenCtxId = _one_c_ulonglong()
-    if _status := _c.cuGreenCtxGetId(greenCtx, greenCtxId):
+    if _status := _c_cuGreenCtxGetId(greenCtx, greenCtxId):
         raise _error(_status, "cuGreenCtxGetId")
     return greenCtxId[0]
 
@@ -11435,7 +11433,7 @@ def cuStreamGetDevResource(hStream, type):
     if _type(type) is not _CUdevResourceType.usual:
         type = _CUdevResourceType.convert(type, "type")
     resource = (_CUdevResource.usual or _CUdevResource.load())()
-    if _status := _c.cuStreamGetDevResource(hStream, _byref(resource), type):
+    if _status := _c_cuStreamGetDevResource(hStream, _byref(resource), type):
         raise _error(_status, "cuStreamGetDevResource")
     return resource
 
@@ -11456,11 +11454,11 @@ def cuLogsRegisterCallback(callbackFunc, userData=None):
         callbackFunc: until callback_out is released.
     Raises Error, if the call fails.
     """
-    callbackFunc = _callbacks.Registration(_kinds["CUlogsCallback"], callbackFunc, userData, 0, False, "callbackFunc")
+    callbackFunc = _calls.Registration(_kinds["CUlogsCallback"], callbackFunc, userData, 0, False, "callbackFunc")
     callback_out = _null(_CUlogsCallbackHandle.usual or _CUlogsCallbackHandle.load())
-    if _status := _c.cuLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
+    if _status := _c_cuLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cuLogsRegisterCallback")
-    _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
+    _calls.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
     return callback_out
 
 
@@ -11473,11 +11471,11 @@ def cuLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _CUlogsCallbackHandle.usual and callback is not None:
         callback = _CUlogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("CUlogsCallbackEntry_st", callback)
-    if _status := _c.cuLogsUnregisterCallback(callback):
+    callback_held = _calls.HELD and _calls.held_for("CUlogsCallbackEntry_st", callback)
+    if _status := _c_cuLogsUnregisterCallback(callback):
         raise _error(_status, "cuLogsUnregisterCallback")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cuLogsCurrent(flags):
@@ -11490,9 +11488,9 @@ def cuLogsCurrent(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     iterator_out = _one_c_uint()
-    if _status := _c.cuLogsCurrent(iterator_out, flags):
+    if _status := _c_cuLogsCurrent(iterator_out, flags):
         raise _error(_status, "cuLogsCurrent")
     return iterator_out[0]
 
@@ -11509,13 +11507,13 @@ def cuLogsDumpToFile(iterator, pathToFile, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
-        iterator = _in.boxed(_kinds["CUlogIterator"], iterator, "iterator")
-    pathToFile = _in.string(pathToFile, "pathToFile")
-    if _status := _c.cuLogsDumpToFile(iterator, pathToFile, flags):
+        iterator = _calls.boxed(_kinds["CUlogIterator"], iterator, "iterator")
+    pathToFile = _calls.string(pathToFile, "pathToFile")
+    if _status := _c_cuLogsDumpToFile(iterator, pathToFile, flags):
         raise _error(_status, "cuLogsDumpToFile")
-    return None if iterator is None else _out.items(_kinds["CUlogIterator"], iterator, 1)[0]
+    return None if iterator is None else _calls.as_items(_kinds["CUlogIterator"], iterator, 1)[0]
 
 
 def cuLogsDumpToMemory(iterator, flags):
@@ -11530,14 +11528,16 @@ def cuLogsDumpToMemory(iterator, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
-        iterator = _in.boxed(_kinds["CUlogIterator"], iterator, "iterator")
+        iterator = _calls.boxed(_kinds["CUlogIterator"], iterator, "iterator")
     size = _one_c_size_t(25600)
-    buffer, buffer_pointer = _out.empty_bytes(25600)
-    if _status := _c.cuLogsDumpToMemory(iterator, buffer_pointer, size, flags):
+    buffer, buffer_pointer = _calls.empty_bytes(25600)
+    if _status := _c_cuLogsDumpToMemory(iterator, buffer_pointer, size, flags):
         raise _error(_status, "cuLogsDumpToMemory")
-    return (None if iterator is None else _out.items(_kinds["CUlogIterator"], iterator, 1)[0], _out.text(buffer))
+    return (
+        None if iterator is None else _calls.as_items(_kinds["CUlogIterator"], iterator, 1)[0], _calls.as_text(buffer)
+    )
 
 
 def cuCheckpointProcessGetRestoreThreadId(pid):
@@ -11550,9 +11550,9 @@ def cuCheckpointProcessGetRestoreThreadId(pid):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     tid = _one_c_int()
-    if _status := _c.cuCheckpointProcessGetRestoreThreadId(pid, tid):
+    if _status := _c_cuCheckpointProcessGetRestoreThreadId(pid, tid):
         raise _error(_status, "cuCheckpointProcessGetRestoreThreadId")
     return tid[0]
 
@@ -11567,9 +11567,9 @@ def cuCheckpointProcessGetState(pid):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     state = _one_c_uint()
-    if _status := _c.cuCheckpointProcessGetState(pid, state):
+    if _status := _c_cuCheckpointProcessGetState(pid, state):
         raise _error(_status, "cuCheckpointProcessGetState")
     return _kinds["CUprocessState"].members[state[0]]
 
@@ -11583,10 +11583,10 @@ def cuCheckpointProcessLock(pid, args=None):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     if _type(args) is not _CUcheckpointLockArgs.usual and args is not None:
-        args = _CUcheckpointLockArgs.convert(_in.behind(args), "args")
-    if _status := _c.cuCheckpointProcessLock(pid, None if args is None else _byref(args)):
+        args = _CUcheckpointLockArgs.convert(_calls.behind(args), "args")
+    if _status := _c_cuCheckpointProcessLock(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessLock")
 
 
@@ -11599,10 +11599,10 @@ def cuCheckpointProcessCheckpoint(pid, args=None):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     if _type(args) is not _CUcheckpointCheckpointArgs.usual and args is not None:
-        args = _CUcheckpointCheckpointArgs.convert(_in.behind(args), "args")
-    if _status := _c.cuCheckpointProcessCheckpoint(pid, None if args is None else _byref(args)):
+        args = _CUcheckpointCheckpointArgs.convert(_calls.behind(args), "args")
+    if _status := _c_cuCheckpointProcessCheckpoint(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessCheckpoint")
 
 
@@ -11615,12 +11615,12 @@ def cuCheckpointProcessRestore(pid, args=None):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     if _type(args) is not _CUcheckpointRestoreArgs.usual and args is not None:
-        args = _CUcheckpointRestoreArgs.convert(_in.behind(args), "args")
+        args = _CUcheckpointRestoreArgs.convert(_calls.behind(args), "args")
     if args is not None and (args._objects or args._b_base_ is not None):
         _check_CUcheckpointRestoreArgs_st(args, "args")
-    if _status := _c.cuCheckpointProcessRestore(pid, None if args is None else _byref(args)):
+    if _status := _c_cuCheckpointProcessRestore(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessRestore")
 
 
@@ -11633,7 +11633,7 @@ def cuCheckpointOperationComplete(handle):
     """
     if _type(handle) is not _CUcheckpointOperationHandle.usual and handle is not None:
         handle = _CUcheckpointOperationHandle.convert(handle, "handle")
-    if _status := _c.cuCheckpointOperationComplete(handle):
+    if _status := _c_cuCheckpointOperationComplete(handle):
         raise _error(_status, "cuCheckpointOperationComplete")
 
 
@@ -11646,60 +11646,60 @@ def cuCheckpointProcessUnlock(pid, args=None):
     Raises Error, if the call fails.
     """
     if _type(pid) is not int or pid >> 31 and ~pid >> 31:
-        pid = _in.value(_kinds["int"], pid, "pid")
+        pid = _calls.convert(_kinds["int"], pid, "pid")
     if _type(args) is not _CUcheckpointUnlockArgs.usual and args is not None:
-        args = _CUcheckpointUnlockArgs.convert(_in.behind(args), "args")
-    if _status := _c.cuCheckpointProcessUnlock(pid, None if args is None else _byref(args)):
+        args = _CUcheckpointUnlockArgs.convert(_calls.behind(args), "args")
+    if _status := _c_cuCheckpointProcessUnlock(pid, None if args is None else _byref(args)):
         raise _error(_status, "cuCheckpointProcessUnlock")
 
 
 def _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v1_st(record, name):
-    _memory.check_list(record, "paramArray", f"{name}.paramArray", record.count)
+    _calls.check_list(record, "paramArray", f"{name}.paramArray", record.count)
 
 
 def _check_CUDA_BATCH_MEM_OP_NODE_PARAMS_v2_st(record, name):
-    _memory.check_list(record, "paramArray", f"{name}.paramArray", record.count)
+    _calls.check_list(record, "paramArray", f"{name}.paramArray", record.count)
 
 
 def _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_st(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_st(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_st(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_st(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_st(record, name):
-    _memory.check_list(record, "opList", f"{name}.opList", record.numOps)
+    _calls.check_list(record, "opList", f"{name}.opList", record.numOps)
 
 
 def _check_CUDA_KERNEL_NODE_PARAMS_v2_st(record, name):
-    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
+    _calls.check_kernel_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
 
 
 def _check_CUDA_KERNEL_NODE_PARAMS_v3_st(record, name):
-    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
+    _calls.check_kernel_field(record, "kernelParams", f"{name}.kernelParams", "func", "kern")
 
 
 def _check_CUDA_LAUNCH_PARAMS_st(record, name):
-    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "function")
+    _calls.check_kernel_field(record, "kernelParams", f"{name}.kernelParams", "function")
 
 
 def _check_CUDA_MEMCPY2D_st(record, name):
     if record.srcMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcHost",
             f"{name}.srcHost",
@@ -11711,7 +11711,7 @@ def _check_CUDA_MEMCPY2D_st(record, name):
             place="host",
         )
     if record.srcMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11723,7 +11723,7 @@ def _check_CUDA_MEMCPY2D_st(record, name):
             place="device",
         )
     if record.srcMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11734,7 +11734,7 @@ def _check_CUDA_MEMCPY2D_st(record, name):
             y=record.srcY,
         )
     if record.dstMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstHost",
             f"{name}.dstHost",
@@ -11747,7 +11747,7 @@ def _check_CUDA_MEMCPY2D_st(record, name):
             place="host",
         )
     if record.dstMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11760,7 +11760,7 @@ def _check_CUDA_MEMCPY2D_st(record, name):
             place="device",
         )
     if record.dstMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11775,28 +11775,24 @@ def _check_CUDA_MEMCPY2D_st(record, name):
 
 def _check_CUDA_MEMCPY3D_BATCH_OP_st(record, name):
     if record.src.type == 1:
-        _memory.check_field(
+        _calls.check_field(
             record.src.op.ptr,
             "ptr",
             f"{name}.src.op.ptr.ptr",
-            record.extent.width * _memory.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
+            record.extent.width * _calls.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
             record.extent.height,
-            record.src.op.ptr.rowLength * _memory.element_size(
-                record.dst.op.array.array if record.dst.type == 2 else 0,
-            ),
+            record.src.op.ptr.rowLength * _calls.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
             depth=record.extent.depth,
             rows=record.src.op.ptr.layerHeight,
         )
     if record.dst.type == 1:
-        _memory.check_field(
+        _calls.check_field(
             record.dst.op.ptr,
             "ptr",
             f"{name}.dst.op.ptr.ptr",
-            record.extent.width * _memory.element_size(record.src.op.array.array if record.src.type == 2 else 0),
+            record.extent.width * _calls.element_size(record.src.op.array.array if record.src.type == 2 else 0),
             record.extent.height,
-            record.dst.op.ptr.rowLength * _memory.element_size(
-                record.src.op.array.array if record.src.type == 2 else 0,
-            ),
+            record.dst.op.ptr.rowLength * _calls.element_size(record.src.op.array.array if record.src.type == 2 else 0),
             depth=record.extent.depth,
             rows=record.dst.op.ptr.layerHeight,
             writable=True,
@@ -11805,7 +11801,7 @@ def _check_CUDA_MEMCPY3D_BATCH_OP_st(record, name):
 
 def _check_CUDA_MEMCPY3D_PEER_st(record, name):
     if record.srcMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcHost",
             f"{name}.srcHost",
@@ -11820,7 +11816,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
             place="host",
         )
     if record.srcMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11835,7 +11831,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
             place="device",
         )
     if record.srcMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11849,7 +11845,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
             z=record.srcZ,
         )
     if record.dstMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstHost",
             f"{name}.dstHost",
@@ -11865,7 +11861,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
             place="host",
         )
     if record.dstMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11881,7 +11877,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
             place="device",
         )
     if record.dstMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11899,7 +11895,7 @@ def _check_CUDA_MEMCPY3D_PEER_st(record, name):
 
 def _check_CUDA_MEMCPY3D_st(record, name):
     if record.srcMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcHost",
             f"{name}.srcHost",
@@ -11914,7 +11910,7 @@ def _check_CUDA_MEMCPY3D_st(record, name):
             place="host",
         )
     if record.srcMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11929,7 +11925,7 @@ def _check_CUDA_MEMCPY3D_st(record, name):
             place="device",
         )
     if record.srcMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "srcDevice",
             f"{name}.srcDevice",
@@ -11943,7 +11939,7 @@ def _check_CUDA_MEMCPY3D_st(record, name):
             z=record.srcZ,
         )
     if record.dstMemoryType == 1:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstHost",
             f"{name}.dstHost",
@@ -11959,7 +11955,7 @@ def _check_CUDA_MEMCPY3D_st(record, name):
             place="host",
         )
     if record.dstMemoryType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11975,7 +11971,7 @@ def _check_CUDA_MEMCPY3D_st(record, name):
             place="device",
         )
     if record.dstMemoryType == 4:
-        _memory.check_field(
+        _calls.check_field(
             record,
             "dstDevice",
             f"{name}.dstDevice",
@@ -11992,11 +11988,11 @@ def _check_CUDA_MEMCPY3D_st(record, name):
 
 
 def _check_CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_st(record, name):
-    _memory.check_list(record, "sizes", f"{name}.sizes", record.count)
-    _memory.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
-    _memory.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
-    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
-    _memory.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
+    _calls.check_list(record, "sizes", f"{name}.sizes", record.count)
+    _calls.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
+    _calls.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
+    _calls.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _calls.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
 
 
 def _check_CUDA_MEMCPY_NODE_PARAMS_st(record, name):
@@ -12004,32 +12000,32 @@ def _check_CUDA_MEMCPY_NODE_PARAMS_st(record, name):
 
 
 def _check_CUDA_MEMSET_NODE_PARAMS_st(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
     )
 
 
 def _check_CUDA_MEMSET_NODE_PARAMS_v2_st(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
     )
 
 
 def _check_CUDA_MEM_ALLOC_NODE_PARAMS_v1_st(record, name):
-    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+    _calls.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
 
 
 def _check_CUDA_MEM_ALLOC_NODE_PARAMS_v2_st(record, name):
-    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+    _calls.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
 
 
 def _check_CUDA_RESOURCE_DESC_st(record, name):
     if record.resType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record.res.linear, "devPtr", f"{name}.res.linear.devPtr", record.res.linear.sizeInBytes, place="device"
         )
     if record.resType == 3:
-        _memory.check_field(
+        _calls.check_field(
             record.res.pitch2D,
             "devPtr",
             f"{name}.res.pitch2D.devPtr",
@@ -12041,11 +12037,11 @@ def _check_CUDA_RESOURCE_DESC_st(record, name):
 
 
 def _check_CUcheckpointRestoreArgs_st(record, name):
-    _memory.check_list(record, "gpuPairs", f"{name}.gpuPairs", record.gpuPairsCount)
+    _calls.check_list(record, "gpuPairs", f"{name}.gpuPairs", record.gpuPairsCount)
 
 
 def _check_CUctxCreateParams_st(record, name):
-    _memory.check_list(record, "execAffinityParams", f"{name}.execAffinityParams", record.numExecAffinityParams)
+    _calls.check_list(record, "execAffinityParams", f"{name}.execAffinityParams", record.numExecAffinityParams)
 
 
 def _check_CUgraphNodeParams_st(record, name):
@@ -12070,13 +12066,13 @@ def _check_CUgraphNodeParams_st(record, name):
 
 
 def _check_CUlaunchConfig_st(record, name):
-    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _calls.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
 
 
 def _check_CUmemDecompressParams_st(record, name):
-    _memory.check_field(record, "src", f"{name}.src", record.srcNumBytes)
-    _memory.check_field(record, "dst", f"{name}.dst", record.dstNumBytes, writable=True)
-    _memory.check_field(record, "dstActBytes", f"{name}.dstActBytes", 4, writable=True)
+    _calls.check_field(record, "src", f"{name}.src", record.srcNumBytes)
+    _calls.check_field(record, "dst", f"{name}.dst", record.dstNumBytes, writable=True)
+    _calls.check_field(record, "dstActBytes", f"{name}.dstActBytes", 4, writable=True)
 
 
 cuDeviceGetUuid_v2 = cuDeviceGetUuid
@@ -12162,8 +12158,504 @@ cuTexRefGetAddress_v2 = cuTexRefGetAddress
 cuGraphicsResourceGetMappedPointer_v2 = cuGraphicsResourceGetMappedPointer
 cuGraphicsResourceSetMapFlags_v2 = cuGraphicsResourceSetMapFlags
 cuGetProcAddress_v2 = cuGetProcAddress
-prepare_kernel = _launch.bound(_linker, _error, cuLaunchKernelEx="cuLaunchKernelEx")
-_linker.declare_functions()
+prepare_kernel = _calls.bound_launch(_linker, _error, cuLaunchKernelEx="cuLaunchKernelEx")
+_linker.finish()
+_c_cuGetErrorString = _linker.stand_in("cuGetErrorString")
+_c_cuGetErrorName = _linker.stand_in("cuGetErrorName")
+_c_cuInit = _linker.stand_in("cuInit")
+_c_cuDriverGetVersion = _linker.stand_in("cuDriverGetVersion")
+_c_cuDeviceGet = _linker.stand_in("cuDeviceGet")
+_c_cuDeviceGetCount = _linker.stand_in("cuDeviceGetCount")
+_c_cuDeviceGetName = _linker.stand_in("cuDeviceGetName")
+_c_cuDeviceGetUuid_v2 = _linker.stand_in("cuDeviceGetUuid_v2")
+_c_cuDeviceGetLuid = _linker.stand_in("cuDeviceGetLuid")
+_c_cuDeviceTotalMem_v2 = _linker.stand_in("cuDeviceTotalMem_v2")
+_c_cuDeviceGetTexture1DLinearMaxWidth = _linker.stand_in("cuDeviceGetTexture1DLinearMaxWidth")
+_c_cuDeviceGetAttribute = _linker.stand_in("cuDeviceGetAttribute")
+_c_cuDeviceGetHostAtomicCapabilities = _linker.stand_in("cuDeviceGetHostAtomicCapabilities")
+_c_cuDeviceGetNvSciSyncAttributes = _linker.stand_in("cuDeviceGetNvSciSyncAttributes")
+_c_cuDeviceSetMemPool = _linker.stand_in("cuDeviceSetMemPool")
+_c_cuDeviceGetMemPool = _linker.stand_in("cuDeviceGetMemPool")
+_c_cuDeviceGetDefaultMemPool = _linker.stand_in("cuDeviceGetDefaultMemPool")
+_c_cuDeviceGetExecAffinitySupport = _linker.stand_in("cuDeviceGetExecAffinitySupport")
+_c_cuFlushGPUDirectRDMAWrites = _linker.stand_in("cuFlushGPUDirectRDMAWrites")
+_c_cuDeviceGetProperties = _linker.stand_in("cuDeviceGetProperties")
+_c_cuDeviceComputeCapability = _linker.stand_in("cuDeviceComputeCapability")
+_c_cuDevicePrimaryCtxRetain = _linker.stand_in("cuDevicePrimaryCtxRetain")
+_c_cuDevicePrimaryCtxRelease_v2 = _linker.stand_in("cuDevicePrimaryCtxRelease_v2")
+_c_cuDevicePrimaryCtxSetFlags_v2 = _linker.stand_in("cuDevicePrimaryCtxSetFlags_v2")
+_c_cuDevicePrimaryCtxGetState = _linker.stand_in("cuDevicePrimaryCtxGetState")
+_c_cuDevicePrimaryCtxReset_v2 = _linker.stand_in("cuDevicePrimaryCtxReset_v2")
+_c_cuCtxCreate_v4 = _linker.stand_in("cuCtxCreate_v4")
+_c_cuCtxDestroy_v2 = _linker.stand_in("cuCtxDestroy_v2")
+_c_cuCtxPushCurrent_v2 = _linker.stand_in("cuCtxPushCurrent_v2")
+_c_cuCtxPopCurrent_v2 = _linker.stand_in("cuCtxPopCurrent_v2")
+_c_cuCtxSetCurrent = _linker.stand_in("cuCtxSetCurrent")
+_c_cuCtxGetCurrent = _linker.stand_in("cuCtxGetCurrent")
+_c_cuCtxGetDevice = _linker.stand_in("cuCtxGetDevice")
+_c_cuCtxGetDevice_v2 = _linker.stand_in("cuCtxGetDevice_v2")
+_c_cuCtxGetFlags = _linker.stand_in("cuCtxGetFlags")
+_c_cuCtxSetFlags = _linker.stand_in("cuCtxSetFlags")
+_c_cuCtxGetId = _linker.stand_in("cuCtxGetId")
+_c_cuCtxSynchronize = _linker.stand_in("cuCtxSynchronize")
+_c_cuCtxSynchronize_v2 = _linker.stand_in("cuCtxSynchronize_v2")
+_c_cuCtxSetLimit = _linker.stand_in("cuCtxSetLimit")
+_c_cuCtxGetLimit = _linker.stand_in("cuCtxGetLimit")
+_c_cuCtxGetCacheConfig = _linker.stand_in("cuCtxGetCacheConfig")
+_c_cuCtxSetCacheConfig = _linker.stand_in("cuCtxSetCacheConfig")
+_c_cuCtxGetApiVersion = _linker.stand_in("cuCtxGetApiVersion")
+_c_cuCtxGetStreamPriorityRange = _linker.stand_in("cuCtxGetStreamPriorityRange")
+_c_cuCtxResetPersistingL2Cache = _linker.stand_in("cuCtxResetPersistingL2Cache")
+_c_cuCtxGetExecAffinity = _linker.stand_in("cuCtxGetExecAffinity")
+_c_cuCtxRecordEvent = _linker.stand_in("cuCtxRecordEvent")
+_c_cuCtxWaitEvent = _linker.stand_in("cuCtxWaitEvent")
+_c_cuCtxAttach = _linker.stand_in("cuCtxAttach")
+_c_cuCtxDetach = _linker.stand_in("cuCtxDetach")
+_c_cuCtxGetSharedMemConfig = _linker.stand_in("cuCtxGetSharedMemConfig")
+_c_cuCtxSetSharedMemConfig = _linker.stand_in("cuCtxSetSharedMemConfig")
+_c_cuModuleLoad = _linker.stand_in("cuModuleLoad")
+_c_cuModuleLoadData = _linker.stand_in("cuModuleLoadData")
+_c_cuModuleLoadDataEx = _linker.stand_in("cuModuleLoadDataEx")
+_c_cuModuleLoadFatBinary = _linker.stand_in("cuModuleLoadFatBinary")
+_c_cuModuleUnload = _linker.stand_in("cuModuleUnload")
+_c_cuModuleGetLoadingMode = _linker.stand_in("cuModuleGetLoadingMode")
+_c_cuModuleGetFunction = _linker.stand_in("cuModuleGetFunction")
+_c_cuModuleGetFunctionCount = _linker.stand_in("cuModuleGetFunctionCount")
+_c_cuModuleEnumerateFunctions = _linker.stand_in("cuModuleEnumerateFunctions")
+_c_cuModuleGetGlobal_v2 = _linker.stand_in("cuModuleGetGlobal_v2")
+_c_cuLinkCreate_v2 = _linker.stand_in("cuLinkCreate_v2")
+_c_cuLinkAddData_v2 = _linker.stand_in("cuLinkAddData_v2")
+_c_cuLinkAddFile_v2 = _linker.stand_in("cuLinkAddFile_v2")
+_c_cuLinkComplete = _linker.stand_in("cuLinkComplete")
+_c_cuLinkDestroy = _linker.stand_in("cuLinkDestroy")
+_c_cuModuleGetTexRef = _linker.stand_in("cuModuleGetTexRef")
+_c_cuModuleGetSurfRef = _linker.stand_in("cuModuleGetSurfRef")
+_c_cuLibraryLoadData = _linker.stand_in("cuLibraryLoadData")
+_c_cuLibraryLoadFromFile = _linker.stand_in("cuLibraryLoadFromFile")
+_c_cuLibraryUnload = _linker.stand_in("cuLibraryUnload")
+_c_cuLibraryGetKernel = _linker.stand_in("cuLibraryGetKernel")
+_c_cuLibraryGetKernelCount = _linker.stand_in("cuLibraryGetKernelCount")
+_c_cuLibraryEnumerateKernels = _linker.stand_in("cuLibraryEnumerateKernels")
+_c_cuLibraryGetModule = _linker.stand_in("cuLibraryGetModule")
+_c_cuKernelGetFunction = _linker.stand_in("cuKernelGetFunction")
+_c_cuKernelGetLibrary = _linker.stand_in("cuKernelGetLibrary")
+_c_cuLibraryGetGlobal = _linker.stand_in("cuLibraryGetGlobal")
+_c_cuLibraryGetManaged = _linker.stand_in("cuLibraryGetManaged")
+_c_cuLibraryGetUnifiedFunction = _linker.stand_in("cuLibraryGetUnifiedFunction")
+_c_cuKernelGetAttribute = _linker.stand_in("cuKernelGetAttribute")
+_c_cuKernelSetAttribute = _linker.stand_in("cuKernelSetAttribute")
+_c_cuKernelSetCacheConfig = _linker.stand_in("cuKernelSetCacheConfig")
+_c_cuKernelGetName = _linker.stand_in("cuKernelGetName")
+_c_cuKernelGetParamInfo = _linker.stand_in("cuKernelGetParamInfo")
+_c_cuKernelGetParamCount = _linker.stand_in("cuKernelGetParamCount")
+_c_cuMemGetInfo_v2 = _linker.stand_in("cuMemGetInfo_v2")
+_c_cuMemAlloc_v2 = _linker.stand_in("cuMemAlloc_v2")
+_c_cuMemAllocPitch_v2 = _linker.stand_in("cuMemAllocPitch_v2")
+_c_cuMemFree_v2 = _linker.stand_in("cuMemFree_v2")
+_c_cuMemGetAddressRange_v2 = _linker.stand_in("cuMemGetAddressRange_v2")
+_c_cuMemAllocHost_v2 = _linker.stand_in("cuMemAllocHost_v2")
+_c_cuMemFreeHost = _linker.stand_in("cuMemFreeHost")
+_c_cuMemHostAlloc = _linker.stand_in("cuMemHostAlloc")
+_c_cuMemHostGetDevicePointer_v2 = _linker.stand_in("cuMemHostGetDevicePointer_v2")
+_c_cuMemHostGetFlags = _linker.stand_in("cuMemHostGetFlags")
+_c_cuMemAllocManaged = _linker.stand_in("cuMemAllocManaged")
+_c_cuDeviceRegisterAsyncNotification = _linker.stand_in("cuDeviceRegisterAsyncNotification")
+_c_cuDeviceUnregisterAsyncNotification = _linker.stand_in("cuDeviceUnregisterAsyncNotification")
+_c_cuDeviceGetByPCIBusId = _linker.stand_in("cuDeviceGetByPCIBusId")
+_c_cuDeviceGetPCIBusId = _linker.stand_in("cuDeviceGetPCIBusId")
+_c_cuIpcGetEventHandle = _linker.stand_in("cuIpcGetEventHandle")
+_c_cuIpcOpenEventHandle = _linker.stand_in("cuIpcOpenEventHandle")
+_c_cuIpcGetMemHandle = _linker.stand_in("cuIpcGetMemHandle")
+_c_cuIpcOpenMemHandle_v2 = _linker.stand_in("cuIpcOpenMemHandle_v2")
+_c_cuIpcCloseMemHandle = _linker.stand_in("cuIpcCloseMemHandle")
+_c_cuMemHostRegister_v2 = _linker.stand_in("cuMemHostRegister_v2")
+_c_cuMemHostUnregister = _linker.stand_in("cuMemHostUnregister")
+_c_cuMemcpy = _linker.stand_in("cuMemcpy")
+_c_cuMemcpyPeer = _linker.stand_in("cuMemcpyPeer")
+_c_cuMemcpyHtoD_v2 = _linker.stand_in("cuMemcpyHtoD_v2")
+_c_cuMemcpyDtoH_v2 = _linker.stand_in("cuMemcpyDtoH_v2")
+_c_cuMemcpyDtoD_v2 = _linker.stand_in("cuMemcpyDtoD_v2")
+_c_cuMemcpyDtoA_v2 = _linker.stand_in("cuMemcpyDtoA_v2")
+_c_cuMemcpyAtoD_v2 = _linker.stand_in("cuMemcpyAtoD_v2")
+_c_cuMemcpyHtoA_v2 = _linker.stand_in("cuMemcpyHtoA_v2")
+_c_cuMemcpyAtoH_v2 = _linker.stand_in("cuMemcpyAtoH_v2")
+_c_cuMemcpyAtoA_v2 = _linker.stand_in("cuMemcpyAtoA_v2")
+_c_cuMemcpy2D_v2 = _linker.stand_in("cuMemcpy2D_v2")
+_c_cuMemcpy2DUnaligned_v2 = _linker.stand_in("cuMemcpy2DUnaligned_v2")
+_c_cuMemcpy3D_v2 = _linker.stand_in("cuMemcpy3D_v2")
+_c_cuMemcpy3DPeer = _linker.stand_in("cuMemcpy3DPeer")
+_c_cuMemcpyAsync = _linker.stand_in("cuMemcpyAsync")
+_c_cuMemcpyPeerAsync = _linker.stand_in("cuMemcpyPeerAsync")
+_c_cuMemcpyHtoDAsync_v2 = _linker.stand_in("cuMemcpyHtoDAsync_v2")
+_c_cuMemcpyDtoHAsync_v2 = _linker.stand_in("cuMemcpyDtoHAsync_v2")
+_c_cuMemcpyDtoDAsync_v2 = _linker.stand_in("cuMemcpyDtoDAsync_v2")
+_c_cuMemcpyHtoAAsync_v2 = _linker.stand_in("cuMemcpyHtoAAsync_v2")
+_c_cuMemcpyAtoHAsync_v2 = _linker.stand_in("cuMemcpyAtoHAsync_v2")
+_c_cuMemcpy2DAsync_v2 = _linker.stand_in("cuMemcpy2DAsync_v2")
+_c_cuMemcpy3DAsync_v2 = _linker.stand_in("cuMemcpy3DAsync_v2")
+_c_cuMemcpy3DPeerAsync = _linker.stand_in("cuMemcpy3DPeerAsync")
+_c_cuMemcpyBatchAsync_v2 = _linker.stand_in("cuMemcpyBatchAsync_v2")
+_c_cuMemcpy3DBatchAsync_v2 = _linker.stand_in("cuMemcpy3DBatchAsync_v2")
+_c_cuMemcpyWithAttributesAsync = _linker.stand_in("cuMemcpyWithAttributesAsync")
+_c_cuMemcpy3DWithAttributesAsync = _linker.stand_in("cuMemcpy3DWithAttributesAsync")
+_c_cuMemsetD8_v2 = _linker.stand_in("cuMemsetD8_v2")
+_c_cuMemsetD16_v2 = _linker.stand_in("cuMemsetD16_v2")
+_c_cuMemsetD32_v2 = _linker.stand_in("cuMemsetD32_v2")
+_c_cuMemsetD2D8_v2 = _linker.stand_in("cuMemsetD2D8_v2")
+_c_cuMemsetD2D16_v2 = _linker.stand_in("cuMemsetD2D16_v2")
+_c_cuMemsetD2D32_v2 = _linker.stand_in("cuMemsetD2D32_v2")
+_c_cuMemsetD8Async = _linker.stand_in("cuMemsetD8Async")
+_c_cuMemsetD16Async = _linker.stand_in("cuMemsetD16Async")
+_c_cuMemsetD32Async = _linker.stand_in("cuMemsetD32Async")
+_c_cuMemsetD2D8Async = _linker.stand_in("cuMemsetD2D8Async")
+_c_cuMemsetD2D16Async = _linker.stand_in("cuMemsetD2D16Async")
+_c_cuMemsetD2D32Async = _linker.stand_in("cuMemsetD2D32Async")
+_c_cuArrayCreate_v2 = _linker.stand_in("cuArrayCreate_v2")
+_c_cuArrayGetDescriptor_v2 = _linker.stand_in("cuArrayGetDescriptor_v2")
+_c_cuArrayGetSparseProperties = _linker.stand_in("cuArrayGetSparseProperties")
+_c_cuMipmappedArrayGetSparseProperties = _linker.stand_in("cuMipmappedArrayGetSparseProperties")
+_c_cuArrayGetMemoryRequirements = _linker.stand_in("cuArrayGetMemoryRequirements")
+_c_cuMipmappedArrayGetMemoryRequirements = _linker.stand_in("cuMipmappedArrayGetMemoryRequirements")
+_c_cuArrayGetPlane = _linker.stand_in("cuArrayGetPlane")
+_c_cuArrayDestroy = _linker.stand_in("cuArrayDestroy")
+_c_cuArray3DCreate_v2 = _linker.stand_in("cuArray3DCreate_v2")
+_c_cuArray3DGetDescriptor_v2 = _linker.stand_in("cuArray3DGetDescriptor_v2")
+_c_cuMipmappedArrayCreate = _linker.stand_in("cuMipmappedArrayCreate")
+_c_cuMipmappedArrayGetLevel = _linker.stand_in("cuMipmappedArrayGetLevel")
+_c_cuMipmappedArrayDestroy = _linker.stand_in("cuMipmappedArrayDestroy")
+_c_cuMemGetHandleForAddressRange = _linker.stand_in("cuMemGetHandleForAddressRange")
+_c_cuMemBatchDecompressAsync = _linker.stand_in("cuMemBatchDecompressAsync")
+_c_cuMemAddressReserve = _linker.stand_in("cuMemAddressReserve")
+_c_cuMemAddressFree = _linker.stand_in("cuMemAddressFree")
+_c_cuMemCreate = _linker.stand_in("cuMemCreate")
+_c_cuMemRelease = _linker.stand_in("cuMemRelease")
+_c_cuMemMap = _linker.stand_in("cuMemMap")
+_c_cuMemMapArrayAsync = _linker.stand_in("cuMemMapArrayAsync")
+_c_cuMemUnmap = _linker.stand_in("cuMemUnmap")
+_c_cuMemSetAccess = _linker.stand_in("cuMemSetAccess")
+_c_cuMemGetAccess = _linker.stand_in("cuMemGetAccess")
+_c_cuMemExportToShareableHandle = _linker.stand_in("cuMemExportToShareableHandle")
+_c_cuMemImportFromShareableHandle = _linker.stand_in("cuMemImportFromShareableHandle")
+_c_cuMemGetAllocationGranularity = _linker.stand_in("cuMemGetAllocationGranularity")
+_c_cuMemGetAllocationPropertiesFromHandle = _linker.stand_in("cuMemGetAllocationPropertiesFromHandle")
+_c_cuMemRetainAllocationHandle = _linker.stand_in("cuMemRetainAllocationHandle")
+_c_cuMemFreeAsync = _linker.stand_in("cuMemFreeAsync")
+_c_cuMemAllocAsync = _linker.stand_in("cuMemAllocAsync")
+_c_cuMemPoolTrimTo = _linker.stand_in("cuMemPoolTrimTo")
+_c_cuMemPoolSetAttribute = _linker.stand_in("cuMemPoolSetAttribute")
+_c_cuMemPoolGetAttribute = _linker.stand_in("cuMemPoolGetAttribute")
+_c_cuMemPoolSetAccess = _linker.stand_in("cuMemPoolSetAccess")
+_c_cuMemPoolGetAccess = _linker.stand_in("cuMemPoolGetAccess")
+_c_cuMemPoolCreate = _linker.stand_in("cuMemPoolCreate")
+_c_cuMemPoolDestroy = _linker.stand_in("cuMemPoolDestroy")
+_c_cuMemGetDefaultMemPool = _linker.stand_in("cuMemGetDefaultMemPool")
+_c_cuMemGetMemPool = _linker.stand_in("cuMemGetMemPool")
+_c_cuMemSetMemPool = _linker.stand_in("cuMemSetMemPool")
+_c_cuMemAllocFromPoolAsync = _linker.stand_in("cuMemAllocFromPoolAsync")
+_c_cuMemPoolExportToShareableHandle = _linker.stand_in("cuMemPoolExportToShareableHandle")
+_c_cuMemPoolImportFromShareableHandle = _linker.stand_in("cuMemPoolImportFromShareableHandle")
+_c_cuMemPoolExportPointer = _linker.stand_in("cuMemPoolExportPointer")
+_c_cuMemPoolImportPointer = _linker.stand_in("cuMemPoolImportPointer")
+_c_cuMulticastCreate = _linker.stand_in("cuMulticastCreate")
+_c_cuMulticastAddDevice = _linker.stand_in("cuMulticastAddDevice")
+_c_cuMulticastBindMem = _linker.stand_in("cuMulticastBindMem")
+_c_cuMulticastBindMem_v2 = _linker.stand_in("cuMulticastBindMem_v2")
+_c_cuMulticastBindAddr = _linker.stand_in("cuMulticastBindAddr")
+_c_cuMulticastBindAddr_v2 = _linker.stand_in("cuMulticastBindAddr_v2")
+_c_cuMulticastUnbind = _linker.stand_in("cuMulticastUnbind")
+_c_cuMulticastGetGranularity = _linker.stand_in("cuMulticastGetGranularity")
+_c_cuDeviceGetFabricClusterUuid = _linker.stand_in("cuDeviceGetFabricClusterUuid")
+_c_cuDeviceGetCliqueCount = _linker.stand_in("cuDeviceGetCliqueCount")
+_c_cuDeviceGetCliqueInfo = _linker.stand_in("cuDeviceGetCliqueInfo")
+_c_cuLogicalEndpointIdReserve = _linker.stand_in("cuLogicalEndpointIdReserve")
+_c_cuLogicalEndpointIdRelease = _linker.stand_in("cuLogicalEndpointIdRelease")
+_c_cuLogicalEndpointCreate = _linker.stand_in("cuLogicalEndpointCreate")
+_c_cuLogicalEndpointAddDevice = _linker.stand_in("cuLogicalEndpointAddDevice")
+_c_cuLogicalEndpointDestroy = _linker.stand_in("cuLogicalEndpointDestroy")
+_c_cuLogicalEndpointBindAddr = _linker.stand_in("cuLogicalEndpointBindAddr")
+_c_cuLogicalEndpointBindMem = _linker.stand_in("cuLogicalEndpointBindMem")
+_c_cuLogicalEndpointUnbind = _linker.stand_in("cuLogicalEndpointUnbind")
+_c_cuLogicalEndpointExport = _linker.stand_in("cuLogicalEndpointExport")
+_c_cuLogicalEndpointImport = _linker.stand_in("cuLogicalEndpointImport")
+_c_cuLogicalEndpointGetLimits = _linker.stand_in("cuLogicalEndpointGetLimits")
+_c_cuLogicalEndpointQuery = _linker.stand_in("cuLogicalEndpointQuery")
+_c_cuFabricCpyBatchAsync = _linker.stand_in("cuFabricCpyBatchAsync")
+_c_cuPointerGetAttribute = _linker.stand_in("cuPointerGetAttribute")
+_c_cuMemPrefetchAsync_v2 = _linker.stand_in("cuMemPrefetchAsync_v2")
+_c_cuMemAdvise_v2 = _linker.stand_in("cuMemAdvise_v2")
+_c_cuMemPrefetchBatchAsync = _linker.stand_in("cuMemPrefetchBatchAsync")
+_c_cuMemDiscardBatchAsync = _linker.stand_in("cuMemDiscardBatchAsync")
+_c_cuMemDiscardAndPrefetchBatchAsync = _linker.stand_in("cuMemDiscardAndPrefetchBatchAsync")
+_c_cuMemGetLocationInfo = _linker.stand_in("cuMemGetLocationInfo")
+_c_cuMemRangeGetAttribute = _linker.stand_in("cuMemRangeGetAttribute")
+_c_cuMemRangeGetAttributes = _linker.stand_in("cuMemRangeGetAttributes")
+_c_cuPointerSetAttribute = _linker.stand_in("cuPointerSetAttribute")
+_c_cuPointerGetAttributes = _linker.stand_in("cuPointerGetAttributes")
+_c_cuStreamCreate = _linker.stand_in("cuStreamCreate")
+_c_cuStreamCreateWithPriority = _linker.stand_in("cuStreamCreateWithPriority")
+_c_cuStreamBeginCaptureToCig = _linker.stand_in("cuStreamBeginCaptureToCig")
+_c_cuStreamEndCaptureToCig = _linker.stand_in("cuStreamEndCaptureToCig")
+_c_cuStreamGetPriority = _linker.stand_in("cuStreamGetPriority")
+_c_cuStreamGetDevice = _linker.stand_in("cuStreamGetDevice")
+_c_cuStreamGetFlags = _linker.stand_in("cuStreamGetFlags")
+_c_cuStreamGetId = _linker.stand_in("cuStreamGetId")
+_c_cuStreamGetCtx = _linker.stand_in("cuStreamGetCtx")
+_c_cuStreamGetCtx_v2 = _linker.stand_in("cuStreamGetCtx_v2")
+_c_cuStreamWaitEvent = _linker.stand_in("cuStreamWaitEvent")
+_c_cuStreamAddCallback = _linker.stand_in("cuStreamAddCallback")
+_c_cuStreamBeginCapture_v2 = _linker.stand_in("cuStreamBeginCapture_v2")
+_c_cuStreamBeginRecaptureToGraph = _linker.stand_in("cuStreamBeginRecaptureToGraph")
+_c_cuStreamBeginCaptureToGraph = _linker.stand_in("cuStreamBeginCaptureToGraph")
+_c_cuThreadExchangeStreamCaptureMode = _linker.stand_in("cuThreadExchangeStreamCaptureMode")
+_c_cuStreamEndCapture = _linker.stand_in("cuStreamEndCapture")
+_c_cuStreamIsCapturing = _linker.stand_in("cuStreamIsCapturing")
+_c_cuStreamGetCaptureInfo_v3 = _linker.stand_in("cuStreamGetCaptureInfo_v3")
+_c_cuStreamUpdateCaptureDependencies_v2 = _linker.stand_in("cuStreamUpdateCaptureDependencies_v2")
+_c_cuStreamAttachMemAsync = _linker.stand_in("cuStreamAttachMemAsync")
+_c_cuStreamQuery = _linker.stand_in("cuStreamQuery")
+_c_cuStreamSynchronize = _linker.stand_in("cuStreamSynchronize")
+_c_cuStreamDestroy_v2 = _linker.stand_in("cuStreamDestroy_v2")
+_c_cuStreamCopyAttributes = _linker.stand_in("cuStreamCopyAttributes")
+_c_cuStreamGetAttribute = _linker.stand_in("cuStreamGetAttribute")
+_c_cuStreamSetAttribute = _linker.stand_in("cuStreamSetAttribute")
+_c_cuEventCreate = _linker.stand_in("cuEventCreate")
+_c_cuEventRecord = _linker.stand_in("cuEventRecord")
+_c_cuEventRecordWithFlags = _linker.stand_in("cuEventRecordWithFlags")
+_c_cuEventQuery = _linker.stand_in("cuEventQuery")
+_c_cuEventSynchronize = _linker.stand_in("cuEventSynchronize")
+_c_cuEventDestroy_v2 = _linker.stand_in("cuEventDestroy_v2")
+_c_cuEventElapsedTime_v2 = _linker.stand_in("cuEventElapsedTime_v2")
+_c_cuImportExternalMemory = _linker.stand_in("cuImportExternalMemory")
+_c_cuExternalMemoryGetMappedBuffer = _linker.stand_in("cuExternalMemoryGetMappedBuffer")
+_c_cuExternalMemoryGetMappedMipmappedArray = _linker.stand_in("cuExternalMemoryGetMappedMipmappedArray")
+_c_cuDestroyExternalMemory = _linker.stand_in("cuDestroyExternalMemory")
+_c_cuImportExternalSemaphore = _linker.stand_in("cuImportExternalSemaphore")
+_c_cuSignalExternalSemaphoresAsync = _linker.stand_in("cuSignalExternalSemaphoresAsync")
+_c_cuWaitExternalSemaphoresAsync = _linker.stand_in("cuWaitExternalSemaphoresAsync")
+_c_cuDestroyExternalSemaphore = _linker.stand_in("cuDestroyExternalSemaphore")
+_c_cuStreamWaitValue32_v2 = _linker.stand_in("cuStreamWaitValue32_v2")
+_c_cuStreamWaitValue64_v2 = _linker.stand_in("cuStreamWaitValue64_v2")
+_c_cuStreamWriteValue32_v2 = _linker.stand_in("cuStreamWriteValue32_v2")
+_c_cuStreamWriteValue64_v2 = _linker.stand_in("cuStreamWriteValue64_v2")
+_c_cuStreamBatchMemOp_v2 = _linker.stand_in("cuStreamBatchMemOp_v2")
+_c_cuFuncGetAttribute = _linker.stand_in("cuFuncGetAttribute")
+_c_cuFuncSetAttribute = _linker.stand_in("cuFuncSetAttribute")
+_c_cuFuncSetCacheConfig = _linker.stand_in("cuFuncSetCacheConfig")
+_c_cuFuncGetModule = _linker.stand_in("cuFuncGetModule")
+_c_cuFuncGetName = _linker.stand_in("cuFuncGetName")
+_c_cuFuncGetParamInfo = _linker.stand_in("cuFuncGetParamInfo")
+_c_cuFuncGetParamCount = _linker.stand_in("cuFuncGetParamCount")
+_c_cuFuncIsLoaded = _linker.stand_in("cuFuncIsLoaded")
+_c_cuFuncLoad = _linker.stand_in("cuFuncLoad")
+_c_cuLaunchKernel = _linker.stand_in("cuLaunchKernel")
+_c_cuLaunchKernelEx = _linker.stand_in("cuLaunchKernelEx")
+_c_cuLaunchCooperativeKernel = _linker.stand_in("cuLaunchCooperativeKernel")
+_c_cuLaunchHostFunc = _linker.stand_in("cuLaunchHostFunc")
+_c_cuLaunchHostFunc_v2 = _linker.stand_in("cuLaunchHostFunc_v2")
+_c_cuFuncSetBlockShape = _linker.stand_in("cuFuncSetBlockShape")
+_c_cuFuncSetSharedSize = _linker.stand_in("cuFuncSetSharedSize")
+_c_cuParamSetSize = _linker.stand_in("cuParamSetSize")
+_c_cuParamSeti = _linker.stand_in("cuParamSeti")
+_c_cuParamSetf = _linker.stand_in("cuParamSetf")
+_c_cuParamSetv = _linker.stand_in("cuParamSetv")
+_c_cuLaunch = _linker.stand_in("cuLaunch")
+_c_cuLaunchGrid = _linker.stand_in("cuLaunchGrid")
+_c_cuLaunchGridAsync = _linker.stand_in("cuLaunchGridAsync")
+_c_cuLaunchCooperativeKernelMultiDevice = _linker.stand_in("cuLaunchCooperativeKernelMultiDevice")
+_c_cuParamSetTexRef = _linker.stand_in("cuParamSetTexRef")
+_c_cuFuncSetSharedMemConfig = _linker.stand_in("cuFuncSetSharedMemConfig")
+_c_cuGraphCreate = _linker.stand_in("cuGraphCreate")
+_c_cuGraphAddKernelNode_v2 = _linker.stand_in("cuGraphAddKernelNode_v2")
+_c_cuGraphKernelNodeGetParams_v2 = _linker.stand_in("cuGraphKernelNodeGetParams_v2")
+_c_cuGraphKernelNodeSetParams_v2 = _linker.stand_in("cuGraphKernelNodeSetParams_v2")
+_c_cuGraphAddMemcpyNode = _linker.stand_in("cuGraphAddMemcpyNode")
+_c_cuGraphMemcpyNodeGetParams = _linker.stand_in("cuGraphMemcpyNodeGetParams")
+_c_cuGraphMemcpyNodeSetParams = _linker.stand_in("cuGraphMemcpyNodeSetParams")
+_c_cuGraphAddMemsetNode = _linker.stand_in("cuGraphAddMemsetNode")
+_c_cuGraphMemsetNodeGetParams = _linker.stand_in("cuGraphMemsetNodeGetParams")
+_c_cuGraphMemsetNodeSetParams = _linker.stand_in("cuGraphMemsetNodeSetParams")
+_c_cuGraphAddHostNode = _linker.stand_in("cuGraphAddHostNode")
+_c_cuGraphHostNodeGetParams = _linker.stand_in("cuGraphHostNodeGetParams")
+_c_cuGraphHostNodeSetParams = _linker.stand_in("cuGraphHostNodeSetParams")
+_c_cuGraphAddChildGraphNode = _linker.stand_in("cuGraphAddChildGraphNode")
+_c_cuGraphChildGraphNodeGetGraph = _linker.stand_in("cuGraphChildGraphNodeGetGraph")
+_c_cuGraphAddEmptyNode = _linker.stand_in("cuGraphAddEmptyNode")
+_c_cuGraphAddEventRecordNode = _linker.stand_in("cuGraphAddEventRecordNode")
+_c_cuGraphEventRecordNodeGetEvent = _linker.stand_in("cuGraphEventRecordNodeGetEvent")
+_c_cuGraphEventRecordNodeSetEvent = _linker.stand_in("cuGraphEventRecordNodeSetEvent")
+_c_cuGraphAddEventWaitNode = _linker.stand_in("cuGraphAddEventWaitNode")
+_c_cuGraphEventWaitNodeGetEvent = _linker.stand_in("cuGraphEventWaitNodeGetEvent")
+_c_cuGraphEventWaitNodeSetEvent = _linker.stand_in("cuGraphEventWaitNodeSetEvent")
+_c_cuGraphAddExternalSemaphoresSignalNode = _linker.stand_in("cuGraphAddExternalSemaphoresSignalNode")
+_c_cuGraphExternalSemaphoresSignalNodeGetParams = _linker.stand_in("cuGraphExternalSemaphoresSignalNodeGetParams")
+_c_cuGraphExternalSemaphoresSignalNodeSetParams = _linker.stand_in("cuGraphExternalSemaphoresSignalNodeSetParams")
+_c_cuGraphAddExternalSemaphoresWaitNode = _linker.stand_in("cuGraphAddExternalSemaphoresWaitNode")
+_c_cuGraphExternalSemaphoresWaitNodeGetParams = _linker.stand_in("cuGraphExternalSemaphoresWaitNodeGetParams")
+_c_cuGraphExternalSemaphoresWaitNodeSetParams = _linker.stand_in("cuGraphExternalSemaphoresWaitNodeSetParams")
+_c_cuGraphAddBatchMemOpNode = _linker.stand_in("cuGraphAddBatchMemOpNode")
+_c_cuGraphBatchMemOpNodeGetParams = _linker.stand_in("cuGraphBatchMemOpNodeGetParams")
+_c_cuGraphBatchMemOpNodeSetParams = _linker.stand_in("cuGraphBatchMemOpNodeSetParams")
+_c_cuGraphExecBatchMemOpNodeSetParams = _linker.stand_in("cuGraphExecBatchMemOpNodeSetParams")
+_c_cuGraphAddMemAllocNode = _linker.stand_in("cuGraphAddMemAllocNode")
+_c_cuGraphMemAllocNodeGetParams = _linker.stand_in("cuGraphMemAllocNodeGetParams")
+_c_cuGraphAddMemFreeNode = _linker.stand_in("cuGraphAddMemFreeNode")
+_c_cuGraphMemFreeNodeGetParams = _linker.stand_in("cuGraphMemFreeNodeGetParams")
+_c_cuDeviceGraphMemTrim = _linker.stand_in("cuDeviceGraphMemTrim")
+_c_cuDeviceGetGraphMemAttribute = _linker.stand_in("cuDeviceGetGraphMemAttribute")
+_c_cuDeviceSetGraphMemAttribute = _linker.stand_in("cuDeviceSetGraphMemAttribute")
+_c_cuGraphClone = _linker.stand_in("cuGraphClone")
+_c_cuGraphNodeFindInClone = _linker.stand_in("cuGraphNodeFindInClone")
+_c_cuGraphNodeGetType = _linker.stand_in("cuGraphNodeGetType")
+_c_cuGraphNodeGetContainingGraph = _linker.stand_in("cuGraphNodeGetContainingGraph")
+_c_cuGraphNodeGetLocalId = _linker.stand_in("cuGraphNodeGetLocalId")
+_c_cuGraphNodeGetToolsId = _linker.stand_in("cuGraphNodeGetToolsId")
+_c_cuGraphGetId = _linker.stand_in("cuGraphGetId")
+_c_cuGraphExecGetId = _linker.stand_in("cuGraphExecGetId")
+_c_cuGraphGetNodes = _linker.stand_in("cuGraphGetNodes")
+_c_cuGraphGetRootNodes = _linker.stand_in("cuGraphGetRootNodes")
+_c_cuGraphGetEdges_v2 = _linker.stand_in("cuGraphGetEdges_v2")
+_c_cuGraphNodeGetDependencies_v2 = _linker.stand_in("cuGraphNodeGetDependencies_v2")
+_c_cuGraphNodeGetDependentNodes_v2 = _linker.stand_in("cuGraphNodeGetDependentNodes_v2")
+_c_cuGraphAddDependencies_v2 = _linker.stand_in("cuGraphAddDependencies_v2")
+_c_cuGraphRemoveDependencies_v2 = _linker.stand_in("cuGraphRemoveDependencies_v2")
+_c_cuGraphDestroyNode = _linker.stand_in("cuGraphDestroyNode")
+_c_cuGraphInstantiateWithFlags = _linker.stand_in("cuGraphInstantiateWithFlags")
+_c_cuGraphInstantiateWithParams = _linker.stand_in("cuGraphInstantiateWithParams")
+_c_cuGraphExecGetFlags = _linker.stand_in("cuGraphExecGetFlags")
+_c_cuGraphExecKernelNodeSetParams_v2 = _linker.stand_in("cuGraphExecKernelNodeSetParams_v2")
+_c_cuGraphExecMemcpyNodeSetParams = _linker.stand_in("cuGraphExecMemcpyNodeSetParams")
+_c_cuGraphExecMemsetNodeSetParams = _linker.stand_in("cuGraphExecMemsetNodeSetParams")
+_c_cuGraphExecHostNodeSetParams = _linker.stand_in("cuGraphExecHostNodeSetParams")
+_c_cuGraphExecChildGraphNodeSetParams = _linker.stand_in("cuGraphExecChildGraphNodeSetParams")
+_c_cuGraphExecEventRecordNodeSetEvent = _linker.stand_in("cuGraphExecEventRecordNodeSetEvent")
+_c_cuGraphExecEventWaitNodeSetEvent = _linker.stand_in("cuGraphExecEventWaitNodeSetEvent")
+_c_cuGraphExecExternalSemaphoresSignalNodeSetParams = _linker.stand_in(
+    "cuGraphExecExternalSemaphoresSignalNodeSetParams",
+)
+_c_cuGraphExecExternalSemaphoresWaitNodeSetParams = _linker.stand_in("cuGraphExecExternalSemaphoresWaitNodeSetParams")
+_c_cuGraphNodeSetEnabled = _linker.stand_in("cuGraphNodeSetEnabled")
+_c_cuGraphNodeGetEnabled = _linker.stand_in("cuGraphNodeGetEnabled")
+_c_cuGraphUpload = _linker.stand_in("cuGraphUpload")
+_c_cuGraphLaunch = _linker.stand_in("cuGraphLaunch")
+_c_cuGraphExecDestroy = _linker.stand_in("cuGraphExecDestroy")
+_c_cuGraphDestroy = _linker.stand_in("cuGraphDestroy")
+_c_cuGraphExecUpdate_v2 = _linker.stand_in("cuGraphExecUpdate_v2")
+_c_cuGraphKernelNodeCopyAttributes = _linker.stand_in("cuGraphKernelNodeCopyAttributes")
+_c_cuGraphKernelNodeGetAttribute = _linker.stand_in("cuGraphKernelNodeGetAttribute")
+_c_cuGraphKernelNodeSetAttribute = _linker.stand_in("cuGraphKernelNodeSetAttribute")
+_c_cuGraphDebugDotPrint = _linker.stand_in("cuGraphDebugDotPrint")
+_c_cuUserObjectCreate = _linker.stand_in("cuUserObjectCreate")
+_c_cuUserObjectRetain = _linker.stand_in("cuUserObjectRetain")
+_c_cuUserObjectRelease = _linker.stand_in("cuUserObjectRelease")
+_c_cuGraphRetainUserObject = _linker.stand_in("cuGraphRetainUserObject")
+_c_cuGraphReleaseUserObject = _linker.stand_in("cuGraphReleaseUserObject")
+_c_cuGraphAddNode_v2 = _linker.stand_in("cuGraphAddNode_v2")
+_c_cuGraphAddNode_v3 = _linker.stand_in("cuGraphAddNode_v3")
+_c_cuGraphNodeSetParams = _linker.stand_in("cuGraphNodeSetParams")
+_c_cuGraphNodeSetParams_v2 = _linker.stand_in("cuGraphNodeSetParams_v2")
+_c_cuGraphNodeGetParams = _linker.stand_in("cuGraphNodeGetParams")
+_c_cuGraphExecNodeSetParams = _linker.stand_in("cuGraphExecNodeSetParams")
+_c_cuGraphConditionalHandleCreate = _linker.stand_in("cuGraphConditionalHandleCreate")
+_c_cuOccupancyMaxActiveBlocksPerMultiprocessor = _linker.stand_in("cuOccupancyMaxActiveBlocksPerMultiprocessor")
+_c_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags = _linker.stand_in(
+    "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags",
+)
+_c_cuOccupancyMaxPotentialBlockSize = _linker.stand_in("cuOccupancyMaxPotentialBlockSize")
+_c_cuOccupancyMaxPotentialBlockSizeWithFlags = _linker.stand_in("cuOccupancyMaxPotentialBlockSizeWithFlags")
+_c_cuOccupancyAvailableDynamicSMemPerBlock = _linker.stand_in("cuOccupancyAvailableDynamicSMemPerBlock")
+_c_cuOccupancyMaxPotentialClusterSize = _linker.stand_in("cuOccupancyMaxPotentialClusterSize")
+_c_cuOccupancyMaxActiveClusters = _linker.stand_in("cuOccupancyMaxActiveClusters")
+_c_cuTexRefSetArray = _linker.stand_in("cuTexRefSetArray")
+_c_cuTexRefSetMipmappedArray = _linker.stand_in("cuTexRefSetMipmappedArray")
+_c_cuTexRefSetAddress_v2 = _linker.stand_in("cuTexRefSetAddress_v2")
+_c_cuTexRefSetAddress2D_v3 = _linker.stand_in("cuTexRefSetAddress2D_v3")
+_c_cuTexRefSetFormat = _linker.stand_in("cuTexRefSetFormat")
+_c_cuTexRefSetAddressMode = _linker.stand_in("cuTexRefSetAddressMode")
+_c_cuTexRefSetFilterMode = _linker.stand_in("cuTexRefSetFilterMode")
+_c_cuTexRefSetMipmapFilterMode = _linker.stand_in("cuTexRefSetMipmapFilterMode")
+_c_cuTexRefSetMipmapLevelBias = _linker.stand_in("cuTexRefSetMipmapLevelBias")
+_c_cuTexRefSetMipmapLevelClamp = _linker.stand_in("cuTexRefSetMipmapLevelClamp")
+_c_cuTexRefSetMaxAnisotropy = _linker.stand_in("cuTexRefSetMaxAnisotropy")
+_c_cuTexRefSetBorderColor = _linker.stand_in("cuTexRefSetBorderColor")
+_c_cuTexRefSetFlags = _linker.stand_in("cuTexRefSetFlags")
+_c_cuTexRefGetAddress_v2 = _linker.stand_in("cuTexRefGetAddress_v2")
+_c_cuTexRefGetArray = _linker.stand_in("cuTexRefGetArray")
+_c_cuTexRefGetMipmappedArray = _linker.stand_in("cuTexRefGetMipmappedArray")
+_c_cuTexRefGetAddressMode = _linker.stand_in("cuTexRefGetAddressMode")
+_c_cuTexRefGetFilterMode = _linker.stand_in("cuTexRefGetFilterMode")
+_c_cuTexRefGetFormat = _linker.stand_in("cuTexRefGetFormat")
+_c_cuTexRefGetMipmapFilterMode = _linker.stand_in("cuTexRefGetMipmapFilterMode")
+_c_cuTexRefGetMipmapLevelBias = _linker.stand_in("cuTexRefGetMipmapLevelBias")
+_c_cuTexRefGetMipmapLevelClamp = _linker.stand_in("cuTexRefGetMipmapLevelClamp")
+_c_cuTexRefGetMaxAnisotropy = _linker.stand_in("cuTexRefGetMaxAnisotropy")
+_c_cuTexRefGetBorderColor = _linker.stand_in("cuTexRefGetBorderColor")
+_c_cuTexRefGetFlags = _linker.stand_in("cuTexRefGetFlags")
+_c_cuTexRefCreate = _linker.stand_in("cuTexRefCreate")
+_c_cuTexRefDestroy = _linker.stand_in("cuTexRefDestroy")
+_c_cuSurfRefSetArray = _linker.stand_in("cuSurfRefSetArray")
+_c_cuSurfRefGetArray = _linker.stand_in("cuSurfRefGetArray")
+_c_cuTexObjectCreate = _linker.stand_in("cuTexObjectCreate")
+_c_cuTexObjectDestroy = _linker.stand_in("cuTexObjectDestroy")
+_c_cuTexObjectGetResourceDesc = _linker.stand_in("cuTexObjectGetResourceDesc")
+_c_cuTexObjectGetTextureDesc = _linker.stand_in("cuTexObjectGetTextureDesc")
+_c_cuTexObjectGetResourceViewDesc = _linker.stand_in("cuTexObjectGetResourceViewDesc")
+_c_cuSurfObjectCreate = _linker.stand_in("cuSurfObjectCreate")
+_c_cuSurfObjectDestroy = _linker.stand_in("cuSurfObjectDestroy")
+_c_cuSurfObjectGetResourceDesc = _linker.stand_in("cuSurfObjectGetResourceDesc")
+_c_cuTensorMapEncodeTiled = _linker.stand_in("cuTensorMapEncodeTiled")
+_c_cuTensorMapEncodeIm2col = _linker.stand_in("cuTensorMapEncodeIm2col")
+_c_cuTensorMapEncodeIm2colWide = _linker.stand_in("cuTensorMapEncodeIm2colWide")
+_c_cuTensorMapReplaceAddress = _linker.stand_in("cuTensorMapReplaceAddress")
+_c_cuTensorMapSetAllocationClass = _linker.stand_in("cuTensorMapSetAllocationClass")
+_c_cuDeviceCanAccessPeer = _linker.stand_in("cuDeviceCanAccessPeer")
+_c_cuCtxEnablePeerAccess = _linker.stand_in("cuCtxEnablePeerAccess")
+_c_cuCtxDisablePeerAccess = _linker.stand_in("cuCtxDisablePeerAccess")
+_c_cuDeviceGetP2PAttribute = _linker.stand_in("cuDeviceGetP2PAttribute")
+_c_cuDeviceGetP2PAtomicCapabilities = _linker.stand_in("cuDeviceGetP2PAtomicCapabilities")
+_c_cuGraphicsUnregisterResource = _linker.stand_in("cuGraphicsUnregisterResource")
+_c_cuGraphicsSubResourceGetMappedArray = _linker.stand_in("cuGraphicsSubResourceGetMappedArray")
+_c_cuGraphicsResourceGetMappedMipmappedArray = _linker.stand_in("cuGraphicsResourceGetMappedMipmappedArray")
+_c_cuGraphicsResourceGetMappedPointer_v2 = _linker.stand_in("cuGraphicsResourceGetMappedPointer_v2")
+_c_cuGraphicsResourceSetMapFlags_v2 = _linker.stand_in("cuGraphicsResourceSetMapFlags_v2")
+_c_cuGraphicsMapResources = _linker.stand_in("cuGraphicsMapResources")
+_c_cuGraphicsUnmapResources = _linker.stand_in("cuGraphicsUnmapResources")
+_c_cuGetProcAddress_v2 = _linker.stand_in("cuGetProcAddress_v2")
+_c_cuCoredumpGetAttribute = _linker.stand_in("cuCoredumpGetAttribute")
+_c_cuCoredumpGetAttributeGlobal = _linker.stand_in("cuCoredumpGetAttributeGlobal")
+_c_cuCoredumpSetAttribute = _linker.stand_in("cuCoredumpSetAttribute")
+_c_cuCoredumpSetAttributeGlobal = _linker.stand_in("cuCoredumpSetAttributeGlobal")
+_c_cuCoredumpRegisterStartCallback = _linker.stand_in("cuCoredumpRegisterStartCallback")
+_c_cuCoredumpRegisterCompleteCallback = _linker.stand_in("cuCoredumpRegisterCompleteCallback")
+_c_cuCoredumpDeregisterStartCallback = _linker.stand_in("cuCoredumpDeregisterStartCallback")
+_c_cuCoredumpDeregisterCompleteCallback = _linker.stand_in("cuCoredumpDeregisterCompleteCallback")
+_c_cuGetExportTable = _linker.stand_in("cuGetExportTable")
+_c_cuGreenCtxCreate = _linker.stand_in("cuGreenCtxCreate")
+_c_cuGreenCtxDestroy = _linker.stand_in("cuGreenCtxDestroy")
+_c_cuCtxFromGreenCtx = _linker.stand_in("cuCtxFromGreenCtx")
+_c_cuDeviceGetDevResource = _linker.stand_in("cuDeviceGetDevResource")
+_c_cuCtxGetDevResource = _linker.stand_in("cuCtxGetDevResource")
+_c_cuGreenCtxGetDevResource = _linker.stand_in("cuGreenCtxGetDevResource")
+_c_cuDevSmResourceSplitByCount = _linker.stand_in("cuDevSmResourceSplitByCount")
+_c_cuDevSmResourceSplit = _linker.stand_in("cuDevSmResourceSplit")
+_c_cuDevResourceGenerateDesc = _linker.stand_in("cuDevResourceGenerateDesc")
+_c_cuGreenCtxRecordEvent = _linker.stand_in("cuGreenCtxRecordEvent")
+_c_cuGreenCtxWaitEvent = _linker.stand_in("cuGreenCtxWaitEvent")
+_c_cuStreamGetGreenCtx = _linker.stand_in("cuStreamGetGreenCtx")
+_c_cuGreenCtxStreamCreate = _linker.stand_in("cuGreenCtxStreamCreate")
+_c_cuGreenCtxGetId = _linker.stand_in("cuGreenCtxGetId")
+_c_cuStreamGetDevResource = _linker.stand_in("cuStreamGetDevResource")
+_c_cuLogsRegisterCallback = _linker.stand_in("cuLogsRegisterCallback")
+_c_cuLogsUnregisterCallback = _linker.stand_in("cuLogsUnregisterCallback")
+_c_cuLogsCurrent = _linker.stand_in("cuLogsCurrent")
+_c_cuLogsDumpToFile = _linker.stand_in("cuLogsDumpToFile")
+_c_cuLogsDumpToMemory = _linker.stand_in("cuLogsDumpToMemory")
+_c_cuCheckpointProcessGetRestoreThreadId = _linker.stand_in("cuCheckpointProcessGetRestoreThreadId")
+_c_cuCheckpointProcessGetState = _linker.stand_in("cuCheckpointProcessGetState")
+_c_cuCheckpointProcessLock = _linker.stand_in("cuCheckpointProcessLock")
+_c_cuCheckpointProcessCheckpoint = _linker.stand_in("cuCheckpointProcessCheckpoint")
+_c_cuCheckpointProcessRestore = _linker.stand_in("cuCheckpointProcessRestore")
+_c_cuCheckpointOperationComplete = _linker.stand_in("cuCheckpointOperationComplete")
+_c_cuCheckpointProcessUnlock = _linker.stand_in("cuCheckpointProcessUnlock")
 _CUDA_ARRAY3D_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY3D_DESCRIPTOR")
 _CUDA_ARRAY_DESCRIPTOR = _linker.lazy_class("CUDA_ARRAY_DESCRIPTOR")
 _CUDA_ARRAY_MEMORY_REQUIREMENTS = _linker.lazy_class("CUDA_ARRAY_MEMORY_REQUIREMENTS")

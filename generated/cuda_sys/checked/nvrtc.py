@@ -10,12 +10,7 @@ In each, the usual argument passes one inline test, and any other is converted. 
 import ctypes as _ctypes
 
 from .. import nvrtc as _raw
-from .._support.calls import arguments as _in
-from .._support.calls import callbacks as _callbacks
-from .._support.calls import failures as _failures
-from .._support.calls import lifetimes as _keep
-from .._support.calls import linking as _linking
-from .._support.calls import results as _out
+from .._support import calls as _calls
 from .._support.errors import CudaError
 
 
@@ -27,12 +22,12 @@ _RESULT_TYPES = {
     "nvrtcGetErrorString": "*const char",
     "nvrtcGetPCHCreateStatus": "nvrtcResult",
 }
-_linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
+_linker = _calls.Linker(globals(), _raw.__table__, _RESULT_TYPES, prefix="_c_")
 __getattr__, __dir__ = _linker.attribute, _linker.names
-_c, _kinds = _linker.functions, _raw.__table__.kinds
-_type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_kinds = _raw.__table__.kinds
+_type, _max, _byref, _word = type, max, _ctypes.byref, _ctypes.c_void_p.from_param
 _null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
-_error = _failures.Failures(
+_error = _calls.Failures(
     _linker,
     type="nvrtcResult",
     describe="nvrtcGetErrorString",
@@ -49,8 +44,8 @@ def nvrtcGetErrorString(result):
     """
     if _type(result) is not _nvrtcResult.usual:
         result = _nvrtcResult.convert(result, "result")
-    _result = _c.nvrtcGetErrorString(result)
-    return _out.returned(_result)
+    _result = _c_nvrtcGetErrorString(result)
+    return _calls.returned(_result)
 
 
 def nvrtcVersion():
@@ -63,7 +58,7 @@ def nvrtcVersion():
     """
     major = _one_c_int()
     minor = _one_c_int()
-    if _status := _c.nvrtcVersion(major, minor):
+    if _status := _c_nvrtcVersion(major, minor):
         raise _error(_status, "nvrtcVersion")
     return (major[0], minor[0])
 
@@ -76,7 +71,7 @@ def nvrtcGetNumSupportedArchs():
     Raises Error, if the call fails.
     """
     numArchs = _one_c_int()
-    if _status := _c.nvrtcGetNumSupportedArchs(numArchs):
+    if _status := _c_nvrtcGetNumSupportedArchs(numArchs):
         raise _error(_status, "nvrtcGetNumSupportedArchs")
     return numArchs[0]
 
@@ -89,10 +84,10 @@ def nvrtcGetSupportedArchs():
     Raises Error, if the call fails.
     """
     supportedArchs_size = nvrtcGetNumSupportedArchs()
-    supportedArchs = _out.empty_array(_kinds["int"], supportedArchs_size)
-    if _status := _c.nvrtcGetSupportedArchs(supportedArchs):
+    supportedArchs = _calls.empty_array(_kinds["int"], supportedArchs_size)
+    if _status := _c_nvrtcGetSupportedArchs(supportedArchs):
         raise _error(_status, "nvrtcGetSupportedArchs")
-    return _out.items(_kinds["int"], supportedArchs, supportedArchs_size)
+    return _calls.as_items(_kinds["int"], supportedArchs, supportedArchs_size)
 
 
 def nvrtcCreateProgram(src, name=None, headers=None, includeNames=None):
@@ -114,20 +109,20 @@ def nvrtcCreateProgram(src, name=None, headers=None, includeNames=None):
         prog: a nvrtcProgram.
     Raises Error, if the call fails.
     """
-    numHeaders = 0 if headers is None else _in.length(headers, "headers")
+    numHeaders = 0 if headers is None else _calls.length(headers, "headers")
     if numHeaders >> 31:
-        numHeaders = _in.value(_kinds["int"], numHeaders, "numHeaders")
-    src = _in.string(src, "src")
+        numHeaders = _calls.convert(_kinds["int"], numHeaders, "numHeaders")
+    src = _calls.string(src, "src")
     if name is not None:
-        name = _in.string(name, "name")
+        name = _calls.string(name, "name")
     headers_array = None
-    if headers is not None and (numHeaders or _in.length(headers, "headers")):
-        headers_array = _in.array(_kinds["*const char"], headers, numHeaders, "headers")
+    if headers is not None and (numHeaders or _calls.length(headers, "headers")):
+        headers_array = _calls.array(_kinds["*const char"], headers, numHeaders, "headers")
     includeNames_array = None
-    if includeNames is not None and (numHeaders or _in.length(includeNames, "includeNames")):
-        includeNames_array = _in.array(_kinds["*const char"], includeNames, numHeaders, "includeNames")
+    if includeNames is not None and (numHeaders or _calls.length(includeNames, "includeNames")):
+        includeNames_array = _calls.array(_kinds["*const char"], includeNames, numHeaders, "includeNames")
     prog = _null(_nvrtcProgram_.usual or _nvrtcProgram_.load())
-    if _status := _c.nvrtcCreateProgram(_byref(prog), src, name, numHeaders, headers_array, includeNames_array):
+    if _status := _c_nvrtcCreateProgram(_byref(prog), src, name, numHeaders, headers_array, includeNames_array):
         raise _error(_status, "nvrtcCreateProgram")
     return prog
 
@@ -139,12 +134,12 @@ def nvrtcDestroyProgram(prog):
         prog: a nvrtcProgram, which the call may change.
     Raises Error, if the call fails.
     """
-    prog = _in.changed_handle(_kinds["nvrtcProgram"], prog, "prog")
-    prog_held = _keep.HELD and _keep.held_for("_nvrtcProgram", prog)
-    if _status := _c.nvrtcDestroyProgram(_byref(prog)):
+    prog = _calls.changed_handle(_kinds["nvrtcProgram"], prog, "prog")
+    prog_held = _calls.HELD and _calls.held_for("_nvrtcProgram", prog)
+    if _status := _c_nvrtcDestroyProgram(_byref(prog)):
         raise _error(_status, "nvrtcDestroyProgram")
     if prog_held:
-        _keep.release(prog_held)
+        _calls.release(prog_held)
 
 
 def nvrtcCompileProgram(prog, options=None):
@@ -155,15 +150,15 @@ def nvrtcCompileProgram(prog, options=None):
         options: a sequence of char *const, or None.
     Raises Error, if the call fails.
     """
-    numOptions = 0 if options is None else _in.length(options, "options")
+    numOptions = 0 if options is None else _calls.length(options, "options")
     if numOptions >> 31:
-        numOptions = _in.value(_kinds["int"], numOptions, "numOptions")
+        numOptions = _calls.convert(_kinds["int"], numOptions, "numOptions")
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     options_array = None
-    if options is not None and (numOptions or _in.length(options, "options")):
-        options_array = _in.array(_kinds["*const char"], options, numOptions, "options")
-    if _status := _c.nvrtcCompileProgram(prog, numOptions, options_array):
+    if options is not None and (numOptions or _calls.length(options, "options")):
+        options_array = _calls.array(_kinds["*const char"], options, numOptions, "options")
+    if _status := _c_nvrtcCompileProgram(prog, numOptions, options_array):
         raise _error(_status, "nvrtcCompileProgram", log=(nvrtcGetProgramLog, prog))
 
 
@@ -179,7 +174,7 @@ def nvrtcGetPTXSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     ptxSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetPTXSize(prog, ptxSizeRet):
+    if _status := _c_nvrtcGetPTXSize(prog, ptxSizeRet):
         raise _error(_status, "nvrtcGetPTXSize")
     return ptxSizeRet[0]
 
@@ -196,10 +191,10 @@ def nvrtcGetPTX(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     ptx_size = nvrtcGetPTXSize(prog)
-    ptx, ptx_pointer = _out.empty_bytes(ptx_size)
-    if _status := _c.nvrtcGetPTX(prog, ptx_pointer):
+    ptx, ptx_pointer = _calls.empty_bytes(ptx_size)
+    if _status := _c_nvrtcGetPTX(prog, ptx_pointer):
         raise _error(_status, "nvrtcGetPTX")
-    return _out.text(ptx)
+    return _calls.as_text(ptx)
 
 
 def nvrtcGetCUBINSize(prog):
@@ -214,7 +209,7 @@ def nvrtcGetCUBINSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     cubinSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetCUBINSize(prog, cubinSizeRet):
+    if _status := _c_nvrtcGetCUBINSize(prog, cubinSizeRet):
         raise _error(_status, "nvrtcGetCUBINSize")
     return cubinSizeRet[0]
 
@@ -231,10 +226,10 @@ def nvrtcGetCUBIN(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     cubin_size = nvrtcGetCUBINSize(prog)
-    cubin, cubin_pointer = _out.empty_bytes(cubin_size)
-    if _status := _c.nvrtcGetCUBIN(prog, cubin_pointer):
+    cubin, cubin_pointer = _calls.empty_bytes(cubin_size)
+    if _status := _c_nvrtcGetCUBIN(prog, cubin_pointer):
         raise _error(_status, "nvrtcGetCUBIN")
-    return _out.data(cubin, cubin_size)
+    return _calls.as_bytes(cubin, cubin_size)
 
 
 def nvrtcGetLTOIRSize(prog):
@@ -249,7 +244,7 @@ def nvrtcGetLTOIRSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     LTOIRSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetLTOIRSize(prog, LTOIRSizeRet):
+    if _status := _c_nvrtcGetLTOIRSize(prog, LTOIRSizeRet):
         raise _error(_status, "nvrtcGetLTOIRSize")
     return LTOIRSizeRet[0]
 
@@ -266,10 +261,10 @@ def nvrtcGetLTOIR(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     LTOIR_size = nvrtcGetLTOIRSize(prog)
-    LTOIR, LTOIR_pointer = _out.empty_bytes(LTOIR_size)
-    if _status := _c.nvrtcGetLTOIR(prog, LTOIR_pointer):
+    LTOIR, LTOIR_pointer = _calls.empty_bytes(LTOIR_size)
+    if _status := _c_nvrtcGetLTOIR(prog, LTOIR_pointer):
         raise _error(_status, "nvrtcGetLTOIR")
-    return _out.data(LTOIR, LTOIR_size)
+    return _calls.as_bytes(LTOIR, LTOIR_size)
 
 
 def nvrtcGetOptiXIRSize(prog):
@@ -284,7 +279,7 @@ def nvrtcGetOptiXIRSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     optixirSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetOptiXIRSize(prog, optixirSizeRet):
+    if _status := _c_nvrtcGetOptiXIRSize(prog, optixirSizeRet):
         raise _error(_status, "nvrtcGetOptiXIRSize")
     return optixirSizeRet[0]
 
@@ -301,10 +296,10 @@ def nvrtcGetOptiXIR(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     optixir_size = nvrtcGetOptiXIRSize(prog)
-    optixir, optixir_pointer = _out.empty_bytes(optixir_size)
-    if _status := _c.nvrtcGetOptiXIR(prog, optixir_pointer):
+    optixir, optixir_pointer = _calls.empty_bytes(optixir_size)
+    if _status := _c_nvrtcGetOptiXIR(prog, optixir_pointer):
         raise _error(_status, "nvrtcGetOptiXIR")
-    return _out.data(optixir, optixir_size)
+    return _calls.as_bytes(optixir, optixir_size)
 
 
 def nvrtcGetProgramLogSize(prog):
@@ -319,7 +314,7 @@ def nvrtcGetProgramLogSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     logSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetProgramLogSize(prog, logSizeRet):
+    if _status := _c_nvrtcGetProgramLogSize(prog, logSizeRet):
         raise _error(_status, "nvrtcGetProgramLogSize")
     return logSizeRet[0]
 
@@ -336,10 +331,10 @@ def nvrtcGetProgramLog(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     log_size = nvrtcGetProgramLogSize(prog)
-    log, log_pointer = _out.empty_bytes(log_size)
-    if _status := _c.nvrtcGetProgramLog(prog, log_pointer):
+    log, log_pointer = _calls.empty_bytes(log_size)
+    if _status := _c_nvrtcGetProgramLog(prog, log_pointer):
         raise _error(_status, "nvrtcGetProgramLog")
-    return _out.text(log)
+    return _calls.as_text(log)
 
 
 def nvrtcAddNameExpression(prog, name_expression):
@@ -352,8 +347,8 @@ def nvrtcAddNameExpression(prog, name_expression):
     """
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
-    name_expression = _in.string(name_expression, "name_expression")
-    if _status := _c.nvrtcAddNameExpression(prog, name_expression):
+    name_expression = _calls.string(name_expression, "name_expression")
+    if _status := _c_nvrtcAddNameExpression(prog, name_expression):
         raise _error(_status, "nvrtcAddNameExpression")
 
 
@@ -373,11 +368,11 @@ def nvrtcGetLoweredName(prog, name_expression):
     """
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
-    name_expression = _in.string(name_expression, "name_expression")
+    name_expression = _calls.string(name_expression, "name_expression")
     lowered_name = _one_c_char_p()
-    if _status := _c.nvrtcGetLoweredName(prog, name_expression, lowered_name):
+    if _status := _c_nvrtcGetLoweredName(prog, name_expression, lowered_name):
         raise _error(_status, "nvrtcGetLoweredName")
-    return _out.returned(lowered_name[0])
+    return _calls.returned(lowered_name[0])
 
 
 def nvrtcGetPCHHeapSize():
@@ -388,7 +383,7 @@ def nvrtcGetPCHHeapSize():
     Raises Error, if the call fails.
     """
     ret = _one_c_size_t()
-    if _status := _c.nvrtcGetPCHHeapSize(ret):
+    if _status := _c_nvrtcGetPCHHeapSize(ret):
         raise _error(_status, "nvrtcGetPCHHeapSize")
     return ret[0]
 
@@ -401,8 +396,8 @@ def nvrtcSetPCHHeapSize(size):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
-    if _status := _c.nvrtcSetPCHHeapSize(_word(size)):
+        size = _calls.convert(_kinds["size_t"], size, "size")
+    if _status := _c_nvrtcSetPCHHeapSize(_word(size)):
         raise _error(_status, "nvrtcSetPCHHeapSize")
 
 
@@ -416,7 +411,7 @@ def nvrtcGetPCHCreateStatus(prog):
     """
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
-    _result = _c.nvrtcGetPCHCreateStatus(prog)
+    _result = _c_nvrtcGetPCHCreateStatus(prog)
     return _kinds["nvrtcResult"].members[_result]
 
 
@@ -432,7 +427,7 @@ def nvrtcGetPCHHeapSizeRequired(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     size = _one_c_size_t()
-    if _status := _c.nvrtcGetPCHHeapSizeRequired(prog, size):
+    if _status := _c_nvrtcGetPCHHeapSizeRequired(prog, size):
         raise _error(_status, "nvrtcGetPCHHeapSizeRequired")
     return size[0]
 
@@ -450,10 +445,10 @@ def nvrtcSetFlowCallback(prog, callback, payload=None):
     """
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
-    callback = _callbacks.Registration(_kinds["*(: *void, : *void) -> int"], callback, payload, 0, False, "callback")
-    if _status := _c.nvrtcSetFlowCallback(prog, callback.function, callback.user):
+    callback = _calls.Registration(_kinds["*(: *void, : *void) -> int"], callback, payload, 0, False, "callback")
+    if _status := _c_nvrtcSetFlowCallback(prog, callback.function, callback.user):
         raise _error(_status, "nvrtcSetFlowCallback")
-    _keep.hold("_nvrtcProgram", prog, callback)
+    _calls.hold("_nvrtcProgram", prog, callback)
 
 
 def nvrtcGetTileIRSize(prog):
@@ -468,7 +463,7 @@ def nvrtcGetTileIRSize(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     TileIRSizeRet = _one_c_size_t()
-    if _status := _c.nvrtcGetTileIRSize(prog, TileIRSizeRet):
+    if _status := _c_nvrtcGetTileIRSize(prog, TileIRSizeRet):
         raise _error(_status, "nvrtcGetTileIRSize")
     return TileIRSizeRet[0]
 
@@ -485,10 +480,10 @@ def nvrtcGetTileIR(prog):
     if _type(prog) is not _nvrtcProgram_.usual and prog is not None:
         prog = _nvrtcProgram_.convert(prog, "prog")
     TileIR_size = nvrtcGetTileIRSize(prog)
-    TileIR, TileIR_pointer = _out.empty_bytes(TileIR_size)
-    if _status := _c.nvrtcGetTileIR(prog, TileIR_pointer):
+    TileIR, TileIR_pointer = _calls.empty_bytes(TileIR_size)
+    if _status := _c_nvrtcGetTileIR(prog, TileIR_pointer):
         raise _error(_status, "nvrtcGetTileIR")
-    return _out.data(TileIR, TileIR_size)
+    return _calls.as_bytes(TileIR, TileIR_size)
 
 
 def nvrtcInstallBundledHeaders(installPath, flags):
@@ -502,12 +497,12 @@ def nvrtcInstallBundledHeaders(installPath, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    installPath = _in.string(installPath, "installPath")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    installPath = _calls.string(installPath, "installPath")
     errorLog = _one_c_char_p()
-    if _status := _c.nvrtcInstallBundledHeaders(installPath, flags, errorLog):
-        raise _error(_status, "nvrtcInstallBundledHeaders", _out.returned(errorLog[0]))
-    return _out.returned(errorLog[0])
+    if _status := _c_nvrtcInstallBundledHeaders(installPath, flags, errorLog):
+        raise _error(_status, "nvrtcInstallBundledHeaders", _calls.returned(errorLog[0]))
+    return _calls.returned(errorLog[0])
 
 
 def nvrtcGetBundledHeadersInfo():
@@ -520,9 +515,9 @@ def nvrtcGetBundledHeadersInfo():
     """
     info = (_nvrtcBundledHeadersInfo.usual or _nvrtcBundledHeadersInfo.load())()
     errorLog = _one_c_char_p()
-    if _status := _c.nvrtcGetBundledHeadersInfo(_byref(info), errorLog):
-        raise _error(_status, "nvrtcGetBundledHeadersInfo", _out.returned(errorLog[0]))
-    return (info, _out.returned(errorLog[0]))
+    if _status := _c_nvrtcGetBundledHeadersInfo(_byref(info), errorLog):
+        raise _error(_status, "nvrtcGetBundledHeadersInfo", _calls.returned(errorLog[0]))
+    return (info, _calls.returned(errorLog[0]))
 
 
 def nvrtcRemoveBundledHeaders(installPath):
@@ -534,14 +529,43 @@ def nvrtcRemoveBundledHeaders(installPath):
         errorLog: a str.
     Raises Error, if the call fails.
     """
-    installPath = _in.string(installPath, "installPath")
+    installPath = _calls.string(installPath, "installPath")
     errorLog = _one_c_char_p()
-    if _status := _c.nvrtcRemoveBundledHeaders(installPath, errorLog):
-        raise _error(_status, "nvrtcRemoveBundledHeaders", _out.returned(errorLog[0]))
-    return _out.returned(errorLog[0])
+    if _status := _c_nvrtcRemoveBundledHeaders(installPath, errorLog):
+        raise _error(_status, "nvrtcRemoveBundledHeaders", _calls.returned(errorLog[0]))
+    return _calls.returned(errorLog[0])
 
 
-_linker.declare_functions()
+_linker.finish()
+_c_nvrtcGetErrorString = _linker.stand_in("nvrtcGetErrorString")
+_c_nvrtcVersion = _linker.stand_in("nvrtcVersion")
+_c_nvrtcGetNumSupportedArchs = _linker.stand_in("nvrtcGetNumSupportedArchs")
+_c_nvrtcGetSupportedArchs = _linker.stand_in("nvrtcGetSupportedArchs")
+_c_nvrtcCreateProgram = _linker.stand_in("nvrtcCreateProgram")
+_c_nvrtcDestroyProgram = _linker.stand_in("nvrtcDestroyProgram")
+_c_nvrtcCompileProgram = _linker.stand_in("nvrtcCompileProgram")
+_c_nvrtcGetPTXSize = _linker.stand_in("nvrtcGetPTXSize")
+_c_nvrtcGetPTX = _linker.stand_in("nvrtcGetPTX")
+_c_nvrtcGetCUBINSize = _linker.stand_in("nvrtcGetCUBINSize")
+_c_nvrtcGetCUBIN = _linker.stand_in("nvrtcGetCUBIN")
+_c_nvrtcGetLTOIRSize = _linker.stand_in("nvrtcGetLTOIRSize")
+_c_nvrtcGetLTOIR = _linker.stand_in("nvrtcGetLTOIR")
+_c_nvrtcGetOptiXIRSize = _linker.stand_in("nvrtcGetOptiXIRSize")
+_c_nvrtcGetOptiXIR = _linker.stand_in("nvrtcGetOptiXIR")
+_c_nvrtcGetProgramLogSize = _linker.stand_in("nvrtcGetProgramLogSize")
+_c_nvrtcGetProgramLog = _linker.stand_in("nvrtcGetProgramLog")
+_c_nvrtcAddNameExpression = _linker.stand_in("nvrtcAddNameExpression")
+_c_nvrtcGetLoweredName = _linker.stand_in("nvrtcGetLoweredName")
+_c_nvrtcGetPCHHeapSize = _linker.stand_in("nvrtcGetPCHHeapSize")
+_c_nvrtcSetPCHHeapSize = _linker.stand_in("nvrtcSetPCHHeapSize")
+_c_nvrtcGetPCHCreateStatus = _linker.stand_in("nvrtcGetPCHCreateStatus")
+_c_nvrtcGetPCHHeapSizeRequired = _linker.stand_in("nvrtcGetPCHHeapSizeRequired")
+_c_nvrtcSetFlowCallback = _linker.stand_in("nvrtcSetFlowCallback")
+_c_nvrtcGetTileIRSize = _linker.stand_in("nvrtcGetTileIRSize")
+_c_nvrtcGetTileIR = _linker.stand_in("nvrtcGetTileIR")
+_c_nvrtcInstallBundledHeaders = _linker.stand_in("nvrtcInstallBundledHeaders")
+_c_nvrtcGetBundledHeadersInfo = _linker.stand_in("nvrtcGetBundledHeadersInfo")
+_c_nvrtcRemoveBundledHeaders = _linker.stand_in("nvrtcRemoveBundledHeaders")
 _nvrtcBundledHeadersInfo = _linker.lazy_class("nvrtcBundledHeadersInfo")
 _nvrtcProgram_ = _linker.lazy_class("nvrtcProgram")
 _nvrtcResult = _linker.lazy_class("nvrtcResult")

@@ -10,18 +10,7 @@ In each, the usual argument passes one inline test, and any other is converted. 
 import ctypes as _ctypes
 
 from .. import runtime as _raw
-from .._support.calls import arguments as _in
-from .._support.calls import callbacks as _callbacks
-from .._support.calls import failures as _failures
-from .._support.calls import graphs as _graphs
-from .._support.calls import kernel_arguments as _kernels
-from .._support.calls import lifetimes as _keep
-from .._support.calls import linking as _linking
-from .._support.calls import memory_checks as _memory
-from .._support.calls import pending as _pending
-from .._support.calls import results as _out
-from .._support.calls import typed_values as _typed
-from .._support.calls import work as _work
+from .._support import calls as _calls
 from .._support.errors import CudaError
 
 
@@ -36,12 +25,12 @@ _RESULT_TYPES = {
     "cudaGetErrorString": "*const char",
     "cudaCreateChannelDesc": "cudaChannelFormatDesc",
 }
-_linker = _linking.Linker(globals(), _raw.__table__, _RESULT_TYPES)
+_linker = _calls.Linker(globals(), _raw.__table__, _RESULT_TYPES, prefix="_c_")
 __getattr__, __dir__ = _linker.attribute, _linker.names
-_c, _kinds = _linker.functions, _raw.__table__.kinds
-_type, _max, _byref, _word = type, max, _ctypes.byref, _linking.as_word
+_kinds = _raw.__table__.kinds
+_type, _max, _byref, _word = type, max, _ctypes.byref, _ctypes.c_void_p.from_param
 _null = _ctypes.c_void_p.__new__  # makes a handle without running its __init__
-_error = _failures.Failures(
+_error = _calls.Failures(
     _linker,
     type="cudaError_t",
     describe="cudaGetErrorString",
@@ -70,9 +59,9 @@ def cudaDeviceReset():
 
     Raises Error, if the call fails.
     """
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cudaDeviceReset():
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cudaDeviceReset():
         raise _error(_status, "cudaDeviceReset")
 
 
@@ -81,10 +70,10 @@ def cudaDeviceSynchronize():
 
     Raises Error, if the call fails.
     """
-    if _status := _c.cudaDeviceSynchronize():
+    if _status := _c_cudaDeviceSynchronize():
         raise _error(_status, "cudaDeviceSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cudaDeviceSetLimit(limit, value):
@@ -98,8 +87,8 @@ def cudaDeviceSetLimit(limit, value):
     if _type(limit) is not _cudaLimit.usual:
         limit = _cudaLimit.convert(limit, "limit")
     if _type(value) is not int or value >> 64:
-        value = _in.value(_kinds["size_t"], value, "value")
-    if _status := _c.cudaDeviceSetLimit(limit, _word(value)):
+        value = _calls.convert(_kinds["size_t"], value, "value")
+    if _status := _c_cudaDeviceSetLimit(limit, _word(value)):
         raise _error(_status, "cudaDeviceSetLimit")
 
 
@@ -115,7 +104,7 @@ def cudaDeviceGetLimit(limit):
     if _type(limit) is not _cudaLimit.usual:
         limit = _cudaLimit.convert(limit, "limit")
     pValue = _one_c_size_t()
-    if _status := _c.cudaDeviceGetLimit(pValue, limit):
+    if _status := _c_cudaDeviceGetLimit(pValue, limit):
         raise _error(_status, "cudaDeviceGetLimit")
     return pValue[0]
 
@@ -135,11 +124,11 @@ def cudaDeviceGetTexture1DLinearMaxWidth(fmtDesc, device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(fmtDesc) is not _cudaChannelFormatDesc.usual:
-        fmtDesc = _cudaChannelFormatDesc.convert(_in.behind(fmtDesc), "fmtDesc")
+        fmtDesc = _cudaChannelFormatDesc.convert(_calls.behind(fmtDesc), "fmtDesc")
     maxWidthInElements = _one_c_size_t()
-    if _status := _c.cudaDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, _byref(fmtDesc), device):
+    if _status := _c_cudaDeviceGetTexture1DLinearMaxWidth(maxWidthInElements, _byref(fmtDesc), device):
         raise _error(_status, "cudaDeviceGetTexture1DLinearMaxWidth")
     return maxWidthInElements[0]
 
@@ -152,7 +141,7 @@ def cudaDeviceGetCacheConfig():
     Raises Error, if the call fails.
     """
     pCacheConfig = _one_c_uint()
-    if _status := _c.cudaDeviceGetCacheConfig(pCacheConfig):
+    if _status := _c_cudaDeviceGetCacheConfig(pCacheConfig):
         raise _error(_status, "cudaDeviceGetCacheConfig")
     return _kinds["cudaFuncCache"].members[pCacheConfig[0]]
 
@@ -167,7 +156,7 @@ def cudaDeviceGetStreamPriorityRange():
     """
     leastPriority = _one_c_int()
     greatestPriority = _one_c_int()
-    if _status := _c.cudaDeviceGetStreamPriorityRange(leastPriority, greatestPriority):
+    if _status := _c_cudaDeviceGetStreamPriorityRange(leastPriority, greatestPriority):
         raise _error(_status, "cudaDeviceGetStreamPriorityRange")
     return (leastPriority[0], greatestPriority[0])
 
@@ -181,7 +170,7 @@ def cudaDeviceSetCacheConfig(cacheConfig):
     """
     if _type(cacheConfig) is not _cudaFuncCache.usual:
         cacheConfig = _cudaFuncCache.convert(cacheConfig, "cacheConfig")
-    if _status := _c.cudaDeviceSetCacheConfig(cacheConfig):
+    if _status := _c_cudaDeviceSetCacheConfig(cacheConfig):
         raise _error(_status, "cudaDeviceSetCacheConfig")
 
 
@@ -194,9 +183,9 @@ def cudaDeviceGetByPCIBusId(pciBusId):
         device: an int.
     Raises Error, if the call fails.
     """
-    pciBusId = _in.string(pciBusId, "pciBusId")
+    pciBusId = _calls.string(pciBusId, "pciBusId")
     device = _one_c_int()
-    if _status := _c.cudaDeviceGetByPCIBusId(device, pciBusId):
+    if _status := _c_cudaDeviceGetByPCIBusId(device, pciBusId):
         raise _error(_status, "cudaDeviceGetByPCIBusId")
     return device[0]
 
@@ -211,12 +200,12 @@ def cudaDeviceGetPCIBusId(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     len = 32
-    pciBusId, pciBusId_pointer = _out.empty_bytes(32)
-    if _status := _c.cudaDeviceGetPCIBusId(pciBusId_pointer, len, device):
+    pciBusId, pciBusId_pointer = _calls.empty_bytes(32)
+    if _status := _c_cudaDeviceGetPCIBusId(pciBusId_pointer, len, device):
         raise _error(_status, "cudaDeviceGetPCIBusId")
-    return _out.text(pciBusId)
+    return _calls.as_text(pciBusId)
 
 
 def cudaIpcGetEventHandle(event):
@@ -231,7 +220,7 @@ def cudaIpcGetEventHandle(event):
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
     handle = (_cudaIpcEventHandle_t.usual or _cudaIpcEventHandle_t.load())()
-    if _status := _c.cudaIpcGetEventHandle(_byref(handle), event):
+    if _status := _c_cudaIpcGetEventHandle(_byref(handle), event):
         raise _error(_status, "cudaIpcGetEventHandle")
     return handle
 
@@ -248,7 +237,7 @@ def cudaIpcOpenEventHandle(handle):
     if _type(handle) is not _cudaIpcEventHandle_t.usual:
         handle = _cudaIpcEventHandle_t.convert(handle, "handle")
     event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
-    if _status := _c.cudaIpcOpenEventHandle(_byref(event), _cudaIpcEventHandle_t.usual.from_param(handle)):
+    if _status := _c_cudaIpcOpenEventHandle(_byref(event), _cudaIpcEventHandle_t.usual.from_param(handle)):
         raise _error(_status, "cudaIpcOpenEventHandle")
     return event
 
@@ -266,9 +255,9 @@ def cudaIpcGetMemHandle(devPtr):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses, place="device")
     handle = (_cudaIpcMemHandle_t.usual or _cudaIpcMemHandle_t.load())()
-    if _status := _c.cudaIpcGetMemHandle(_byref(handle), devPtr):
+    if _status := _c_cudaIpcGetMemHandle(_byref(handle), devPtr):
         raise _error(_status, "cudaIpcGetMemHandle")
     return handle
 
@@ -286,9 +275,9 @@ def cudaIpcOpenMemHandle(handle, flags):
     if _type(handle) is not _cudaIpcMemHandle_t.usual:
         handle = _cudaIpcMemHandle_t.convert(handle, "handle")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     devPtr = _one_c_uint64()
-    if _status := _c.cudaIpcOpenMemHandle(devPtr, _cudaIpcMemHandle_t.usual.from_param(handle), flags):
+    if _status := _c_cudaIpcOpenMemHandle(devPtr, _cudaIpcMemHandle_t.usual.from_param(handle), flags):
         raise _error(_status, "cudaIpcOpenMemHandle")
     return devPtr[0]
 
@@ -304,8 +293,8 @@ def cudaIpcCloseMemHandle(devPtr):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
-    if _status := _c.cudaIpcCloseMemHandle(devPtr):
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses, place="device")
+    if _status := _c_cudaIpcCloseMemHandle(devPtr):
         raise _error(_status, "cudaIpcCloseMemHandle")
 
 
@@ -324,7 +313,7 @@ def cudaDeviceFlushGPUDirectRDMAWrites(target, scope):
         target = _cudaFlushGPUDirectRDMAWritesTarget.convert(target, "target")
     if _type(scope) is not _cudaFlushGPUDirectRDMAWritesScope.usual:
         scope = _cudaFlushGPUDirectRDMAWritesScope.convert(scope, "scope")
-    if _status := _c.cudaDeviceFlushGPUDirectRDMAWrites(target, scope):
+    if _status := _c_cudaDeviceFlushGPUDirectRDMAWrites(target, scope):
         raise _error(_status, "cudaDeviceFlushGPUDirectRDMAWrites")
 
 
@@ -347,16 +336,14 @@ def cudaDeviceRegisterAsyncNotification(device, callbackFunc, userData=None):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
-    callbackFunc = _callbacks.Registration(
-        _kinds["cudaAsyncCallback"], callbackFunc, userData, 1, False, "callbackFunc"
-    )
+        device = _calls.convert(_kinds["int"], device, "device")
+    callbackFunc = _calls.Registration(_kinds["cudaAsyncCallback"], callbackFunc, userData, 1, False, "callbackFunc")
     callback = _null(_cudaAsyncCallbackHandle_t.usual or _cudaAsyncCallbackHandle_t.load())
-    if _status := _c.cudaDeviceRegisterAsyncNotification(
+    if _status := _c_cudaDeviceRegisterAsyncNotification(
         device, callbackFunc.function, callbackFunc.user, _byref(callback)
     ):
         raise _error(_status, "cudaDeviceRegisterAsyncNotification")
-    _keep.hold("cudaAsyncCallbackEntry", callback, callbackFunc)
+    _calls.hold("cudaAsyncCallbackEntry", callback, callbackFunc)
     return callback
 
 
@@ -369,14 +356,14 @@ def cudaDeviceUnregisterAsyncNotification(device, callback):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(callback) is not _cudaAsyncCallbackHandle_t.usual and callback is not None:
         callback = _cudaAsyncCallbackHandle_t.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("cudaAsyncCallbackEntry", callback)
-    if _status := _c.cudaDeviceUnregisterAsyncNotification(device, callback):
+    callback_held = _calls.HELD and _calls.held_for("cudaAsyncCallbackEntry", callback)
+    if _status := _c_cudaDeviceUnregisterAsyncNotification(device, callback):
         raise _error(_status, "cudaDeviceUnregisterAsyncNotification")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cudaDeviceGetSharedMemConfig():
@@ -387,7 +374,7 @@ def cudaDeviceGetSharedMemConfig():
     Raises Error, if the call fails.
     """
     pConfig = _one_c_uint()
-    if _status := _c.cudaDeviceGetSharedMemConfig(pConfig):
+    if _status := _c_cudaDeviceGetSharedMemConfig(pConfig):
         raise _error(_status, "cudaDeviceGetSharedMemConfig")
     return _kinds["cudaSharedMemConfig"].members[pConfig[0]]
 
@@ -401,7 +388,7 @@ def cudaDeviceSetSharedMemConfig(config):
     """
     if _type(config) is not _cudaSharedMemConfig.usual:
         config = _cudaSharedMemConfig.convert(config, "config")
-    if _status := _c.cudaDeviceSetSharedMemConfig(config):
+    if _status := _c_cudaDeviceSetSharedMemConfig(config):
         raise _error(_status, "cudaDeviceSetSharedMemConfig")
 
 
@@ -411,7 +398,7 @@ def cudaGetLastError():
     Returns:
         result: what C returns.
     """
-    _result = _c.cudaGetLastError()
+    _result = _c_cudaGetLastError()
     return _kinds["cudaError_t"].members[_result]
 
 
@@ -421,7 +408,7 @@ def cudaPeekAtLastError():
     Returns:
         result: what C returns.
     """
-    _result = _c.cudaPeekAtLastError()
+    _result = _c_cudaPeekAtLastError()
     return _kinds["cudaError_t"].members[_result]
 
 
@@ -435,8 +422,8 @@ def cudaGetErrorName(error):
     """
     if _type(error) is not _cudaError_t.usual:
         error = _cudaError_t.convert(error, "error")
-    _result = _c.cudaGetErrorName(error)
-    return _out.returned(_result)
+    _result = _c_cudaGetErrorName(error)
+    return _calls.returned(_result)
 
 
 def cudaGetErrorString(error):
@@ -449,8 +436,8 @@ def cudaGetErrorString(error):
     """
     if _type(error) is not _cudaError_t.usual:
         error = _cudaError_t.convert(error, "error")
-    _result = _c.cudaGetErrorString(error)
-    return _out.returned(_result)
+    _result = _c_cudaGetErrorString(error)
+    return _calls.returned(_result)
 
 
 def cudaGetDeviceCount():
@@ -461,7 +448,7 @@ def cudaGetDeviceCount():
     Raises Error, if the call fails.
     """
     count = _one_c_int()
-    if _status := _c.cudaGetDeviceCount(count):
+    if _status := _c_cudaGetDeviceCount(count):
         raise _error(_status, "cudaGetDeviceCount")
     return count[0]
 
@@ -476,9 +463,9 @@ def cudaGetDeviceProperties(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     prop = (_cudaDeviceProp.usual or _cudaDeviceProp.load())()
-    if _status := _c.cudaGetDeviceProperties(_byref(prop), device):
+    if _status := _c_cudaGetDeviceProperties(_byref(prop), device):
         raise _error(_status, "cudaGetDeviceProperties")
     return prop
 
@@ -496,9 +483,9 @@ def cudaDeviceGetAttribute(attr, device):
     if _type(attr) is not _cudaDeviceAttr.usual:
         attr = _cudaDeviceAttr.convert(attr, "attr")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     value = _one_c_int()
-    if _status := _c.cudaDeviceGetAttribute(value, attr, device):
+    if _status := _c_cudaDeviceGetAttribute(value, attr, device):
         raise _error(_status, "cudaDeviceGetAttribute")
     return value[0]
 
@@ -518,16 +505,16 @@ def cudaDeviceGetHostAtomicCapabilities(operations, device):
         capabilities: a list of unsigned int.
     Raises Error, if the call fails.
     """
-    count = _in.length(operations, "operations")
+    count = _calls.length(operations, "operations")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
-    operations_array = _in.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
-    capabilities = _out.empty_array(_kinds["unsigned int"], count)
-    if _status := _c.cudaDeviceGetHostAtomicCapabilities(capabilities, operations_array, count, device):
+        device = _calls.convert(_kinds["int"], device, "device")
+    operations_array = _calls.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
+    capabilities = _calls.empty_array(_kinds["unsigned int"], count)
+    if _status := _c_cudaDeviceGetHostAtomicCapabilities(capabilities, operations_array, count, device):
         raise _error(_status, "cudaDeviceGetHostAtomicCapabilities")
-    return _out.items(_kinds["unsigned int"], capabilities, count)
+    return _calls.as_items(_kinds["unsigned int"], capabilities, count)
 
 
 def cudaDeviceGetDefaultMemPool(device):
@@ -540,9 +527,9 @@ def cudaDeviceGetDefaultMemPool(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaDeviceGetDefaultMemPool(_byref(memPool), device):
+    if _status := _c_cudaDeviceGetDefaultMemPool(_byref(memPool), device):
         raise _error(_status, "cudaDeviceGetDefaultMemPool")
     return memPool
 
@@ -556,10 +543,10 @@ def cudaDeviceSetMemPool(device, memPool):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
-    if _status := _c.cudaDeviceSetMemPool(device, memPool):
+    if _status := _c_cudaDeviceSetMemPool(device, memPool):
         raise _error(_status, "cudaDeviceSetMemPool")
 
 
@@ -573,9 +560,9 @@ def cudaDeviceGetMemPool(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaDeviceGetMemPool(_byref(memPool), device):
+    if _status := _c_cudaDeviceGetMemPool(_byref(memPool), device):
         raise _error(_status, "cudaDeviceGetMemPool")
     return memPool
 
@@ -591,14 +578,14 @@ def cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
     """
     _uses = ()
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(flags) is not int or flags >> 31 and ~flags >> 31:
-        flags = _in.value(_kinds["int"], flags, "flags")
+        flags = _calls.convert(_kinds["int"], flags, "flags")
     if _type(nvSciSyncAttrList) is int and not nvSciSyncAttrList >> 64:
         nvSciSyncAttrList = _word(nvSciSyncAttrList)
     else:
-        nvSciSyncAttrList, _uses = _memory.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
-    if _status := _c.cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
+        nvSciSyncAttrList, _uses = _calls.take(nvSciSyncAttrList, 0, "nvSciSyncAttrList", _uses, writable=True)
+    if _status := _c_cudaDeviceGetNvSciSyncAttributes(nvSciSyncAttrList, device, flags):
         raise _error(_status, "cudaDeviceGetNvSciSyncAttributes")
 
 
@@ -616,11 +603,11 @@ def cudaDeviceGetP2PAttribute(attr, srcDevice, dstDevice):
     if _type(attr) is not _cudaDeviceP2PAttr.usual:
         attr = _cudaDeviceP2PAttr.convert(attr, "attr")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["int"], srcDevice, "srcDevice")
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
+        dstDevice = _calls.convert(_kinds["int"], dstDevice, "dstDevice")
     value = _one_c_int()
-    if _status := _c.cudaDeviceGetP2PAttribute(value, attr, srcDevice, dstDevice):
+    if _status := _c_cudaDeviceGetP2PAttribute(value, attr, srcDevice, dstDevice):
         raise _error(_status, "cudaDeviceGetP2PAttribute")
     return value[0]
 
@@ -642,18 +629,18 @@ def cudaDeviceGetP2PAtomicCapabilities(operations, srcDevice, dstDevice):
         capabilities: a list of unsigned int.
     Raises Error, if the call fails.
     """
-    count = _in.length(operations, "operations")
+    count = _calls.length(operations, "operations")
     if count >> 31:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["int"], srcDevice, "srcDevice")
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
-    operations_array = _in.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
-    capabilities = _out.empty_array(_kinds["unsigned int"], count)
-    if _status := _c.cudaDeviceGetP2PAtomicCapabilities(capabilities, operations_array, count, srcDevice, dstDevice):
+        dstDevice = _calls.convert(_kinds["int"], dstDevice, "dstDevice")
+    operations_array = _calls.array(_kinds["cudaAtomicOperation"], operations, count, "operations")
+    capabilities = _calls.empty_array(_kinds["unsigned int"], count)
+    if _status := _c_cudaDeviceGetP2PAtomicCapabilities(capabilities, operations_array, count, srcDevice, dstDevice):
         raise _error(_status, "cudaDeviceGetP2PAtomicCapabilities")
-    return _out.items(_kinds["unsigned int"], capabilities, count)
+    return _calls.as_items(_kinds["unsigned int"], capabilities, count)
 
 
 def cudaChooseDevice(prop):
@@ -666,9 +653,9 @@ def cudaChooseDevice(prop):
     Raises Error, if the call fails.
     """
     if _type(prop) is not _cudaDeviceProp.usual:
-        prop = _cudaDeviceProp.convert(_in.behind(prop), "prop")
+        prop = _cudaDeviceProp.convert(_calls.behind(prop), "prop")
     device = _one_c_int()
-    if _status := _c.cudaChooseDevice(device, _byref(prop)):
+    if _status := _c_cudaChooseDevice(device, _byref(prop)):
         raise _error(_status, "cudaChooseDevice")
     return device[0]
 
@@ -683,12 +670,12 @@ def cudaInitDevice(device, deviceFlags, flags):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(deviceFlags) is not int or deviceFlags >> 32:
-        deviceFlags = _in.value(_kinds["unsigned int"], deviceFlags, "deviceFlags")
+        deviceFlags = _calls.convert(_kinds["unsigned int"], deviceFlags, "deviceFlags")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaInitDevice(device, deviceFlags, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaInitDevice(device, deviceFlags, flags):
         raise _error(_status, "cudaInitDevice")
 
 
@@ -700,8 +687,8 @@ def cudaSetDevice(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
-    if _status := _c.cudaSetDevice(device):
+        device = _calls.convert(_kinds["int"], device, "device")
+    if _status := _c_cudaSetDevice(device):
         raise _error(_status, "cudaSetDevice")
 
 
@@ -713,7 +700,7 @@ def cudaGetDevice():
     Raises Error, if the call fails.
     """
     device = _one_c_int()
-    if _status := _c.cudaGetDevice(device):
+    if _status := _c_cudaGetDevice(device):
         raise _error(_status, "cudaGetDevice")
     return device[0]
 
@@ -725,13 +712,13 @@ def cudaSetValidDevices(device_arr=None):
         device_arr: a sequence of int, or None.
     Raises Error, if the call fails.
     """
-    len = 0 if device_arr is None else _in.length(device_arr, "device_arr")
+    len = 0 if device_arr is None else _calls.length(device_arr, "device_arr")
     if len >> 31:
-        len = _in.value(_kinds["int"], len, "len")
+        len = _calls.convert(_kinds["int"], len, "len")
     device_arr_array = None
-    if device_arr is not None and (len or _in.length(device_arr, "device_arr")):
-        device_arr_array = _in.array(_kinds["int"], device_arr, len, "device_arr", mutable=True)
-    if _status := _c.cudaSetValidDevices(device_arr_array, len):
+    if device_arr is not None and (len or _calls.length(device_arr, "device_arr")):
+        device_arr_array = _calls.array(_kinds["int"], device_arr, len, "device_arr", mutable=True)
+    if _status := _c_cudaSetValidDevices(device_arr_array, len):
         raise _error(_status, "cudaSetValidDevices")
 
 
@@ -743,8 +730,8 @@ def cudaSetDeviceFlags(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaSetDeviceFlags(flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaSetDeviceFlags(flags):
         raise _error(_status, "cudaSetDeviceFlags")
 
 
@@ -756,7 +743,7 @@ def cudaGetDeviceFlags():
     Raises Error, if the call fails.
     """
     flags = _one_c_uint()
-    if _status := _c.cudaGetDeviceFlags(flags):
+    if _status := _c_cudaGetDeviceFlags(flags):
         raise _error(_status, "cudaGetDeviceFlags")
     return flags[0]
 
@@ -769,7 +756,7 @@ def cudaStreamCreate():
     Raises Error, if the call fails.
     """
     pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
-    if _status := _c.cudaStreamCreate(_byref(pStream)):
+    if _status := _c_cudaStreamCreate(_byref(pStream)):
         raise _error(_status, "cudaStreamCreate")
     return pStream
 
@@ -784,9 +771,9 @@ def cudaStreamCreateWithFlags(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
-    if _status := _c.cudaStreamCreateWithFlags(_byref(pStream), flags):
+    if _status := _c_cudaStreamCreateWithFlags(_byref(pStream), flags):
         raise _error(_status, "cudaStreamCreateWithFlags")
     return pStream
 
@@ -802,11 +789,11 @@ def cudaStreamCreateWithPriority(flags, priority):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
-        priority = _in.value(_kinds["int"], priority, "priority")
+        priority = _calls.convert(_kinds["int"], priority, "priority")
     pStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
-    if _status := _c.cudaStreamCreateWithPriority(_byref(pStream), flags, priority):
+    if _status := _c_cudaStreamCreateWithPriority(_byref(pStream), flags, priority):
         raise _error(_status, "cudaStreamCreateWithPriority")
     return pStream
 
@@ -823,7 +810,7 @@ def cudaStreamGetPriority(hStream):
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     priority = _one_c_int()
-    if _status := _c.cudaStreamGetPriority(hStream, priority):
+    if _status := _c_cudaStreamGetPriority(hStream, priority):
         raise _error(_status, "cudaStreamGetPriority")
     return priority[0]
 
@@ -840,7 +827,7 @@ def cudaStreamGetFlags(hStream):
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     flags = _one_c_uint()
-    if _status := _c.cudaStreamGetFlags(hStream, flags):
+    if _status := _c_cudaStreamGetFlags(hStream, flags):
         raise _error(_status, "cudaStreamGetFlags")
     return flags[0]
 
@@ -857,7 +844,7 @@ def cudaStreamGetId(hStream):
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     streamId = _one_c_ulonglong()
-    if _status := _c.cudaStreamGetId(hStream, streamId):
+    if _status := _c_cudaStreamGetId(hStream, streamId):
         raise _error(_status, "cudaStreamGetId")
     return streamId[0]
 
@@ -874,7 +861,7 @@ def cudaStreamGetDevice(hStream):
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     device = _one_c_int()
-    if _status := _c.cudaStreamGetDevice(hStream, device):
+    if _status := _c_cudaStreamGetDevice(hStream, device):
         raise _error(_status, "cudaStreamGetDevice")
     return device[0]
 
@@ -884,7 +871,7 @@ def cudaCtxResetPersistingL2Cache():
 
     Raises Error, if the call fails.
     """
-    if _status := _c.cudaCtxResetPersistingL2Cache():
+    if _status := _c_cudaCtxResetPersistingL2Cache():
         raise _error(_status, "cudaCtxResetPersistingL2Cache")
 
 
@@ -900,7 +887,7 @@ def cudaStreamCopyAttributes(dst, src):
         dst = _cudaStream_t.convert(dst, "dst")
     if _type(src) is not _cudaStream_t.usual and src is not None:
         src = _cudaStream_t.convert(src, "src")
-    if _status := _c.cudaStreamCopyAttributes(dst, src):
+    if _status := _c_cudaStreamCopyAttributes(dst, src):
         raise _error(_status, "cudaStreamCopyAttributes")
 
 
@@ -923,7 +910,7 @@ def cudaStreamGetAttribute(hStream, attr):
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     value_out = (_cudaLaunchAttributeValue.usual or _cudaLaunchAttributeValue.load())()
-    if _status := _c.cudaStreamGetAttribute(hStream, attr, _byref(value_out)):
+    if _status := _c_cudaStreamGetAttribute(hStream, attr, _byref(value_out)):
         raise _error(_status, "cudaStreamGetAttribute")
     return value_out
 
@@ -949,12 +936,12 @@ def cudaStreamSetAttribute(hStream, attr, value):
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     if _type(value) is not _cudaLaunchAttributeValue.usual:
-        value = _cudaLaunchAttributeValue.convert(_in.behind(value), "value")
+        value = _cudaLaunchAttributeValue.convert(_calls.behind(value), "value")
     if value._objects or value._b_base_ is not None:
-        _uses += _memory.used_by(value)
-    _call = _c.cudaStreamSetAttribute
+        _uses += _calls.used_by(value)
+    _call = _c_cudaStreamSetAttribute
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=0)
+        _call = _calls.on_stream(_call, _uses, hStream, position=0)
     if _status := _call(hStream, attr, _byref(value)):
         raise _error(_status, "cudaStreamSetAttribute")
 
@@ -968,7 +955,7 @@ def cudaStreamDestroy(stream):
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaStreamDestroy(stream):
+    if _status := _c_cudaStreamDestroy(stream):
         raise _error(_status, "cudaStreamDestroy")
 
 
@@ -986,8 +973,8 @@ def cudaStreamWaitEvent(stream, event, flags):
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaStreamWaitEvent(stream, event, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaStreamWaitEvent(stream, event, flags):
         raise _error(_status, "cudaStreamWaitEvent")
 
 
@@ -1012,14 +999,14 @@ def cudaStreamAddCallback(stream, callback, userData, flags):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    callback = _callbacks.Registration(
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    callback = _calls.Registration(
         _kinds["cudaStreamCallback_t"], callback, userData, 2, True, "callback", on_stream=True
     )
     _uses += callback.uses
-    _call = _c.cudaStreamAddCallback
+    _call = _c_cudaStreamAddCallback
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, callback.function, callback.user, flags):
         raise _error(_status, "cudaStreamAddCallback")
     callback.keep()
@@ -1034,10 +1021,10 @@ def cudaStreamSynchronize(stream):
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaStreamSynchronize(stream):
+    if _status := _c_cudaStreamSynchronize(stream):
         raise _error(_status, "cudaStreamSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished(stream)
+    if _calls.HOLDING:
+        _calls.release_finished(stream)
 
 
 def cudaStreamQuery(stream):
@@ -1051,11 +1038,11 @@ def cudaStreamQuery(stream):
     """
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    _status = _c.cudaStreamQuery(stream)
+    _status = _c_cudaStreamQuery(stream)
     if _status and _status != 600:
         raise _error(_status, "cudaStreamQuery")
-    if _pending.HOLDING:
-        _pending.release_finished(stream)
+    if _calls.HOLDING:
+        _calls.release_finished(stream)
     return not _status
 
 
@@ -1075,16 +1062,16 @@ def cudaStreamAttachMemAsync(stream, devPtr, length, flags):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(length) is not int or length >> 64:
-        length = _in.value(_kinds["size_t"], length, "length")
+        length = _calls.convert(_kinds["size_t"], length, "length")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, length, "devPtr", _uses, later=True)
-    _call = _c.cudaStreamAttachMemAsync
+        devPtr, _uses = _calls.take(devPtr, length, "devPtr", _uses, later=True)
+    _call = _c_cudaStreamAttachMemAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, devPtr, _word(length), flags):
         raise _error(_status, "cudaStreamAttachMemAsync")
 
@@ -1101,7 +1088,7 @@ def cudaStreamBeginCapture(stream, mode):
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(mode) is not _cudaStreamCaptureMode.usual:
         mode = _cudaStreamCaptureMode.convert(mode, "mode")
-    if _status := _c.cudaStreamBeginCapture(stream, mode):
+    if _status := _c_cudaStreamBeginCapture(stream, mode):
         raise _error(_status, "cudaStreamBeginCapture")
 
 
@@ -1129,12 +1116,12 @@ def cudaStreamBeginRecaptureToGraph(stream, mode, graph, callbackData=None):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(callbackData) is not _cudaGraphRecaptureCallbackData.usual and callbackData is not None:
-        callbackData = _cudaGraphRecaptureCallbackData.convert(_in.behind(callbackData), "callbackData")
-    if _status := _c.cudaStreamBeginRecaptureToGraph(
+        callbackData = _cudaGraphRecaptureCallbackData.convert(_calls.behind(callbackData), "callbackData")
+    if _status := _c_cudaStreamBeginRecaptureToGraph(
         stream, mode, graph, None if callbackData is None else _byref(callbackData)
     ):
         raise _error(_status, "cudaStreamBeginRecaptureToGraph")
-    _keep.hold("CUstream_st", stream, (callbackData, _memory.used_by(callbackData)), slot="callbackData")
+    _calls.hold("CUstream_st", stream, (callbackData, _calls.used_by(callbackData)), slot="callbackData")
 
 
 def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, mode):
@@ -1155,7 +1142,7 @@ def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, m
         mode: a cudaStreamCaptureMode, or its value.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
@@ -1163,14 +1150,16 @@ def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, m
     if _type(mode) is not _cudaStreamCaptureMode.usual:
         mode = _cudaStreamCaptureMode.convert(mode, "mode")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
-    if _status := _c.cudaStreamBeginCaptureToGraph(
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
+    if _status := _c_cudaStreamBeginCaptureToGraph(
         stream, graph, dependencies_array, dependencyData_array, _word(numDependencies), mode
     ):
         raise _error(_status, "cudaStreamBeginCaptureToGraph")
@@ -1185,10 +1174,10 @@ def cudaThreadExchangeStreamCaptureMode(mode):
         mode: its value after the call.
     Raises Error, if the call fails.
     """
-    mode = _in.boxed(_kinds["cudaStreamCaptureMode"], mode, "mode")
-    if _status := _c.cudaThreadExchangeStreamCaptureMode(mode):
+    mode = _calls.boxed(_kinds["cudaStreamCaptureMode"], mode, "mode")
+    if _status := _c_cudaThreadExchangeStreamCaptureMode(mode):
         raise _error(_status, "cudaThreadExchangeStreamCaptureMode")
-    return _out.items(_kinds["cudaStreamCaptureMode"], mode, 1)[0]
+    return _calls.as_items(_kinds["cudaStreamCaptureMode"], mode, 1)[0]
 
 
 def cudaStreamEndCapture(stream):
@@ -1203,11 +1192,11 @@ def cudaStreamEndCapture(stream):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
-    stream_held = _keep.HELD and _keep.held_for("CUstream_st", stream)
-    if _status := _c.cudaStreamEndCapture(stream, _byref(pGraph)):
+    stream_held = _calls.HELD and _calls.held_for("CUstream_st", stream)
+    if _status := _c_cudaStreamEndCapture(stream, _byref(pGraph)):
         raise _error(_status, "cudaStreamEndCapture")
     if stream_held:
-        _keep.release(stream_held)
+        _calls.release(stream_held)
     return pGraph
 
 
@@ -1223,7 +1212,7 @@ def cudaStreamIsCapturing(stream):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     pCaptureStatus = _one_c_uint()
-    if _status := _c.cudaStreamIsCapturing(stream, pCaptureStatus):
+    if _status := _c_cudaStreamIsCapturing(stream, pCaptureStatus):
         raise _error(_status, "cudaStreamIsCapturing")
     return _kinds["cudaStreamCaptureStatus"].members[pCaptureStatus[0]]
 
@@ -1257,7 +1246,7 @@ def cudaStreamGetCaptureInfo(stream):
     numDependencies_out = _one_c_size_t(0)
     dependencies_out = _one_c_uint64()
     edgeData_out = _one_c_uint64()
-    if _status := _c.cudaStreamGetCaptureInfo(
+    if _status := _c_cudaStreamGetCaptureInfo(
         stream, captureStatus_out, id_out, _byref(graph_out), dependencies_out, edgeData_out, numDependencies_out
     ):
         raise _error(_status, "cudaStreamGetCaptureInfo")
@@ -1265,8 +1254,8 @@ def cudaStreamGetCaptureInfo(stream):
         _kinds["cudaStreamCaptureStatus"].members[captureStatus_out[0]],
         id_out[0],
         graph_out,
-        _out.borrowed(_kinds["cudaGraphNode_t"], dependencies_out[0], numDependencies_out[0]),
-        _out.borrowed(_kinds["cudaGraphEdgeData"], edgeData_out[0], numDependencies_out[0]),
+        _calls.borrowed(_kinds["cudaGraphNode_t"], dependencies_out[0], numDependencies_out[0]),
+        _calls.borrowed(_kinds["cudaGraphEdgeData"], edgeData_out[0], numDependencies_out[0]),
     )
 
 
@@ -1286,20 +1275,22 @@ def cudaStreamUpdateCaptureDependencies(stream, dependencies, dependencyData, fl
         flags: an integer that fits unsigned int.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if dependencies is None else _in.length(dependencies, "dependencies")
+    numDependencies = 0 if dependencies is None else _calls.length(dependencies, "dependencies")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     dependencies_array = None
-    if dependencies is not None and (numDependencies or _in.length(dependencies, "dependencies")):
-        dependencies_array = _in.array(
+    if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
+        dependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
-    if _status := _c.cudaStreamUpdateCaptureDependencies(
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
+    if _status := _c_cudaStreamUpdateCaptureDependencies(
         stream, dependencies_array, dependencyData_array, _word(numDependencies), flags
     ):
         raise _error(_status, "cudaStreamUpdateCaptureDependencies")
@@ -1313,7 +1304,7 @@ def cudaEventCreate():
     Raises Error, if the call fails.
     """
     event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
-    if _status := _c.cudaEventCreate(_byref(event)):
+    if _status := _c_cudaEventCreate(_byref(event)):
         raise _error(_status, "cudaEventCreate")
     return event
 
@@ -1328,9 +1319,9 @@ def cudaEventCreateWithFlags(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     event = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
-    if _status := _c.cudaEventCreateWithFlags(_byref(event), flags):
+    if _status := _c_cudaEventCreateWithFlags(_byref(event), flags):
         raise _error(_status, "cudaEventCreateWithFlags")
     return event
 
@@ -1347,7 +1338,7 @@ def cudaEventRecord(event, stream):
         event = _cudaEvent_t.convert(event, "event")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaEventRecord(event, stream):
+    if _status := _c_cudaEventRecord(event, stream):
         raise _error(_status, "cudaEventRecord")
 
 
@@ -1365,8 +1356,8 @@ def cudaEventRecordWithFlags(event, stream, flags):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaEventRecordWithFlags(event, stream, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaEventRecordWithFlags(event, stream, flags):
         raise _error(_status, "cudaEventRecordWithFlags")
 
 
@@ -1381,11 +1372,11 @@ def cudaEventQuery(event):
     """
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    _status = _c.cudaEventQuery(event)
+    _status = _c_cudaEventQuery(event)
     if _status and _status != 600:
         raise _error(_status, "cudaEventQuery")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
     return not _status
 
 
@@ -1398,10 +1389,10 @@ def cudaEventSynchronize(event):
     """
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaEventSynchronize(event):
+    if _status := _c_cudaEventSynchronize(event):
         raise _error(_status, "cudaEventSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cudaEventDestroy(event):
@@ -1413,7 +1404,7 @@ def cudaEventDestroy(event):
     """
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaEventDestroy(event):
+    if _status := _c_cudaEventDestroy(event):
         raise _error(_status, "cudaEventDestroy")
 
 
@@ -1432,7 +1423,7 @@ def cudaEventElapsedTime(start, end):
     if _type(end) is not _cudaEvent_t.usual and end is not None:
         end = _cudaEvent_t.convert(end, "end")
     ms = _one_c_float()
-    if _status := _c.cudaEventElapsedTime(ms, start, end):
+    if _status := _c_cudaEventElapsedTime(ms, start, end):
         raise _error(_status, "cudaEventElapsedTime")
     return ms[0]
 
@@ -1450,9 +1441,9 @@ def cudaImportExternalMemory(memHandleDesc):
     Raises Error, if the call fails.
     """
     if _type(memHandleDesc) is not _cudaExternalMemoryHandleDesc.usual:
-        memHandleDesc = _cudaExternalMemoryHandleDesc.convert(_in.behind(memHandleDesc), "memHandleDesc")
+        memHandleDesc = _cudaExternalMemoryHandleDesc.convert(_calls.behind(memHandleDesc), "memHandleDesc")
     extMem_out = _null(_cudaExternalMemory_t.usual or _cudaExternalMemory_t.load())
-    if _status := _c.cudaImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
+    if _status := _c_cudaImportExternalMemory(_byref(extMem_out), _byref(memHandleDesc)):
         raise _error(_status, "cudaImportExternalMemory")
     return extMem_out
 
@@ -1474,9 +1465,9 @@ def cudaExternalMemoryGetMappedBuffer(extMem, bufferDesc):
     if _type(extMem) is not _cudaExternalMemory_t.usual and extMem is not None:
         extMem = _cudaExternalMemory_t.convert(extMem, "extMem")
     if _type(bufferDesc) is not _cudaExternalMemoryBufferDesc.usual:
-        bufferDesc = _cudaExternalMemoryBufferDesc.convert(_in.behind(bufferDesc), "bufferDesc")
+        bufferDesc = _cudaExternalMemoryBufferDesc.convert(_calls.behind(bufferDesc), "bufferDesc")
     devPtr = _one_c_uint64()
-    if _status := _c.cudaExternalMemoryGetMappedBuffer(devPtr, extMem, _byref(bufferDesc)):
+    if _status := _c_cudaExternalMemoryGetMappedBuffer(devPtr, extMem, _byref(bufferDesc)):
         raise _error(_status, "cudaExternalMemoryGetMappedBuffer")
     return devPtr[0]
 
@@ -1498,9 +1489,9 @@ def cudaExternalMemoryGetMappedMipmappedArray(extMem, mipmapDesc):
     if _type(extMem) is not _cudaExternalMemory_t.usual and extMem is not None:
         extMem = _cudaExternalMemory_t.convert(extMem, "extMem")
     if _type(mipmapDesc) is not _cudaExternalMemoryMipmappedArrayDesc.usual:
-        mipmapDesc = _cudaExternalMemoryMipmappedArrayDesc.convert(_in.behind(mipmapDesc), "mipmapDesc")
+        mipmapDesc = _cudaExternalMemoryMipmappedArrayDesc.convert(_calls.behind(mipmapDesc), "mipmapDesc")
     mipmap = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
-    if _status := _c.cudaExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
+    if _status := _c_cudaExternalMemoryGetMappedMipmappedArray(_byref(mipmap), extMem, _byref(mipmapDesc)):
         raise _error(_status, "cudaExternalMemoryGetMappedMipmappedArray")
     return mipmap
 
@@ -1514,7 +1505,7 @@ def cudaDestroyExternalMemory(extMem):
     """
     if _type(extMem) is not _cudaExternalMemory_t.usual and extMem is not None:
         extMem = _cudaExternalMemory_t.convert(extMem, "extMem")
-    if _status := _c.cudaDestroyExternalMemory(extMem):
+    if _status := _c_cudaDestroyExternalMemory(extMem):
         raise _error(_status, "cudaDestroyExternalMemory")
 
 
@@ -1531,9 +1522,9 @@ def cudaImportExternalSemaphore(semHandleDesc):
     Raises Error, if the call fails.
     """
     if _type(semHandleDesc) is not _cudaExternalSemaphoreHandleDesc.usual:
-        semHandleDesc = _cudaExternalSemaphoreHandleDesc.convert(_in.behind(semHandleDesc), "semHandleDesc")
+        semHandleDesc = _cudaExternalSemaphoreHandleDesc.convert(_calls.behind(semHandleDesc), "semHandleDesc")
     extSem_out = _null(_cudaExternalSemaphore_t.usual or _cudaExternalSemaphore_t.load())
-    if _status := _c.cudaImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
+    if _status := _c_cudaImportExternalSemaphore(_byref(extSem_out), _byref(semHandleDesc)):
         raise _error(_status, "cudaImportExternalSemaphore")
     return extSem_out
 
@@ -1555,19 +1546,21 @@ def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numExtSems = _in.length(extSemArray, "extSemArray")
+    numExtSems = _calls.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
-        numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
+        numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    extSemArray_array = _in.array(
+    extSemArray_array = _calls.array(
         _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
     )
-    paramsArray_array = _in.array(_kinds["cudaExternalSemaphoreSignalParams"], paramsArray, numExtSems, "paramsArray")
-    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
-    _call = _c.cudaSignalExternalSemaphoresAsync
+    paramsArray_array = _calls.array(
+        _kinds["cudaExternalSemaphoreSignalParams"], paramsArray, numExtSems, "paramsArray"
+    )
+    _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c_cudaSignalExternalSemaphoresAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cudaSignalExternalSemaphoresAsync")
 
@@ -1589,19 +1582,19 @@ def cudaWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numExtSems = _in.length(extSemArray, "extSemArray")
+    numExtSems = _calls.length(extSemArray, "extSemArray")
     if numExtSems >> 31:
-        numExtSems = _in.value(_kinds["unsigned int"], numExtSems, "numExtSems")
+        numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    extSemArray_array = _in.array(
+    extSemArray_array = _calls.array(
         _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
     )
-    paramsArray_array = _in.array(_kinds["cudaExternalSemaphoreWaitParams"], paramsArray, numExtSems, "paramsArray")
-    _uses += _memory.used_by_items(paramsArray, paramsArray_array, "paramsArray")
-    _call = _c.cudaWaitExternalSemaphoresAsync
+    paramsArray_array = _calls.array(_kinds["cudaExternalSemaphoreWaitParams"], paramsArray, numExtSems, "paramsArray")
+    _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray")
+    _call = _c_cudaWaitExternalSemaphoresAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(extSemArray_array, paramsArray_array, numExtSems, stream):
         raise _error(_status, "cudaWaitExternalSemaphoresAsync")
 
@@ -1615,7 +1608,7 @@ def cudaDestroyExternalSemaphore(extSem):
     """
     if _type(extSem) is not _cudaExternalSemaphore_t.usual and extSem is not None:
         extSem = _cudaExternalSemaphore_t.convert(extSem, "extSem")
-    if _status := _c.cudaDestroyExternalSemaphore(extSem):
+    if _status := _c_cudaDestroyExternalSemaphore(extSem):
         raise _error(_status, "cudaDestroyExternalSemaphore")
 
 
@@ -1647,21 +1640,21 @@ def cudaLaunchKernel(func, gridDim, blockDim, args, sharedMem, stream):
     if _type(blockDim) is not _dim3.usual:
         blockDim = _dim3.convert(blockDim, "blockDim")
     if _type(sharedMem) is not int or sharedMem >> 64:
-        sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
+        sharedMem = _calls.convert(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     args_addresses = None
     if args is not None:
-        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+        args_addresses, args, _uses = _calls.pack_arguments(args, func, "args", _uses)
     else:
-        _kernels.packed((), func, "args", _uses)
+        _calls.pack_arguments((), func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
-    _call = _c.cudaLaunchKernel
+        func, _uses = _calls.take(func, 0, "func", _uses, later=True)
+    _call = _c_cudaLaunchKernel
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(
         func,
         _dim3.usual.from_param(gridDim),
@@ -1689,21 +1682,21 @@ def cudaLaunchKernelExC(config, func, args=None):
     _uses = ()
     args_addresses = None
     if args is not None:
-        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+        args_addresses, args, _uses = _calls.pack_arguments(args, func, "args", _uses)
     else:
-        _kernels.packed((), func, "args", _uses)
+        _calls.pack_arguments((), func, "args", _uses)
     if _type(config) is not _cudaLaunchConfig_t.usual:
-        config = _cudaLaunchConfig_t.convert(_in.behind(config), "config")
+        config = _cudaLaunchConfig_t.convert(_calls.behind(config), "config")
     if config._objects or config._b_base_ is not None:
         _check_cudaLaunchConfig_st(config, "config")
-        _uses += _memory.used_by(config)
+        _uses += _calls.used_by(config)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
-    _call = _c.cudaLaunchKernelExC
+        func, _uses = _calls.take(func, 0, "func", _uses, later=True)
+    _call = _c_cudaLaunchKernelExC
     if _uses:
-        _call = _work.on_stream(_call, _uses, config.stream)
+        _call = _calls.on_stream(_call, _uses, config.stream)
     if _status := _call(_byref(config), func, args_addresses):
         raise _error(_status, "cudaLaunchKernelExC")
 
@@ -1736,21 +1729,21 @@ def cudaLaunchCooperativeKernel(func, gridDim, blockDim, args, sharedMem, stream
     if _type(blockDim) is not _dim3.usual:
         blockDim = _dim3.convert(blockDim, "blockDim")
     if _type(sharedMem) is not int or sharedMem >> 64:
-        sharedMem = _in.value(_kinds["size_t"], sharedMem, "sharedMem")
+        sharedMem = _calls.convert(_kinds["size_t"], sharedMem, "sharedMem")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     args_addresses = None
     if args is not None:
-        args_addresses, args, _uses = _kernels.packed(args, func, "args", _uses)
+        args_addresses, args, _uses = _calls.pack_arguments(args, func, "args", _uses)
     else:
-        _kernels.packed((), func, "args", _uses)
+        _calls.pack_arguments((), func, "args", _uses)
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
-    _call = _c.cudaLaunchCooperativeKernel
+        func, _uses = _calls.take(func, 0, "func", _uses, later=True)
+    _call = _c_cudaLaunchCooperativeKernel
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(
         func,
         _dim3.usual.from_param(gridDim),
@@ -1776,8 +1769,8 @@ def cudaFuncSetCacheConfig(func, cacheConfig):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
-    if _status := _c.cudaFuncSetCacheConfig(func, cacheConfig):
+        func, _uses = _calls.take(func, 0, "func", _uses)
+    if _status := _c_cudaFuncSetCacheConfig(func, cacheConfig):
         raise _error(_status, "cudaFuncSetCacheConfig")
 
 
@@ -1794,9 +1787,9 @@ def cudaFuncGetAttributes(func):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     attr = (_cudaFuncAttributes.usual or _cudaFuncAttributes.load())()
-    if _status := _c.cudaFuncGetAttributes(_byref(attr), func):
+    if _status := _c_cudaFuncGetAttributes(_byref(attr), func):
         raise _error(_status, "cudaFuncGetAttributes")
     return attr
 
@@ -1814,12 +1807,12 @@ def cudaFuncSetAttribute(func, attr, value):
     if _type(attr) is not _cudaFuncAttribute.usual:
         attr = _cudaFuncAttribute.convert(attr, "attr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
-    if _status := _c.cudaFuncSetAttribute(func, attr, value):
+        func, _uses = _calls.take(func, 0, "func", _uses)
+    if _status := _c_cudaFuncSetAttribute(func, attr, value):
         raise _error(_status, "cudaFuncSetAttribute")
 
 
@@ -1836,11 +1829,11 @@ def cudaFuncGetName(func):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     name = _one_c_char_p()
-    if _status := _c.cudaFuncGetName(name, func):
+    if _status := _c_cudaFuncGetName(name, func):
         raise _error(_status, "cudaFuncGetName")
-    return _out.returned(name[0])
+    return _calls.returned(name[0])
 
 
 def cudaFuncGetParamInfo(func, paramIndex):
@@ -1856,14 +1849,14 @@ def cudaFuncGetParamInfo(func, paramIndex):
     """
     _uses = ()
     if _type(paramIndex) is not int or paramIndex >> 64:
-        paramIndex = _in.value(_kinds["size_t"], paramIndex, "paramIndex")
+        paramIndex = _calls.convert(_kinds["size_t"], paramIndex, "paramIndex")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     paramOffset = _one_c_size_t()
     paramSize = _one_c_size_t()
-    if _status := _c.cudaFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
+    if _status := _c_cudaFuncGetParamInfo(func, _word(paramIndex), paramOffset, paramSize):
         raise _error(_status, "cudaFuncGetParamInfo")
     return (paramOffset[0], paramSize[0])
 
@@ -1881,9 +1874,9 @@ def cudaFuncGetParamCount(func):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     paramCount = _one_c_size_t()
-    if _status := _c.cudaFuncGetParamCount(func, paramCount):
+    if _status := _c_cudaFuncGetParamCount(func, paramCount):
         raise _error(_status, "cudaFuncGetParamCount")
     return paramCount[0]
 
@@ -1902,19 +1895,19 @@ def cudaLaunchHostFunc(stream, fn, userData=None):
     _uses = ()
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    fn = _callbacks.Registration(
+    fn = _calls.Registration(
         _kinds["cudaHostFn_t"],
         fn,
         userData,
         0,
-        not _callbacks.may_capture(cudaStreamIsCapturing, stream),
+        not _calls.may_capture(cudaStreamIsCapturing, stream),
         "fn",
         on_stream=True,
     )
     _uses += fn.uses
-    _call = _c.cudaLaunchHostFunc
+    _call = _c_cudaLaunchHostFunc
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, fn.function, fn.user):
         raise _error(_status, "cudaLaunchHostFunc")
     fn.keep(stream)
@@ -1936,20 +1929,20 @@ def cudaLaunchHostFunc_v2(stream, fn, userData, syncMode):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(syncMode) is not int or syncMode >> 32:
-        syncMode = _in.value(_kinds["unsigned int"], syncMode, "syncMode")
-    fn = _callbacks.Registration(
+        syncMode = _calls.convert(_kinds["unsigned int"], syncMode, "syncMode")
+    fn = _calls.Registration(
         _kinds["cudaHostFn_t"],
         fn,
         userData,
         0,
-        not _callbacks.may_capture(cudaStreamIsCapturing, stream),
+        not _calls.may_capture(cudaStreamIsCapturing, stream),
         "fn",
         on_stream=True,
     )
     _uses += fn.uses
-    _call = _c.cudaLaunchHostFunc_v2
+    _call = _c_cudaLaunchHostFunc_v2
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=0)
+        _call = _calls.on_stream(_call, _uses, stream, position=0)
     if _status := _call(stream, fn.function, fn.user, syncMode):
         raise _error(_status, "cudaLaunchHostFunc_v2")
     fn.keep(stream)
@@ -1969,8 +1962,8 @@ def cudaFuncSetSharedMemConfig(func, config):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
-    if _status := _c.cudaFuncSetSharedMemConfig(func, config):
+        func, _uses = _calls.take(func, 0, "func", _uses)
+    if _status := _c_cudaFuncSetSharedMemConfig(func, config):
         raise _error(_status, "cudaFuncSetSharedMemConfig")
 
 
@@ -1992,15 +1985,15 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessor(func, blockSize, dynamicSMemSi
     """
     _uses = ()
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     numBlocks = _one_c_int()
-    if _status := _c.cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
+    if _status := _c_cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, _word(dynamicSMemSize)):
         raise _error(_status, "cudaOccupancyMaxActiveBlocksPerMultiprocessor")
     return numBlocks[0]
 
@@ -2023,15 +2016,15 @@ def cudaOccupancyAvailableDynamicSMemPerBlock(func, numBlocks, blockSize):
     """
     _uses = ()
     if _type(numBlocks) is not int or numBlocks >> 31 and ~numBlocks >> 31:
-        numBlocks = _in.value(_kinds["int"], numBlocks, "numBlocks")
+        numBlocks = _calls.convert(_kinds["int"], numBlocks, "numBlocks")
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     dynamicSmemSize = _one_c_size_t()
-    if _status := _c.cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
+    if _status := _c_cudaOccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize, func, numBlocks, blockSize):
         raise _error(_status, "cudaOccupancyAvailableDynamicSMemPerBlock")
     return dynamicSmemSize[0]
 
@@ -2056,17 +2049,17 @@ def cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(func, blockSize, dyna
     """
     _uses = ()
     if _type(blockSize) is not int or blockSize >> 31 and ~blockSize >> 31:
-        blockSize = _in.value(_kinds["int"], blockSize, "blockSize")
+        blockSize = _calls.convert(_kinds["int"], blockSize, "blockSize")
     if _type(dynamicSMemSize) is not int or dynamicSMemSize >> 64:
-        dynamicSMemSize = _in.value(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
+        dynamicSMemSize = _calls.convert(_kinds["size_t"], dynamicSMemSize, "dynamicSMemSize")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses)
+        func, _uses = _calls.take(func, 0, "func", _uses)
     numBlocks = _one_c_int()
-    if _status := _c.cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    if _status := _c_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
         numBlocks, func, blockSize, _word(dynamicSMemSize), flags
     ):
         raise _error(_status, "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags")
@@ -2094,16 +2087,16 @@ def cudaOccupancyMaxPotentialClusterSize(func, launchConfig):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
+        func, _uses = _calls.take(func, 0, "func", _uses, later=True)
     if _type(launchConfig) is not _cudaLaunchConfig_t.usual:
-        launchConfig = _cudaLaunchConfig_t.convert(_in.behind(launchConfig), "launchConfig")
+        launchConfig = _cudaLaunchConfig_t.convert(_calls.behind(launchConfig), "launchConfig")
     if launchConfig._objects or launchConfig._b_base_ is not None:
         _check_cudaLaunchConfig_st(launchConfig, "launchConfig")
-        _uses += _memory.used_by(launchConfig)
+        _uses += _calls.used_by(launchConfig)
     clusterSize = _one_c_int()
-    _call = _c.cudaOccupancyMaxPotentialClusterSize
+    _call = _c_cudaOccupancyMaxPotentialClusterSize
     if _uses:
-        _call = _work.on_stream(_call, _uses, launchConfig.stream)
+        _call = _calls.on_stream(_call, _uses, launchConfig.stream)
     if _status := _call(clusterSize, func, _byref(launchConfig)):
         raise _error(_status, "cudaOccupancyMaxPotentialClusterSize")
     return clusterSize[0]
@@ -2130,16 +2123,16 @@ def cudaOccupancyMaxActiveClusters(func, launchConfig):
     if _type(func) is int and not func >> 64:
         func = _word(func)
     else:
-        func, _uses = _memory.take(func, 0, "func", _uses, later=True)
+        func, _uses = _calls.take(func, 0, "func", _uses, later=True)
     if _type(launchConfig) is not _cudaLaunchConfig_t.usual:
-        launchConfig = _cudaLaunchConfig_t.convert(_in.behind(launchConfig), "launchConfig")
+        launchConfig = _cudaLaunchConfig_t.convert(_calls.behind(launchConfig), "launchConfig")
     if launchConfig._objects or launchConfig._b_base_ is not None:
         _check_cudaLaunchConfig_st(launchConfig, "launchConfig")
-        _uses += _memory.used_by(launchConfig)
+        _uses += _calls.used_by(launchConfig)
     numClusters = _one_c_int()
-    _call = _c.cudaOccupancyMaxActiveClusters
+    _call = _c_cudaOccupancyMaxActiveClusters
     if _uses:
-        _call = _work.on_stream(_call, _uses, launchConfig.stream)
+        _call = _calls.on_stream(_call, _uses, launchConfig.stream)
     if _status := _call(numClusters, func, _byref(launchConfig)):
         raise _error(_status, "cudaOccupancyMaxActiveClusters")
     return numClusters[0]
@@ -2156,11 +2149,11 @@ def cudaMallocManaged(size, flags):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     devPtr = _one_c_uint64()
-    if _status := _c.cudaMallocManaged(devPtr, _word(size), flags):
+    if _status := _c_cudaMallocManaged(devPtr, _word(size), flags):
         raise _error(_status, "cudaMallocManaged")
     return devPtr[0]
 
@@ -2175,9 +2168,9 @@ def cudaMalloc(size):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     devPtr = _one_c_uint64()
-    if _status := _c.cudaMalloc(devPtr, _word(size)):
+    if _status := _c_cudaMalloc(devPtr, _word(size)):
         raise _error(_status, "cudaMalloc")
     return devPtr[0]
 
@@ -2192,9 +2185,9 @@ def cudaMallocHost(size):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     ptr = _one_c_uint64()
-    if _status := _c.cudaMallocHost(ptr, _word(size)):
+    if _status := _c_cudaMallocHost(ptr, _word(size)):
         raise _error(_status, "cudaMallocHost")
     return ptr[0]
 
@@ -2211,12 +2204,12 @@ def cudaMallocPitch(width, height):
     Raises Error, if the call fails.
     """
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     devPtr = _one_c_uint64()
     pitch = _one_c_size_t()
-    if _status := _c.cudaMallocPitch(devPtr, pitch, _word(width), _word(height)):
+    if _status := _c_cudaMallocPitch(devPtr, pitch, _word(width), _word(height)):
         raise _error(_status, "cudaMallocPitch")
     return (devPtr[0], pitch[0])
 
@@ -2240,15 +2233,15 @@ def cudaMallocArray(desc, width, height, flags):
     Raises Error, if the call fails.
     """
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
-        desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
+        desc = _cudaChannelFormatDesc.convert(_calls.behind(desc), "desc")
     array = _null(_cudaArray_t.usual or _cudaArray_t.load())
-    if _status := _c.cudaMallocArray(_byref(array), _byref(desc), _word(width), _word(height), flags):
+    if _status := _c_cudaMallocArray(_byref(array), _byref(desc), _word(width), _word(height), flags):
         raise _error(_status, "cudaMallocArray")
     return array
 
@@ -2264,8 +2257,8 @@ def cudaFree(devPtr=None):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     elif devPtr is not None:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device")
-    if _status := _c.cudaFree(devPtr):
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses, place="device")
+    if _status := _c_cudaFree(devPtr):
         raise _error(_status, "cudaFree")
 
 
@@ -2280,8 +2273,8 @@ def cudaFreeHost(ptr=None):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     elif ptr is not None:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    if _status := _c.cudaFreeHost(ptr):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
+    if _status := _c_cudaFreeHost(ptr):
         raise _error(_status, "cudaFreeHost")
 
 
@@ -2294,7 +2287,7 @@ def cudaFreeArray(array):
     """
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
-    if _status := _c.cudaFreeArray(array):
+    if _status := _c_cudaFreeArray(array):
         raise _error(_status, "cudaFreeArray")
 
 
@@ -2307,7 +2300,7 @@ def cudaFreeMipmappedArray(mipmappedArray):
     """
     if _type(mipmappedArray) is not _cudaMipmappedArray_t.usual and mipmappedArray is not None:
         mipmappedArray = _cudaMipmappedArray_t.convert(mipmappedArray, "mipmappedArray")
-    if _status := _c.cudaFreeMipmappedArray(mipmappedArray):
+    if _status := _c_cudaFreeMipmappedArray(mipmappedArray):
         raise _error(_status, "cudaFreeMipmappedArray")
 
 
@@ -2322,11 +2315,11 @@ def cudaHostAlloc(size, flags):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pHost = _one_c_uint64()
-    if _status := _c.cudaHostAlloc(pHost, _word(size), flags):
+    if _status := _c_cudaHostAlloc(pHost, _word(size), flags):
         raise _error(_status, "cudaHostAlloc")
     return pHost[0]
 
@@ -2343,16 +2336,16 @@ def cudaHostRegister(ptr, size, flags):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr = _memory.region(ptr, "ptr", size, place="host")
-    if _status := _c.cudaHostRegister(ptr, _word(size), flags):
+        ptr = _calls.region(ptr, "ptr", size, place="host")
+    if _status := _c_cudaHostRegister(ptr, _word(size), flags):
         raise _error(_status, "cudaHostRegister")
-    _keep.hold("", ptr, ptr)
+    _calls.hold("", ptr, ptr)
 
 
 def cudaHostUnregister(ptr):
@@ -2366,12 +2359,12 @@ def cudaHostUnregister(ptr):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
-    ptr_held = _keep.HELD and _keep.held_for("", ptr)
-    if _status := _c.cudaHostUnregister(ptr):
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
+    ptr_held = _calls.HELD and _calls.held_for("", ptr)
+    if _status := _c_cudaHostUnregister(ptr):
         raise _error(_status, "cudaHostUnregister")
     if ptr_held:
-        _keep.release(ptr_held)
+        _calls.release(ptr_held)
 
 
 def cudaHostGetDevicePointer(pHost, flags):
@@ -2386,13 +2379,13 @@ def cudaHostGetDevicePointer(pHost, flags):
     """
     _uses = ()
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(pHost) is int and not pHost >> 64:
         pHost = _word(pHost)
     else:
-        pHost, _uses = _memory.take(pHost, 0, "pHost", _uses)
+        pHost, _uses = _calls.take(pHost, 0, "pHost", _uses)
     pDevice = _one_c_uint64()
-    if _status := _c.cudaHostGetDevicePointer(pDevice, pHost, flags):
+    if _status := _c_cudaHostGetDevicePointer(pDevice, pHost, flags):
         raise _error(_status, "cudaHostGetDevicePointer")
     return pDevice[0]
 
@@ -2410,9 +2403,9 @@ def cudaHostGetFlags(pHost):
     if _type(pHost) is int and not pHost >> 64:
         pHost = _word(pHost)
     else:
-        pHost, _uses = _memory.take(pHost, 0, "pHost", _uses)
+        pHost, _uses = _calls.take(pHost, 0, "pHost", _uses)
     pFlags = _one_c_uint()
-    if _status := _c.cudaHostGetFlags(pFlags, pHost):
+    if _status := _c_cudaHostGetFlags(pFlags, pHost):
         raise _error(_status, "cudaHostGetFlags")
     return pFlags[0]
 
@@ -2429,7 +2422,7 @@ def cudaMalloc3D(extent):
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
     pitchedDevPtr = (_cudaPitchedPtr.usual or _cudaPitchedPtr.load())()
-    if _status := _c.cudaMalloc3D(_byref(pitchedDevPtr), _cudaExtent.usual.from_param(extent)):
+    if _status := _c_cudaMalloc3D(_byref(pitchedDevPtr), _cudaExtent.usual.from_param(extent)):
         raise _error(_status, "cudaMalloc3D")
     return pitchedDevPtr
 
@@ -2453,11 +2446,11 @@ def cudaMalloc3DArray(desc, extent, flags):
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
-        desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
+        desc = _cudaChannelFormatDesc.convert(_calls.behind(desc), "desc")
     array = _null(_cudaArray_t.usual or _cudaArray_t.load())
-    if _status := _c.cudaMalloc3DArray(_byref(array), _byref(desc), _cudaExtent.usual.from_param(extent), flags):
+    if _status := _c_cudaMalloc3DArray(_byref(array), _byref(desc), _cudaExtent.usual.from_param(extent), flags):
         raise _error(_status, "cudaMalloc3DArray")
     return array
 
@@ -2483,13 +2476,13 @@ def cudaMallocMipmappedArray(desc, extent, numLevels, flags):
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
     if _type(numLevels) is not int or numLevels >> 32:
-        numLevels = _in.value(_kinds["unsigned int"], numLevels, "numLevels")
+        numLevels = _calls.convert(_kinds["unsigned int"], numLevels, "numLevels")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(desc) is not _cudaChannelFormatDesc.usual:
-        desc = _cudaChannelFormatDesc.convert(_in.behind(desc), "desc")
+        desc = _cudaChannelFormatDesc.convert(_calls.behind(desc), "desc")
     mipmappedArray = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
-    if _status := _c.cudaMallocMipmappedArray(
+    if _status := _c_cudaMallocMipmappedArray(
         _byref(mipmappedArray), _byref(desc), _cudaExtent.usual.from_param(extent), numLevels, flags
     ):
         raise _error(_status, "cudaMallocMipmappedArray")
@@ -2513,9 +2506,9 @@ def cudaGetMipmappedArrayLevel(mipmappedArray, level):
     if _type(mipmappedArray) is not _cudaMipmappedArray_t.usual and mipmappedArray is not None:
         mipmappedArray = _cudaMipmappedArray_t.convert(mipmappedArray, "mipmappedArray")
     if _type(level) is not int or level >> 32:
-        level = _in.value(_kinds["unsigned int"], level, "level")
+        level = _calls.convert(_kinds["unsigned int"], level, "level")
     levelArray = _null(_cudaArray_t.usual or _cudaArray_t.load())
-    if _status := _c.cudaGetMipmappedArrayLevel(_byref(levelArray), mipmappedArray, level):
+    if _status := _c_cudaGetMipmappedArrayLevel(_byref(levelArray), mipmappedArray, level):
         raise _error(_status, "cudaGetMipmappedArrayLevel")
     return levelArray
 
@@ -2529,13 +2522,13 @@ def cudaMemcpy3D(p):
     """
     _uses = ()
     if _type(p) is not _cudaMemcpy3DParms.usual:
-        p = _cudaMemcpy3DParms.convert(_in.behind(p), "p")
+        p = _cudaMemcpy3DParms.convert(_calls.behind(p), "p")
     if p._objects or p._b_base_ is not None:
         _check_cudaMemcpy3DParms(p, "p")
-        _uses += _memory.used_by(p, later=False)
-    _call = _c.cudaMemcpy3D
+        _uses += _calls.used_by(p, later=False)
+    _call = _c_cudaMemcpy3D
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(p)):
         raise _error(_status, "cudaMemcpy3D")
 
@@ -2549,13 +2542,13 @@ def cudaMemcpy3DPeer(p):
     """
     _uses = ()
     if _type(p) is not _cudaMemcpy3DPeerParms.usual:
-        p = _cudaMemcpy3DPeerParms.convert(_in.behind(p), "p")
+        p = _cudaMemcpy3DPeerParms.convert(_calls.behind(p), "p")
     if p._objects or p._b_base_ is not None:
         _check_cudaMemcpy3DPeerParms(p, "p")
-        _uses += _memory.used_by(p, later=False)
-    _call = _c.cudaMemcpy3DPeer
+        _uses += _calls.used_by(p, later=False)
+    _call = _c_cudaMemcpy3DPeer
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_byref(p)):
         raise _error(_status, "cudaMemcpy3DPeer")
 
@@ -2574,13 +2567,13 @@ def cudaMemcpy3DAsync(p, stream):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(p) is not _cudaMemcpy3DParms.usual:
-        p = _cudaMemcpy3DParms.convert(_in.behind(p), "p")
+        p = _cudaMemcpy3DParms.convert(_calls.behind(p), "p")
     if p._objects or p._b_base_ is not None:
         _check_cudaMemcpy3DParms(p, "p")
-        _uses += _memory.used_by(p)
-    _call = _c.cudaMemcpy3DAsync
+        _uses += _calls.used_by(p)
+    _call = _c_cudaMemcpy3DAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=1)
+        _call = _calls.on_stream(_call, _uses, stream, position=1)
     if _status := _call(_byref(p), stream):
         raise _error(_status, "cudaMemcpy3DAsync")
 
@@ -2599,13 +2592,13 @@ def cudaMemcpy3DPeerAsync(p, stream):
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(p) is not _cudaMemcpy3DPeerParms.usual:
-        p = _cudaMemcpy3DPeerParms.convert(_in.behind(p), "p")
+        p = _cudaMemcpy3DPeerParms.convert(_calls.behind(p), "p")
     if p._objects or p._b_base_ is not None:
         _check_cudaMemcpy3DPeerParms(p, "p")
-        _uses += _memory.used_by(p)
-    _call = _c.cudaMemcpy3DPeerAsync
+        _uses += _calls.used_by(p)
+    _call = _c_cudaMemcpy3DPeerAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=1)
+        _call = _calls.on_stream(_call, _uses, stream, position=1)
     if _status := _call(_byref(p), stream):
         raise _error(_status, "cudaMemcpy3DPeerAsync")
 
@@ -2620,7 +2613,7 @@ def cudaMemGetInfo():
     """
     free = _one_c_size_t()
     total = _one_c_size_t()
-    if _status := _c.cudaMemGetInfo(free, total):
+    if _status := _c_cudaMemGetInfo(free, total):
         raise _error(_status, "cudaMemGetInfo")
     return (free[0], total[0])
 
@@ -2646,7 +2639,7 @@ def cudaArrayGetInfo(array):
     desc = (_cudaChannelFormatDesc.usual or _cudaChannelFormatDesc.load())()
     extent = (_cudaExtent.usual or _cudaExtent.load())()
     flags = _one_c_uint()
-    if _status := _c.cudaArrayGetInfo(_byref(desc), _byref(extent), flags, array):
+    if _status := _c_cudaArrayGetInfo(_byref(desc), _byref(extent), flags, array):
         raise _error(_status, "cudaArrayGetInfo")
     return (desc, extent, flags[0])
 
@@ -2664,9 +2657,9 @@ def cudaArrayGetPlane(hArray, planeIdx):
     if _type(hArray) is not _cudaArray_t.usual and hArray is not None:
         hArray = _cudaArray_t.convert(hArray, "hArray")
     if _type(planeIdx) is not int or planeIdx >> 32:
-        planeIdx = _in.value(_kinds["unsigned int"], planeIdx, "planeIdx")
+        planeIdx = _calls.convert(_kinds["unsigned int"], planeIdx, "planeIdx")
     pPlaneArray = _null(_cudaArray_t.usual or _cudaArray_t.load())
-    if _status := _c.cudaArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
+    if _status := _c_cudaArrayGetPlane(_byref(pPlaneArray), hArray, planeIdx):
         raise _error(_status, "cudaArrayGetPlane")
     return pPlaneArray
 
@@ -2688,9 +2681,9 @@ def cudaArrayGetMemoryRequirements(array, device):
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     memoryRequirements = (_cudaArrayMemoryRequirements.usual or _cudaArrayMemoryRequirements.load())()
-    if _status := _c.cudaArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
+    if _status := _c_cudaArrayGetMemoryRequirements(_byref(memoryRequirements), array, device):
         raise _error(_status, "cudaArrayGetMemoryRequirements")
     return memoryRequirements
 
@@ -2712,9 +2705,9 @@ def cudaMipmappedArrayGetMemoryRequirements(mipmap, device):
     if _type(mipmap) is not _cudaMipmappedArray_t.usual and mipmap is not None:
         mipmap = _cudaMipmappedArray_t.convert(mipmap, "mipmap")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     memoryRequirements = (_cudaArrayMemoryRequirements.usual or _cudaArrayMemoryRequirements.load())()
-    if _status := _c.cudaMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
+    if _status := _c_cudaMipmappedArrayGetMemoryRequirements(_byref(memoryRequirements), mipmap, device):
         raise _error(_status, "cudaMipmappedArrayGetMemoryRequirements")
     return memoryRequirements
 
@@ -2731,7 +2724,7 @@ def cudaArrayGetSparseProperties(array):
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
     sparseProperties = (_cudaArraySparseProperties.usual or _cudaArraySparseProperties.load())()
-    if _status := _c.cudaArrayGetSparseProperties(_byref(sparseProperties), array):
+    if _status := _c_cudaArrayGetSparseProperties(_byref(sparseProperties), array):
         raise _error(_status, "cudaArrayGetSparseProperties")
     return sparseProperties
 
@@ -2751,7 +2744,7 @@ def cudaMipmappedArrayGetSparseProperties(mipmap):
     if _type(mipmap) is not _cudaMipmappedArray_t.usual and mipmap is not None:
         mipmap = _cudaMipmappedArray_t.convert(mipmap, "mipmap")
     sparseProperties = (_cudaArraySparseProperties.usual or _cudaArraySparseProperties.load())()
-    if _status := _c.cudaMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
+    if _status := _c_cudaMipmappedArrayGetSparseProperties(_byref(sparseProperties), mipmap):
         raise _error(_status, "cudaMipmappedArrayGetSparseProperties")
     return sparseProperties
 
@@ -2768,20 +2761,20 @@ def cudaMemcpy(dst, src, count, kind):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
+        dst, _uses = _calls.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpy
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpy
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, src, _word(count), kind):
         raise _error(_status, "cudaMemcpy")
 
@@ -2799,22 +2792,22 @@ def cudaMemcpyPeer(dst, dstDevice, src, srcDevice, count):
     """
     _uses = ()
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
+        dstDevice = _calls.convert(_kinds["int"], dstDevice, "dstDevice")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["int"], srcDevice, "srcDevice")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place="device")
+        dst, _uses = _calls.take(dst, count, "dst", _uses, writable=True, place="device")
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place="device")
-    _call = _c.cudaMemcpyPeer
+        src, _uses = _calls.take(src, count, "src", _uses, place="device")
+    _call = _c_cudaMemcpyPeer
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, dstDevice, src, srcDevice, _word(count)):
         raise _error(_status, "cudaMemcpyPeer")
 
@@ -2842,28 +2835,28 @@ def cudaMemcpy2D(dst, dpitch, src, spitch, width, height, kind):
     """
     _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
-        dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
+        dpitch = _calls.convert(_kinds["size_t"], dpitch, "dpitch")
     if _type(spitch) is not int or spitch >> 64:
-        spitch = _in.value(_kinds["size_t"], spitch, "spitch")
+        spitch = _calls.convert(_kinds["size_t"], spitch, "spitch")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take_rows(
+        dst, _uses = _calls.take_rows(
             dst, (width, height, dpitch), "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, "")
         )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpy2D
+        src, _uses = _calls.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpy2D
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2D")
 
@@ -2895,24 +2888,24 @@ def cudaMemcpy2DToArray(dst, wOffset, hOffset, src, spitch, width, height, kind)
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(spitch) is not int or spitch >> 64:
-        spitch = _in.value(_kinds["size_t"], spitch, "spitch")
+        spitch = _calls.convert(_kinds["size_t"], spitch, "spitch")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpy2DToArray
+        src, _uses = _calls.take_rows(src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpy2DToArray
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(spitch), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2DToArray")
 
@@ -2942,28 +2935,28 @@ def cudaMemcpy2DFromArray(dst, dpitch, src, wOffset, hOffset, width, height, kin
     """
     _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
-        dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
+        dpitch = _calls.convert(_kinds["size_t"], dpitch, "dpitch")
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take_rows(
+        dst, _uses = _calls.take_rows(
             dst, (width, height, dpitch), "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, "")
         )
-    _call = _c.cudaMemcpy2DFromArray
+    _call = _c_cudaMemcpy2DFromArray
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, _word(dpitch), src, _word(wOffset), _word(hOffset), _word(width), _word(height), kind):
         raise _error(_status, "cudaMemcpy2DFromArray")
 
@@ -2996,22 +2989,22 @@ def cudaMemcpy2DArrayToArray(dst, wOffsetDst, hOffsetDst, src, wOffsetSrc, hOffs
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffsetDst) is not int or wOffsetDst >> 64:
-        wOffsetDst = _in.value(_kinds["size_t"], wOffsetDst, "wOffsetDst")
+        wOffsetDst = _calls.convert(_kinds["size_t"], wOffsetDst, "wOffsetDst")
     if _type(hOffsetDst) is not int or hOffsetDst >> 64:
-        hOffsetDst = _in.value(_kinds["size_t"], hOffsetDst, "hOffsetDst")
+        hOffsetDst = _calls.convert(_kinds["size_t"], hOffsetDst, "hOffsetDst")
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffsetSrc) is not int or wOffsetSrc >> 64:
-        wOffsetSrc = _in.value(_kinds["size_t"], wOffsetSrc, "wOffsetSrc")
+        wOffsetSrc = _calls.convert(_kinds["size_t"], wOffsetSrc, "wOffsetSrc")
     if _type(hOffsetSrc) is not int or hOffsetSrc >> 64:
-        hOffsetSrc = _in.value(_kinds["size_t"], hOffsetSrc, "hOffsetSrc")
+        hOffsetSrc = _calls.convert(_kinds["size_t"], hOffsetSrc, "hOffsetSrc")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
-    if _status := _c.cudaMemcpy2DArrayToArray(
+    if _status := _c_cudaMemcpy2DArrayToArray(
         dst,
         _word(wOffsetDst),
         _word(hOffsetDst),
@@ -3044,22 +3037,22 @@ def cudaMemcpyToSymbol(symbol, src, count, offset, kind):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpyToSymbol
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpyToSymbol
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyToSymbol")
 
@@ -3083,22 +3076,22 @@ def cudaMemcpyFromSymbol(dst, symbol, count, offset, kind):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
+        dst, _uses = _calls.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
-    _call = _c.cudaMemcpyFromSymbol
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses)
+    _call = _c_cudaMemcpyFromSymbol
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaMemcpyFromSymbol")
 
@@ -3125,7 +3118,7 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3133,16 +3126,16 @@ def cudaMemcpyAsync(dst, src, count, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaMemcpyAsync
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaMemcpyAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=4)
+        _call = _calls.on_stream(_call, _uses, stream, position=4)
     if _status := _call(dst, src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyAsync")
 
@@ -3171,24 +3164,24 @@ def cudaMemcpyPeerAsync(dst, dstDevice, src, srcDevice, count, stream):
     """
     _uses = ()
     if _type(dstDevice) is not int or dstDevice >> 31 and ~dstDevice >> 31:
-        dstDevice = _in.value(_kinds["int"], dstDevice, "dstDevice")
+        dstDevice = _calls.convert(_kinds["int"], dstDevice, "dstDevice")
     if _type(srcDevice) is not int or srcDevice >> 31 and ~srcDevice >> 31:
-        srcDevice = _in.value(_kinds["int"], srcDevice, "srcDevice")
+        srcDevice = _calls.convert(_kinds["int"], srcDevice, "srcDevice")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place="device", later=True)
+        dst, _uses = _calls.take(dst, count, "dst", _uses, writable=True, place="device", later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place="device", later=True)
-    _call = _c.cudaMemcpyPeerAsync
+        src, _uses = _calls.take(src, count, "src", _uses, place="device", later=True)
+    _call = _c_cudaMemcpyPeerAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(dst, dstDevice, src, srcDevice, _word(count), stream):
         raise _error(_status, "cudaMemcpyPeerAsync")
 
@@ -3218,24 +3211,24 @@ def cudaMemcpyBatchAsync(dsts, srcs, sizes, attrs, attrsIdxs, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dsts, "dsts")
-    numAttrs = _in.length(attrs, "attrs")
+    count = _calls.length(dsts, "dsts")
+    numAttrs = _calls.length(attrs, "attrs")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dsts_array = _in.array(_kinds["*void"], dsts, count, "dsts", written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dsts_array)
-    srcs_array = _in.array(_kinds["*const void"], srcs, count, "srcs", sizes=sizes)
-    _uses += _memory.used_by_addresses(srcs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes")
-    attrs_array = _in.array(_kinds["cudaMemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
-    attrsIdxs_array = _in.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
-    _call = _c.cudaMemcpyBatchAsync
+    dsts_array = _calls.array(_kinds["*void"], dsts, count, "dsts", written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dsts_array)
+    srcs_array = _calls.array(_kinds["*const void"], srcs, count, "srcs", sizes=sizes)
+    _uses += _calls.used_by_addresses(srcs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes")
+    attrs_array = _calls.array(_kinds["cudaMemcpyAttributes"], attrs, numAttrs, "attrs", mutable=True, written=True)
+    attrsIdxs_array = _calls.array(_kinds["size_t"], attrsIdxs, numAttrs, "attrsIdxs", mutable=True)
+    _call = _c_cudaMemcpyBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=7)
+        _call = _calls.on_stream(_call, _uses, stream, position=7)
     _status = _call(
         dsts_array, srcs_array, sizes_array, _word(count), attrs_array, attrsIdxs_array, _word(numAttrs), stream
     )
-    _in.copy_back(_kinds["cudaMemcpyAttributes"], attrs, attrs_array)
+    _calls.copy_back(_kinds["cudaMemcpyAttributes"], attrs, attrs_array)
     if _status:
         raise _error(_status, "cudaMemcpyBatchAsync")
 
@@ -3257,18 +3250,18 @@ def cudaMemcpy3DBatchAsync(opList, flags, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numOps = _in.length(opList, "opList")
+    numOps = _calls.length(opList, "opList")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    opList_array = _in.array(_kinds["cudaMemcpy3DBatchOp"], opList, numOps, "opList", mutable=True, written=True)
-    _uses += _memory.used_by_items(opList, opList_array, "opList", _check_cudaMemcpy3DBatchOp)
-    _call = _c.cudaMemcpy3DBatchAsync
+    opList_array = _calls.array(_kinds["cudaMemcpy3DBatchOp"], opList, numOps, "opList", mutable=True, written=True)
+    _uses += _calls.used_by_items(opList, opList_array, "opList", _check_cudaMemcpy3DBatchOp)
+    _call = _c_cudaMemcpy3DBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     _status = _call(_word(numOps), opList_array, _word(flags), stream)
-    _in.copy_back(_kinds["cudaMemcpy3DBatchOp"], opList, opList_array)
+    _calls.copy_back(_kinds["cudaMemcpy3DBatchOp"], opList, opList_array)
     if _status:
         raise _error(_status, "cudaMemcpy3DBatchAsync")
 
@@ -3295,22 +3288,22 @@ def cudaMemcpyWithAttributesAsync(dst, src, size, attr, stream):
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, size, "dst", _uses, writable=True, later=True)
+        dst, _uses = _calls.take(dst, size, "dst", _uses, writable=True, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, size, "src", _uses, later=True)
+        src, _uses = _calls.take(src, size, "src", _uses, later=True)
     if _type(attr) is not _cudaMemcpyAttributes.usual:
-        attr = _cudaMemcpyAttributes.convert(_in.behind(attr), "attr")
-    _call = _c.cudaMemcpyWithAttributesAsync
+        attr = _cudaMemcpyAttributes.convert(_calls.behind(attr), "attr")
+    _call = _c_cudaMemcpyWithAttributesAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=4)
+        _call = _calls.on_stream(_call, _uses, stream, position=4)
     if _status := _call(dst, src, _word(size), _byref(attr), stream):
         raise _error(_status, "cudaMemcpyWithAttributesAsync")
 
@@ -3332,17 +3325,17 @@ def cudaMemcpy3DWithAttributesAsync(op, flags, stream):
     """
     _uses = ()
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(op) is not _cudaMemcpy3DBatchOp.usual:
-        op = _cudaMemcpy3DBatchOp.convert(_in.behind(op), "op")
+        op = _cudaMemcpy3DBatchOp.convert(_calls.behind(op), "op")
     if op._objects or op._b_base_ is not None:
         _check_cudaMemcpy3DBatchOp(op, "op")
-        _uses += _memory.used_by(op)
-    _call = _c.cudaMemcpy3DWithAttributesAsync
+        _uses += _calls.used_by(op)
+    _call = _c_cudaMemcpy3DWithAttributesAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=2)
+        _call = _calls.on_stream(_call, _uses, stream, position=2)
     if _status := _call(_byref(op), _word(flags), stream):
         raise _error(_status, "cudaMemcpy3DWithAttributesAsync")
 
@@ -3375,13 +3368,13 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
     """
     _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
-        dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
+        dpitch = _calls.convert(_kinds["size_t"], dpitch, "dpitch")
     if _type(spitch) is not int or spitch >> 64:
-        spitch = _in.value(_kinds["size_t"], spitch, "spitch")
+        spitch = _calls.convert(_kinds["size_t"], spitch, "spitch")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3389,7 +3382,7 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take_rows(
+        dst, _uses = _calls.take_rows(
             dst,
             (width, height, dpitch),
             "dst",
@@ -3401,12 +3394,12 @@ def cudaMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, stream):
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take_rows(
+        src, _uses = _calls.take_rows(
             src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True
         )
-    _call = _c.cudaMemcpy2DAsync
+    _call = _c_cudaMemcpy2DAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=7)
+        _call = _calls.on_stream(_call, _uses, stream, position=7)
     if _status := _call(dst, _word(dpitch), src, _word(spitch), _word(width), _word(height), kind, stream):
         raise _error(_status, "cudaMemcpy2DAsync")
 
@@ -3442,15 +3435,15 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(spitch) is not int or spitch >> 64:
-        spitch = _in.value(_kinds["size_t"], spitch, "spitch")
+        spitch = _calls.convert(_kinds["size_t"], spitch, "spitch")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3458,12 +3451,12 @@ def cudaMemcpy2DToArrayAsync(dst, wOffset, hOffset, src, spitch, width, height, 
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take_rows(
+        src, _uses = _calls.take_rows(
             src, (width, height, spitch), "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True
         )
-    _call = _c.cudaMemcpy2DToArrayAsync
+    _call = _c_cudaMemcpy2DToArrayAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=8)
+        _call = _calls.on_stream(_call, _uses, stream, position=8)
     if _status := _call(
         dst, _word(wOffset), _word(hOffset), src, _word(spitch), _word(width), _word(height), kind, stream
     ):
@@ -3499,17 +3492,17 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
     """
     _uses = ()
     if _type(dpitch) is not int or dpitch >> 64:
-        dpitch = _in.value(_kinds["size_t"], dpitch, "dpitch")
+        dpitch = _calls.convert(_kinds["size_t"], dpitch, "dpitch")
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3517,7 +3510,7 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take_rows(
+        dst, _uses = _calls.take_rows(
             dst,
             (width, height, dpitch),
             "dst",
@@ -3526,9 +3519,9 @@ def cudaMemcpy2DFromArrayAsync(dst, dpitch, src, wOffset, hOffset, width, height
             place=_DESTINATION_PLACES.get(kind, ""),
             later=True,
         )
-    _call = _c.cudaMemcpy2DFromArrayAsync
+    _call = _c_cudaMemcpy2DFromArrayAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=8)
+        _call = _calls.on_stream(_call, _uses, stream, position=8)
     if _status := _call(
         dst, _word(dpitch), src, _word(wOffset), _word(hOffset), _word(width), _word(height), kind, stream
     ):
@@ -3559,9 +3552,9 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3569,14 +3562,14 @@ def cudaMemcpyToSymbolAsync(symbol, src, count, offset, kind, stream):
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaMemcpyToSymbolAsync
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaMemcpyToSymbolAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(symbol, src, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyToSymbolAsync")
 
@@ -3605,9 +3598,9 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -3615,16 +3608,16 @@ def cudaMemcpyFromSymbolAsync(dst, symbol, count, offset, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
-    _call = _c.cudaMemcpyFromSymbolAsync
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c_cudaMemcpyFromSymbolAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(dst, symbol, _word(count), _word(offset), kind, stream):
         raise _error(_status, "cudaMemcpyFromSymbolAsync")
 
@@ -3640,16 +3633,16 @@ def cudaMemset(devPtr, value, count):
     """
     _uses = ()
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, writable=True, place="device")
-    _call = _c.cudaMemset
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses, writable=True, place="device")
+    _call = _c_cudaMemset
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(devPtr, value, _word(count)):
         raise _error(_status, "cudaMemset")
 
@@ -3667,22 +3660,20 @@ def cudaMemset2D(devPtr, pitch, value, width, height):
     """
     _uses = ()
     if _type(pitch) is not int or pitch >> 64:
-        pitch = _in.value(_kinds["size_t"], pitch, "pitch")
+        pitch = _calls.convert(_kinds["size_t"], pitch, "pitch")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take_rows(
-            devPtr, (width, height, pitch), "devPtr", _uses, writable=True, place="device"
-        )
-    _call = _c.cudaMemset2D
+        devPtr, _uses = _calls.take_rows(devPtr, (width, height, pitch), "devPtr", _uses, writable=True, place="device")
+    _call = _c_cudaMemset2D
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(devPtr, _word(pitch), value, _word(width), _word(height)):
         raise _error(_status, "cudaMemset2D")
 
@@ -3700,10 +3691,10 @@ def cudaMemset3D(pitchedDevPtr, value, extent):
     if _type(pitchedDevPtr) is not _cudaPitchedPtr.usual:
         pitchedDevPtr = _cudaPitchedPtr.convert(pitchedDevPtr, "pitchedDevPtr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
-    _memory.check_field(
+    _calls.check_field(
         pitchedDevPtr,
         "ptr",
         "pitchedDevPtr.ptr",
@@ -3715,10 +3706,10 @@ def cudaMemset3D(pitchedDevPtr, value, extent):
         writable=True,
     )
     if pitchedDevPtr._objects or pitchedDevPtr._b_base_ is not None:
-        _uses += _memory.used_by(pitchedDevPtr, later=False)
-    _call = _c.cudaMemset3D
+        _uses += _calls.used_by(pitchedDevPtr, later=False)
+    _call = _c_cudaMemset3D
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(_cudaPitchedPtr.usual.from_param(pitchedDevPtr), value, _cudaExtent.usual.from_param(extent)):
         raise _error(_status, "cudaMemset3D")
 
@@ -3737,18 +3728,18 @@ def cudaMemsetAsync(devPtr, value, count, stream):
     """
     _uses = ()
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, writable=True, place="device", later=True)
-    _call = _c.cudaMemsetAsync
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses, writable=True, place="device", later=True)
+    _call = _c_cudaMemsetAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(devPtr, value, _word(count), stream):
         raise _error(_status, "cudaMemsetAsync")
 
@@ -3776,24 +3767,24 @@ def cudaMemset2DAsync(devPtr, pitch, value, width, height, stream):
     """
     _uses = ()
     if _type(pitch) is not int or pitch >> 64:
-        pitch = _in.value(_kinds["size_t"], pitch, "pitch")
+        pitch = _calls.convert(_kinds["size_t"], pitch, "pitch")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(width) is not int or width >> 64:
-        width = _in.value(_kinds["size_t"], width, "width")
+        width = _calls.convert(_kinds["size_t"], width, "width")
     if _type(height) is not int or height >> 64:
-        height = _in.value(_kinds["size_t"], height, "height")
+        height = _calls.convert(_kinds["size_t"], height, "height")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take_rows(
+        devPtr, _uses = _calls.take_rows(
             devPtr, (width, height, pitch), "devPtr", _uses, writable=True, place="device", later=True
         )
-    _call = _c.cudaMemset2DAsync
+    _call = _c_cudaMemset2DAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=5)
+        _call = _calls.on_stream(_call, _uses, stream, position=5)
     if _status := _call(devPtr, _word(pitch), value, _word(width), _word(height), stream):
         raise _error(_status, "cudaMemset2DAsync")
 
@@ -3814,12 +3805,12 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
     if _type(pitchedDevPtr) is not _cudaPitchedPtr.usual:
         pitchedDevPtr = _cudaPitchedPtr.convert(pitchedDevPtr, "pitchedDevPtr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(extent) is not _cudaExtent.usual:
         extent = _cudaExtent.convert(extent, "extent")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    _memory.check_field(
+    _calls.check_field(
         pitchedDevPtr,
         "ptr",
         "pitchedDevPtr.ptr",
@@ -3831,10 +3822,10 @@ def cudaMemset3DAsync(pitchedDevPtr, value, extent, stream):
         writable=True,
     )
     if pitchedDevPtr._objects or pitchedDevPtr._b_base_ is not None:
-        _uses += _memory.used_by(pitchedDevPtr)
-    _call = _c.cudaMemset3DAsync
+        _uses += _calls.used_by(pitchedDevPtr)
+    _call = _c_cudaMemset3DAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=3)
+        _call = _calls.on_stream(_call, _uses, stream, position=3)
     if _status := _call(
         _cudaPitchedPtr.usual.from_param(pitchedDevPtr), value, _cudaExtent.usual.from_param(extent), stream
     ):
@@ -3854,9 +3845,9 @@ def cudaGetSymbolAddress(symbol):
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses)
     devPtr = _one_c_uint64()
-    if _status := _c.cudaGetSymbolAddress(devPtr, symbol):
+    if _status := _c_cudaGetSymbolAddress(devPtr, symbol):
         raise _error(_status, "cudaGetSymbolAddress")
     return devPtr[0]
 
@@ -3874,9 +3865,9 @@ def cudaGetSymbolSize(symbol):
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses)
     size = _one_c_size_t()
-    if _status := _c.cudaGetSymbolSize(size, symbol):
+    if _status := _c_cudaGetSymbolSize(size, symbol):
         raise _error(_status, "cudaGetSymbolSize")
     return size[0]
 
@@ -3902,20 +3893,20 @@ def cudaMemPrefetchAsync(devPtr, count, location, flags, stream):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(location) is not _cudaMemLocation.usual:
         location = _cudaMemLocation.convert(location, "location")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses, later=True)
-    _call = _c.cudaMemPrefetchAsync
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses, later=True)
+    _call = _c_cudaMemPrefetchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=4)
+        _call = _calls.on_stream(_call, _uses, stream, position=4)
     if _status := _call(devPtr, _word(count), _cudaMemLocation.usual.from_param(location), flags, stream):
         raise _error(_status, "cudaMemPrefetchAsync")
 
@@ -3944,24 +3935,24 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
-    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
+    count = _calls.length(dptrs, "dptrs")
+    numPrefetchLocs = _calls.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    prefetchLocs_array = _in.array(
+    dptrs_array = _calls.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    prefetchLocs_array = _calls.array(
         _kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
-    prefetchLocIdxs_array = _in.array(
+    prefetchLocIdxs_array = _calls.array(
         _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _call = _c.cudaMemPrefetchBatchAsync
+    _call = _c_cudaMemPrefetchBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=7)
+        _call = _calls.on_stream(_call, _uses, stream, position=7)
     _status = _call(
         dptrs_array,
         sizes_array,
@@ -3972,7 +3963,7 @@ def cudaMemPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocIdxs, flags
         _word(flags),
         stream,
     )
-    _in.copy_back(_kinds["cudaMemLocation"], prefetchLocs, prefetchLocs_array)
+    _calls.copy_back(_kinds["cudaMemLocation"], prefetchLocs, prefetchLocs_array)
     if _status:
         raise _error(_status, "cudaMemPrefetchBatchAsync")
 
@@ -3996,17 +3987,17 @@ def cudaMemDiscardBatchAsync(dptrs, sizes, flags, stream):
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
+    count = _calls.length(dptrs, "dptrs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    _call = _c.cudaMemDiscardBatchAsync
+    dptrs_array = _calls.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    _call = _c_cudaMemDiscardBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=4)
+        _call = _calls.on_stream(_call, _uses, stream, position=4)
     if _status := _call(dptrs_array, sizes_array, _word(count), _word(flags), stream):
         raise _error(_status, "cudaMemDiscardBatchAsync")
 
@@ -4035,24 +4026,24 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
     Raises Error, if the call fails.
     """
     _uses = ()
-    count = _in.length(dptrs, "dptrs")
-    numPrefetchLocs = _in.length(prefetchLocs, "prefetchLocs")
+    count = _calls.length(dptrs, "dptrs")
+    numPrefetchLocs = _calls.length(prefetchLocs, "prefetchLocs")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    dptrs_array = _in.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
-    _uses += _memory.used_by_addresses(dptrs_array)
-    sizes_array = _in.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
-    prefetchLocs_array = _in.array(
+    dptrs_array = _calls.array(_kinds["*void"], dptrs, count, "dptrs", mutable=True, written=True, sizes=sizes)
+    _uses += _calls.used_by_addresses(dptrs_array)
+    sizes_array = _calls.array(_kinds["size_t"], sizes, count, "sizes", mutable=True)
+    prefetchLocs_array = _calls.array(
         _kinds["cudaMemLocation"], prefetchLocs, numPrefetchLocs, "prefetchLocs", mutable=True, written=True
     )
-    prefetchLocIdxs_array = _in.array(
+    prefetchLocIdxs_array = _calls.array(
         _kinds["size_t"], prefetchLocIdxs, numPrefetchLocs, "prefetchLocIdxs", mutable=True
     )
-    _call = _c.cudaMemDiscardAndPrefetchBatchAsync
+    _call = _c_cudaMemDiscardAndPrefetchBatchAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=7)
+        _call = _calls.on_stream(_call, _uses, stream, position=7)
     _status = _call(
         dptrs_array,
         sizes_array,
@@ -4063,7 +4054,7 @@ def cudaMemDiscardAndPrefetchBatchAsync(dptrs, sizes, prefetchLocs, prefetchLocI
         _word(flags),
         stream,
     )
-    _in.copy_back(_kinds["cudaMemLocation"], prefetchLocs, prefetchLocs_array)
+    _calls.copy_back(_kinds["cudaMemLocation"], prefetchLocs, prefetchLocs_array)
     if _status:
         raise _error(_status, "cudaMemDiscardAndPrefetchBatchAsync")
 
@@ -4088,27 +4079,27 @@ def cudaMemGetLocationInfo(devPtr, size, summaryGranularity, samplingGranularity
     """
     _uses = ()
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(summaryGranularity) is not int or summaryGranularity >> 64:
-        summaryGranularity = _in.value(_kinds["size_t"], summaryGranularity, "summaryGranularity")
+        summaryGranularity = _calls.convert(_kinds["size_t"], summaryGranularity, "summaryGranularity")
     if _type(samplingGranularity) is not int or samplingGranularity >> 64:
-        samplingGranularity = _in.value(_kinds["size_t"], samplingGranularity, "samplingGranularity")
+        samplingGranularity = _calls.convert(_kinds["size_t"], samplingGranularity, "samplingGranularity")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, size, "devPtr", _uses)
-    location_out = _out.empty_array(
+        devPtr, _uses = _calls.take(devPtr, size, "devPtr", _uses)
+    location_out = _calls.empty_array(
         _kinds["cudaMemLocation"],
-        (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
+        (size + summaryGranularity - 1) // _calls.divisor(summaryGranularity, "summaryGranularity"),
     )
-    if _status := _c.cudaMemGetLocationInfo(
+    if _status := _c_cudaMemGetLocationInfo(
         devPtr, _word(size), _word(summaryGranularity), _word(samplingGranularity), location_out
     ):
         raise _error(_status, "cudaMemGetLocationInfo")
-    return _out.items(
+    return _calls.as_items(
         _kinds["cudaMemLocation"],
         location_out,
-        (size + summaryGranularity - 1) // _in.divisor(summaryGranularity, "summaryGranularity"),
+        (size + summaryGranularity - 1) // _calls.divisor(summaryGranularity, "summaryGranularity"),
     )
 
 
@@ -4124,7 +4115,7 @@ def cudaMemAdvise(devPtr, count, advice, location):
     """
     _uses = ()
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(advice) is not _cudaMemoryAdvise.usual:
         advice = _cudaMemoryAdvise.convert(advice, "advice")
     if _type(location) is not _cudaMemLocation.usual:
@@ -4132,8 +4123,8 @@ def cudaMemAdvise(devPtr, count, advice, location):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, count, "devPtr", _uses)
-    if _status := _c.cudaMemAdvise(devPtr, _word(count), advice, _cudaMemLocation.usual.from_param(location)):
+        devPtr, _uses = _calls.take(devPtr, count, "devPtr", _uses)
+    if _status := _c_cudaMemAdvise(devPtr, _word(count), advice, _cudaMemLocation.usual.from_param(location)):
         raise _error(_status, "cudaMemAdvise")
 
 
@@ -4157,17 +4148,17 @@ def cudaMemRangeGetAttribute(dataSize, attribute, devPtr, count):
     """
     _uses = ()
     if _type(dataSize) is not int or dataSize >> 64:
-        dataSize = _in.value(_kinds["size_t"], dataSize, "dataSize")
+        dataSize = _calls.convert(_kinds["size_t"], dataSize, "dataSize")
     if _type(attribute) is not _cudaMemRangeAttribute.usual:
         attribute = _cudaMemRangeAttribute.convert(attribute, "attribute")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
-    data_storage = _typed.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
-    if _status := _c.cudaMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses)
+    data_storage = _calls.Value(_kinds, _RANGE_ATTRIBUTES, attribute, dataSize)
+    if _status := _c_cudaMemRangeGetAttribute(data_storage.pointer, _word(dataSize), attribute, devPtr, _word(count)):
         raise _error(_status, "cudaMemRangeGetAttribute")
     return data_storage.get()
 
@@ -4192,17 +4183,19 @@ def cudaMemRangeGetAttributes(dataSizes, attributes, devPtr, count):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numAttributes = _in.length(dataSizes, "dataSizes")
+    numAttributes = _calls.length(dataSizes, "dataSizes")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
-    dataSizes_array = _in.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes", mutable=True)
-    attributes_array = _in.array(_kinds["cudaMemRangeAttribute"], attributes, numAttributes, "attributes", mutable=True)
+        count = _calls.convert(_kinds["size_t"], count, "count")
+    dataSizes_array = _calls.array(_kinds["size_t"], dataSizes, numAttributes, "dataSizes", mutable=True)
+    attributes_array = _calls.array(
+        _kinds["cudaMemRangeAttribute"], attributes, numAttributes, "attributes", mutable=True
+    )
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     else:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses)
-    data = _typed.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
-    if _status := _c.cudaMemRangeGetAttributes(
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses)
+    data = _calls.Values(_kinds, _RANGE_ATTRIBUTES, attributes, dataSizes)
+    if _status := _c_cudaMemRangeGetAttributes(
         data.pointer, dataSizes_array, attributes_array, _word(numAttributes), devPtr, _word(count)
     ):
         raise _error(_status, "cudaMemRangeGetAttributes")
@@ -4232,20 +4225,20 @@ def cudaMemcpyToArray(dst, wOffset, hOffset, src, count, kind):
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpyToArray
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpyToArray
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(count), kind):
         raise _error(_status, "cudaMemcpyToArray")
 
@@ -4273,20 +4266,20 @@ def cudaMemcpyFromArray(dst, src, wOffset, hOffset, count, kind):
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
-    _call = _c.cudaMemcpyFromArray
+        dst, _uses = _calls.take(dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""))
+    _call = _c_cudaMemcpyFromArray
     if _uses:
-        _call = _work.on_stream(_call, _uses, None)
+        _call = _calls.on_stream(_call, _uses, None)
     if _status := _call(dst, src, _word(wOffset), _word(hOffset), _word(count), kind):
         raise _error(_status, "cudaMemcpyFromArray")
 
@@ -4317,20 +4310,20 @@ def cudaMemcpyArrayToArray(dst, wOffsetDst, hOffsetDst, src, wOffsetSrc, hOffset
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffsetDst) is not int or wOffsetDst >> 64:
-        wOffsetDst = _in.value(_kinds["size_t"], wOffsetDst, "wOffsetDst")
+        wOffsetDst = _calls.convert(_kinds["size_t"], wOffsetDst, "wOffsetDst")
     if _type(hOffsetDst) is not int or hOffsetDst >> 64:
-        hOffsetDst = _in.value(_kinds["size_t"], hOffsetDst, "hOffsetDst")
+        hOffsetDst = _calls.convert(_kinds["size_t"], hOffsetDst, "hOffsetDst")
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffsetSrc) is not int or wOffsetSrc >> 64:
-        wOffsetSrc = _in.value(_kinds["size_t"], wOffsetSrc, "wOffsetSrc")
+        wOffsetSrc = _calls.convert(_kinds["size_t"], wOffsetSrc, "wOffsetSrc")
     if _type(hOffsetSrc) is not int or hOffsetSrc >> 64:
-        hOffsetSrc = _in.value(_kinds["size_t"], hOffsetSrc, "hOffsetSrc")
+        hOffsetSrc = _calls.convert(_kinds["size_t"], hOffsetSrc, "hOffsetSrc")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
-    if _status := _c.cudaMemcpyArrayToArray(
+    if _status := _c_cudaMemcpyArrayToArray(
         dst, _word(wOffsetDst), _word(hOffsetDst), src, _word(wOffsetSrc), _word(hOffsetSrc), _word(count), kind
     ):
         raise _error(_status, "cudaMemcpyArrayToArray")
@@ -4363,11 +4356,11 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
     if _type(dst) is not _cudaArray_t.usual and dst is not None:
         dst = _cudaArray_t.convert(dst, "dst")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -4375,10 +4368,10 @@ def cudaMemcpyToArrayAsync(dst, wOffset, hOffset, src, count, kind, stream):
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaMemcpyToArrayAsync
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaMemcpyToArrayAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=6)
+        _call = _calls.on_stream(_call, _uses, stream, position=6)
     if _status := _call(dst, _word(wOffset), _word(hOffset), src, _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyToArrayAsync")
 
@@ -4410,11 +4403,11 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
     if _type(src) is not _cudaArray_t.usual and src is not None:
         src = _cudaArray_t.convert(src, "src")
     if _type(wOffset) is not int or wOffset >> 64:
-        wOffset = _in.value(_kinds["size_t"], wOffset, "wOffset")
+        wOffset = _calls.convert(_kinds["size_t"], wOffset, "wOffset")
     if _type(hOffset) is not int or hOffset >> 64:
-        hOffset = _in.value(_kinds["size_t"], hOffset, "hOffset")
+        hOffset = _calls.convert(_kinds["size_t"], hOffset, "hOffset")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
@@ -4422,12 +4415,12 @@ def cudaMemcpyFromArrayAsync(dst, src, wOffset, hOffset, count, kind, stream):
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
-    _call = _c.cudaMemcpyFromArrayAsync
+    _call = _c_cudaMemcpyFromArrayAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=6)
+        _call = _calls.on_stream(_call, _uses, stream, position=6)
     if _status := _call(dst, src, _word(wOffset), _word(hOffset), _word(count), kind, stream):
         raise _error(_status, "cudaMemcpyFromArrayAsync")
 
@@ -4443,11 +4436,11 @@ def cudaMallocAsync(size, hStream):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(hStream) is not _cudaStream_t.usual and hStream is not None:
         hStream = _cudaStream_t.convert(hStream, "hStream")
     devPtr = _one_c_uint64()
-    if _status := _c.cudaMallocAsync(devPtr, _word(size), hStream):
+    if _status := _c_cudaMallocAsync(devPtr, _word(size), hStream):
         raise _error(_status, "cudaMallocAsync")
     return devPtr[0]
 
@@ -4468,10 +4461,10 @@ def cudaFreeAsync(devPtr, hStream):
     if _type(devPtr) is int and not devPtr >> 64:
         devPtr = _word(devPtr)
     elif devPtr is not None:
-        devPtr, _uses = _memory.take(devPtr, 0, "devPtr", _uses, place="device", later=True)
-    _call = _c.cudaFreeAsync
+        devPtr, _uses = _calls.take(devPtr, 0, "devPtr", _uses, place="device", later=True)
+    _call = _c_cudaFreeAsync
     if _uses:
-        _call = _work.on_stream(_call, _uses, hStream, position=1)
+        _call = _calls.on_stream(_call, _uses, hStream, position=1)
     if _status := _call(devPtr, hStream):
         raise _error(_status, "cudaFreeAsync")
 
@@ -4487,8 +4480,8 @@ def cudaMemPoolTrimTo(memPool, minBytesToKeep):
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(minBytesToKeep) is not int or minBytesToKeep >> 64:
-        minBytesToKeep = _in.value(_kinds["size_t"], minBytesToKeep, "minBytesToKeep")
-    if _status := _c.cudaMemPoolTrimTo(memPool, _word(minBytesToKeep)):
+        minBytesToKeep = _calls.convert(_kinds["size_t"], minBytesToKeep, "minBytesToKeep")
+    if _status := _c_cudaMemPoolTrimTo(memPool, _word(minBytesToKeep)):
         raise _error(_status, "cudaMemPoolTrimTo")
 
 
@@ -4505,8 +4498,8 @@ def cudaMemPoolSetAttribute(memPool, attr, value):
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(attr) is not _cudaMemPoolAttr.usual:
         attr = _cudaMemPoolAttr.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _POOL_ATTRIBUTES, attr).set(value, "value")
-    if _status := _c.cudaMemPoolSetAttribute(memPool, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _POOL_ATTRIBUTES, attr).set(value, "value")
+    if _status := _c_cudaMemPoolSetAttribute(memPool, attr, value_storage.pointer):
         raise _error(_status, "cudaMemPoolSetAttribute")
 
 
@@ -4524,8 +4517,8 @@ def cudaMemPoolGetAttribute(memPool, attr):
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(attr) is not _cudaMemPoolAttr.usual:
         attr = _cudaMemPoolAttr.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _POOL_ATTRIBUTES, attr)
-    if _status := _c.cudaMemPoolGetAttribute(memPool, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _POOL_ATTRIBUTES, attr)
+    if _status := _c_cudaMemPoolGetAttribute(memPool, attr, value_storage.pointer):
         raise _error(_status, "cudaMemPoolGetAttribute")
     return value_storage.get()
 
@@ -4538,11 +4531,11 @@ def cudaMemPoolSetAccess(memPool, descList):
         descList: a sequence of cudaMemAccessDesc.
     Raises Error, if the call fails.
     """
-    count = _in.length(descList, "descList")
+    count = _calls.length(descList, "descList")
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
-    descList_array = _in.array(_kinds["cudaMemAccessDesc"], descList, count, "descList")
-    if _status := _c.cudaMemPoolSetAccess(memPool, descList_array, _word(count)):
+    descList_array = _calls.array(_kinds["cudaMemAccessDesc"], descList, count, "descList")
+    if _status := _c_cudaMemPoolSetAccess(memPool, descList_array, _word(count)):
         raise _error(_status, "cudaMemPoolSetAccess")
 
 
@@ -4559,9 +4552,9 @@ def cudaMemPoolGetAccess(memPool, location):
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(location) is not _cudaMemLocation.usual:
-        location = _cudaMemLocation.convert(_in.behind(location), "location")
+        location = _cudaMemLocation.convert(_calls.behind(location), "location")
     flags = _one_c_uint()
-    if _status := _c.cudaMemPoolGetAccess(flags, memPool, _byref(location)):
+    if _status := _c_cudaMemPoolGetAccess(flags, memPool, _byref(location)):
         raise _error(_status, "cudaMemPoolGetAccess")
     return _kinds["cudaMemAccessFlags"].members[flags[0]]
 
@@ -4576,9 +4569,9 @@ def cudaMemPoolCreate(poolProps):
     Raises Error, if the call fails.
     """
     if _type(poolProps) is not _cudaMemPoolProps.usual:
-        poolProps = _cudaMemPoolProps.convert(_in.behind(poolProps), "poolProps")
+        poolProps = _cudaMemPoolProps.convert(_calls.behind(poolProps), "poolProps")
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaMemPoolCreate(_byref(memPool), _byref(poolProps)):
+    if _status := _c_cudaMemPoolCreate(_byref(memPool), _byref(poolProps)):
         raise _error(_status, "cudaMemPoolCreate")
     return memPool
 
@@ -4592,7 +4585,7 @@ def cudaMemPoolDestroy(memPool):
     """
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
-    if _status := _c.cudaMemPoolDestroy(memPool):
+    if _status := _c_cudaMemPoolDestroy(memPool):
         raise _error(_status, "cudaMemPoolDestroy")
 
 
@@ -4613,9 +4606,9 @@ def cudaMemGetDefaultMemPool(location, type):
     if _type(type) is not _cudaMemAllocationType.usual:
         type = _cudaMemAllocationType.convert(type, "type")
     if _type(location) is not _cudaMemLocation.usual:
-        location = _cudaMemLocation.convert(_in.behind(location), "location")
+        location = _cudaMemLocation.convert(_calls.behind(location), "location")
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaMemGetDefaultMemPool(_byref(memPool), _byref(location), type):
+    if _status := _c_cudaMemGetDefaultMemPool(_byref(memPool), _byref(location), type):
         raise _error(_status, "cudaMemGetDefaultMemPool")
     return memPool
 
@@ -4633,9 +4626,9 @@ def cudaMemGetMemPool(location, type):
     if _type(type) is not _cudaMemAllocationType.usual:
         type = _cudaMemAllocationType.convert(type, "type")
     if _type(location) is not _cudaMemLocation.usual:
-        location = _cudaMemLocation.convert(_in.behind(location), "location")
+        location = _cudaMemLocation.convert(_calls.behind(location), "location")
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaMemGetMemPool(_byref(memPool), _byref(location), type):
+    if _status := _c_cudaMemGetMemPool(_byref(memPool), _byref(location), type):
         raise _error(_status, "cudaMemGetMemPool")
     return memPool
 
@@ -4654,8 +4647,8 @@ def cudaMemSetMemPool(location, type, memPool):
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(location) is not _cudaMemLocation.usual:
-        location = _cudaMemLocation.convert(_in.behind(location), "location")
-    if _status := _c.cudaMemSetMemPool(_byref(location), type, memPool):
+        location = _cudaMemLocation.convert(_calls.behind(location), "location")
+    if _status := _c_cudaMemSetMemPool(_byref(location), type, memPool):
         raise _error(_status, "cudaMemSetMemPool")
 
 
@@ -4671,13 +4664,13 @@ def cudaMallocFromPoolAsync(size, memPool, stream):
     Raises Error, if the call fails.
     """
     if _type(size) is not int or size >> 64:
-        size = _in.value(_kinds["size_t"], size, "size")
+        size = _calls.convert(_kinds["size_t"], size, "size")
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
     ptr = _one_c_uint64()
-    if _status := _c.cudaMallocFromPoolAsync(ptr, _word(size), memPool, stream):
+    if _status := _c_cudaMallocFromPoolAsync(ptr, _word(size), memPool, stream):
         raise _error(_status, "cudaMallocFromPoolAsync")
     return ptr[0]
 
@@ -4703,9 +4696,9 @@ def cudaMemPoolExportToShareableHandle(memPool, handleType, flags):
     if _type(handleType) is not _cudaMemAllocationHandleType.usual:
         handleType = _cudaMemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    shareableHandle_storage = _typed.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
-    if _status := _c.cudaMemPoolExportToShareableHandle(shareableHandle_storage.pointer, memPool, handleType, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    shareableHandle_storage = _calls.Value(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType)
+    if _status := _c_cudaMemPoolExportToShareableHandle(shareableHandle_storage.pointer, memPool, handleType, flags):
         raise _error(_status, "cudaMemPoolExportToShareableHandle")
     return shareableHandle_storage.get()
 
@@ -4730,18 +4723,18 @@ def cudaMemPoolImportFromShareableHandle(shareableHandle, handleType, flags):
     if _type(handleType) is not _cudaMemAllocationHandleType.usual:
         handleType = _cudaMemAllocationHandleType.convert(handleType, "handleType")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(shareableHandle) is int and not shareableHandle >> 64:
         shareableHandle = _word(shareableHandle)
     else:
-        shareableHandle, _uses = _memory.take(
+        shareableHandle, _uses = _calls.take(
             shareableHandle,
-            _typed.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType),
+            _calls.record_size(_kinds, _SHAREABLE_HANDLE_ATTRIBUTES, handleType),
             "shareableHandle",
             _uses,
         )
     memPool = _null(_cudaMemPool_t.usual or _cudaMemPool_t.load())
-    if _status := _c.cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
+    if _status := _c_cudaMemPoolImportFromShareableHandle(_byref(memPool), shareableHandle, handleType, flags):
         raise _error(_status, "cudaMemPoolImportFromShareableHandle")
     return memPool
 
@@ -4759,9 +4752,9 @@ def cudaMemPoolExportPointer(ptr):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     else:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses, place="device")
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses, place="device")
     exportData = (_cudaMemPoolPtrExportData.usual or _cudaMemPoolPtrExportData.load())()
-    if _status := _c.cudaMemPoolExportPointer(_byref(exportData), ptr):
+    if _status := _c_cudaMemPoolExportPointer(_byref(exportData), ptr):
         raise _error(_status, "cudaMemPoolExportPointer")
     return exportData
 
@@ -4779,9 +4772,9 @@ def cudaMemPoolImportPointer(memPool, exportData):
     if _type(memPool) is not _cudaMemPool_t.usual and memPool is not None:
         memPool = _cudaMemPool_t.convert(memPool, "memPool")
     if _type(exportData) is not _cudaMemPoolPtrExportData.usual:
-        exportData = _cudaMemPoolPtrExportData.convert(_in.behind(exportData), "exportData")
+        exportData = _cudaMemPoolPtrExportData.convert(_calls.behind(exportData), "exportData")
     ptr = _one_c_uint64()
-    if _status := _c.cudaMemPoolImportPointer(ptr, memPool, _byref(exportData)):
+    if _status := _c_cudaMemPoolImportPointer(ptr, memPool, _byref(exportData)):
         raise _error(_status, "cudaMemPoolImportPointer")
     return ptr[0]
 
@@ -4799,9 +4792,9 @@ def cudaPointerGetAttributes(ptr=None):
     if _type(ptr) is int and not ptr >> 64:
         ptr = _word(ptr)
     elif ptr is not None:
-        ptr, _uses = _memory.take(ptr, 0, "ptr", _uses)
+        ptr, _uses = _calls.take(ptr, 0, "ptr", _uses)
     attributes = (_cudaPointerAttributes.usual or _cudaPointerAttributes.load())()
-    if _status := _c.cudaPointerGetAttributes(_byref(attributes), ptr):
+    if _status := _c_cudaPointerGetAttributes(_byref(attributes), ptr):
         raise _error(_status, "cudaPointerGetAttributes")
     return attributes
 
@@ -4817,11 +4810,11 @@ def cudaDeviceCanAccessPeer(device, peerDevice):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
-        peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
+        peerDevice = _calls.convert(_kinds["int"], peerDevice, "peerDevice")
     canAccessPeer = _one_c_int()
-    if _status := _c.cudaDeviceCanAccessPeer(canAccessPeer, device, peerDevice):
+    if _status := _c_cudaDeviceCanAccessPeer(canAccessPeer, device, peerDevice):
         raise _error(_status, "cudaDeviceCanAccessPeer")
     return canAccessPeer[0]
 
@@ -4835,10 +4828,10 @@ def cudaDeviceEnablePeerAccess(peerDevice, flags):
     Raises Error, if the call fails.
     """
     if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
-        peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
+        peerDevice = _calls.convert(_kinds["int"], peerDevice, "peerDevice")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaDeviceEnablePeerAccess(peerDevice, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaDeviceEnablePeerAccess(peerDevice, flags):
         raise _error(_status, "cudaDeviceEnablePeerAccess")
 
 
@@ -4850,8 +4843,8 @@ def cudaDeviceDisablePeerAccess(peerDevice):
     Raises Error, if the call fails.
     """
     if _type(peerDevice) is not int or peerDevice >> 31 and ~peerDevice >> 31:
-        peerDevice = _in.value(_kinds["int"], peerDevice, "peerDevice")
-    if _status := _c.cudaDeviceDisablePeerAccess(peerDevice):
+        peerDevice = _calls.convert(_kinds["int"], peerDevice, "peerDevice")
+    if _status := _c_cudaDeviceDisablePeerAccess(peerDevice):
         raise _error(_status, "cudaDeviceDisablePeerAccess")
 
 
@@ -4864,7 +4857,7 @@ def cudaGraphicsUnregisterResource(resource):
     """
     if _type(resource) is not _cudaGraphicsResource_t.usual and resource is not None:
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
-    if _status := _c.cudaGraphicsUnregisterResource(resource):
+    if _status := _c_cudaGraphicsUnregisterResource(resource):
         raise _error(_status, "cudaGraphicsUnregisterResource")
 
 
@@ -4879,8 +4872,8 @@ def cudaGraphicsResourceSetMapFlags(resource, flags):
     if _type(resource) is not _cudaGraphicsResource_t.usual and resource is not None:
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaGraphicsResourceSetMapFlags(resource, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaGraphicsResourceSetMapFlags(resource, flags):
         raise _error(_status, "cudaGraphicsResourceSetMapFlags")
 
 
@@ -4892,13 +4885,13 @@ def cudaGraphicsMapResources(resources, stream):
         stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
-    count = _in.length(resources, "resources")
+    count = _calls.length(resources, "resources")
     if count >> 31:
-        count = _in.value(_kinds["int"], count, "count")
+        count = _calls.convert(_kinds["int"], count, "count")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    resources_array = _in.array(_kinds["cudaGraphicsResource_t"], resources, count, "resources", mutable=True)
-    if _status := _c.cudaGraphicsMapResources(count, resources_array, stream):
+    resources_array = _calls.array(_kinds["cudaGraphicsResource_t"], resources, count, "resources", mutable=True)
+    if _status := _c_cudaGraphicsMapResources(count, resources_array, stream):
         raise _error(_status, "cudaGraphicsMapResources")
 
 
@@ -4910,13 +4903,13 @@ def cudaGraphicsUnmapResources(resources, stream):
         stream: a cudaStream_t, another library's stream, its address, or None.
     Raises Error, if the call fails.
     """
-    count = _in.length(resources, "resources")
+    count = _calls.length(resources, "resources")
     if count >> 31:
-        count = _in.value(_kinds["int"], count, "count")
+        count = _calls.convert(_kinds["int"], count, "count")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    resources_array = _in.array(_kinds["cudaGraphicsResource_t"], resources, count, "resources", mutable=True)
-    if _status := _c.cudaGraphicsUnmapResources(count, resources_array, stream):
+    resources_array = _calls.array(_kinds["cudaGraphicsResource_t"], resources, count, "resources", mutable=True)
+    if _status := _c_cudaGraphicsUnmapResources(count, resources_array, stream):
         raise _error(_status, "cudaGraphicsUnmapResources")
 
 
@@ -4934,7 +4927,7 @@ def cudaGraphicsResourceGetMappedPointer(resource):
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
     devPtr = _one_c_uint64()
     size = _one_c_size_t()
-    if _status := _c.cudaGraphicsResourceGetMappedPointer(devPtr, size, resource):
+    if _status := _c_cudaGraphicsResourceGetMappedPointer(devPtr, size, resource):
         raise _error(_status, "cudaGraphicsResourceGetMappedPointer")
     return (devPtr[0], size[0])
 
@@ -4958,11 +4951,11 @@ def cudaGraphicsSubResourceGetMappedArray(resource, arrayIndex, mipLevel):
     if _type(resource) is not _cudaGraphicsResource_t.usual and resource is not None:
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
     if _type(arrayIndex) is not int or arrayIndex >> 32:
-        arrayIndex = _in.value(_kinds["unsigned int"], arrayIndex, "arrayIndex")
+        arrayIndex = _calls.convert(_kinds["unsigned int"], arrayIndex, "arrayIndex")
     if _type(mipLevel) is not int or mipLevel >> 32:
-        mipLevel = _in.value(_kinds["unsigned int"], mipLevel, "mipLevel")
+        mipLevel = _calls.convert(_kinds["unsigned int"], mipLevel, "mipLevel")
     array = _null(_cudaArray_t.usual or _cudaArray_t.load())
-    if _status := _c.cudaGraphicsSubResourceGetMappedArray(_byref(array), resource, arrayIndex, mipLevel):
+    if _status := _c_cudaGraphicsSubResourceGetMappedArray(_byref(array), resource, arrayIndex, mipLevel):
         raise _error(_status, "cudaGraphicsSubResourceGetMappedArray")
     return array
 
@@ -4982,7 +4975,7 @@ def cudaGraphicsResourceGetMappedMipmappedArray(resource):
     if _type(resource) is not _cudaGraphicsResource_t.usual and resource is not None:
         resource = _cudaGraphicsResource_t.convert(resource, "resource")
     mipmappedArray = _null(_cudaMipmappedArray_t.usual or _cudaMipmappedArray_t.load())
-    if _status := _c.cudaGraphicsResourceGetMappedMipmappedArray(_byref(mipmappedArray), resource):
+    if _status := _c_cudaGraphicsResourceGetMappedMipmappedArray(_byref(mipmappedArray), resource):
         raise _error(_status, "cudaGraphicsResourceGetMappedMipmappedArray")
     return mipmappedArray
 
@@ -4999,7 +4992,7 @@ def cudaGetChannelDesc(array):
     if _type(array) is not _cudaArray_t.usual and array is not None:
         array = _cudaArray_t.convert(array, "array")
     desc = (_cudaChannelFormatDesc.usual or _cudaChannelFormatDesc.load())()
-    if _status := _c.cudaGetChannelDesc(_byref(desc), array):
+    if _status := _c_cudaGetChannelDesc(_byref(desc), array):
         raise _error(_status, "cudaGetChannelDesc")
     return desc
 
@@ -5017,16 +5010,16 @@ def cudaCreateChannelDesc(x, y, z, w, f):
         result: what C returns.
     """
     if _type(x) is not int or x >> 31 and ~x >> 31:
-        x = _in.value(_kinds["int"], x, "x")
+        x = _calls.convert(_kinds["int"], x, "x")
     if _type(y) is not int or y >> 31 and ~y >> 31:
-        y = _in.value(_kinds["int"], y, "y")
+        y = _calls.convert(_kinds["int"], y, "y")
     if _type(z) is not int or z >> 31 and ~z >> 31:
-        z = _in.value(_kinds["int"], z, "z")
+        z = _calls.convert(_kinds["int"], z, "z")
     if _type(w) is not int or w >> 31 and ~w >> 31:
-        w = _in.value(_kinds["int"], w, "w")
+        w = _calls.convert(_kinds["int"], w, "w")
     if _type(f) is not _cudaChannelFormatKind.usual:
         f = _cudaChannelFormatKind.convert(f, "f")
-    _result = _c.cudaCreateChannelDesc(x, y, z, w, f)
+    _result = _c_cudaCreateChannelDesc(x, y, z, w, f)
     return _result
 
 
@@ -5049,19 +5042,19 @@ def cudaCreateTextureObject(pResDesc, pTexDesc, pResViewDesc=None):
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _cudaResourceDesc.usual:
-        pResDesc = _cudaResourceDesc.convert(_in.behind(pResDesc), "pResDesc")
+        pResDesc = _cudaResourceDesc.convert(_calls.behind(pResDesc), "pResDesc")
     if pResDesc._objects or pResDesc._b_base_ is not None:
         _check_cudaResourceDesc(pResDesc, "pResDesc")
     if _type(pTexDesc) is not _cudaTextureDesc.usual:
-        pTexDesc = _cudaTextureDesc.convert(_in.behind(pTexDesc), "pTexDesc")
+        pTexDesc = _cudaTextureDesc.convert(_calls.behind(pTexDesc), "pTexDesc")
     if _type(pResViewDesc) is not _cudaResourceViewDesc.usual and pResViewDesc is not None:
-        pResViewDesc = _cudaResourceViewDesc.convert(_in.behind(pResViewDesc), "pResViewDesc")
+        pResViewDesc = _cudaResourceViewDesc.convert(_calls.behind(pResViewDesc), "pResViewDesc")
     pTexObject = _one_c_ulonglong()
-    if _status := _c.cudaCreateTextureObject(
+    if _status := _c_cudaCreateTextureObject(
         pTexObject, _byref(pResDesc), _byref(pTexDesc), None if pResViewDesc is None else _byref(pResViewDesc)
     ):
         raise _error(_status, "cudaCreateTextureObject")
-    _keep.hold("cudaTextureObject_t", pTexObject[0], (pResDesc, _memory.used_by(pResDesc)))
+    _calls.hold("cudaTextureObject_t", pTexObject[0], (pResDesc, _calls.used_by(pResDesc)))
     return pTexObject[0]
 
 
@@ -5073,12 +5066,12 @@ def cudaDestroyTextureObject(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
-    texObject_held = _keep.HELD and _keep.held_for("cudaTextureObject_t", texObject)
-    if _status := _c.cudaDestroyTextureObject(_word(texObject)):
+        texObject = _calls.convert(_kinds["cudaTextureObject_t"], texObject, "texObject")
+    texObject_held = _calls.HELD and _calls.held_for("cudaTextureObject_t", texObject)
+    if _status := _c_cudaDestroyTextureObject(_word(texObject)):
         raise _error(_status, "cudaDestroyTextureObject")
     if texObject_held:
-        _keep.release(texObject_held)
+        _calls.release(texObject_held)
 
 
 def cudaGetTextureObjectResourceDesc(texObject):
@@ -5091,9 +5084,9 @@ def cudaGetTextureObjectResourceDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["cudaTextureObject_t"], texObject, "texObject")
     pResDesc = (_cudaResourceDesc.usual or _cudaResourceDesc.load())()
-    if _status := _c.cudaGetTextureObjectResourceDesc(_byref(pResDesc), _word(texObject)):
+    if _status := _c_cudaGetTextureObjectResourceDesc(_byref(pResDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectResourceDesc")
     return pResDesc
 
@@ -5108,9 +5101,9 @@ def cudaGetTextureObjectTextureDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["cudaTextureObject_t"], texObject, "texObject")
     pTexDesc = (_cudaTextureDesc.usual or _cudaTextureDesc.load())()
-    if _status := _c.cudaGetTextureObjectTextureDesc(_byref(pTexDesc), _word(texObject)):
+    if _status := _c_cudaGetTextureObjectTextureDesc(_byref(pTexDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectTextureDesc")
     return pTexDesc
 
@@ -5128,9 +5121,9 @@ def cudaGetTextureObjectResourceViewDesc(texObject):
     Raises Error, if the call fails.
     """
     if _type(texObject) is not int or texObject >> 64:
-        texObject = _in.value(_kinds["cudaTextureObject_t"], texObject, "texObject")
+        texObject = _calls.convert(_kinds["cudaTextureObject_t"], texObject, "texObject")
     pResViewDesc = (_cudaResourceViewDesc.usual or _cudaResourceViewDesc.load())()
-    if _status := _c.cudaGetTextureObjectResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
+    if _status := _c_cudaGetTextureObjectResourceViewDesc(_byref(pResViewDesc), _word(texObject)):
         raise _error(_status, "cudaGetTextureObjectResourceViewDesc")
     return pResViewDesc
 
@@ -5145,11 +5138,11 @@ def cudaCreateSurfaceObject(pResDesc):
     Raises Error, if the call fails.
     """
     if _type(pResDesc) is not _cudaResourceDesc.usual:
-        pResDesc = _cudaResourceDesc.convert(_in.behind(pResDesc), "pResDesc")
+        pResDesc = _cudaResourceDesc.convert(_calls.behind(pResDesc), "pResDesc")
     if pResDesc._objects or pResDesc._b_base_ is not None:
         _check_cudaResourceDesc(pResDesc, "pResDesc")
     pSurfObject = _one_c_ulonglong()
-    if _status := _c.cudaCreateSurfaceObject(pSurfObject, _byref(pResDesc)):
+    if _status := _c_cudaCreateSurfaceObject(pSurfObject, _byref(pResDesc)):
         raise _error(_status, "cudaCreateSurfaceObject")
     return pSurfObject[0]
 
@@ -5162,8 +5155,8 @@ def cudaDestroySurfaceObject(surfObject):
     Raises Error, if the call fails.
     """
     if _type(surfObject) is not int or surfObject >> 64:
-        surfObject = _in.value(_kinds["cudaSurfaceObject_t"], surfObject, "surfObject")
-    if _status := _c.cudaDestroySurfaceObject(_word(surfObject)):
+        surfObject = _calls.convert(_kinds["cudaSurfaceObject_t"], surfObject, "surfObject")
+    if _status := _c_cudaDestroySurfaceObject(_word(surfObject)):
         raise _error(_status, "cudaDestroySurfaceObject")
 
 
@@ -5177,9 +5170,9 @@ def cudaGetSurfaceObjectResourceDesc(surfObject):
     Raises Error, if the call fails.
     """
     if _type(surfObject) is not int or surfObject >> 64:
-        surfObject = _in.value(_kinds["cudaSurfaceObject_t"], surfObject, "surfObject")
+        surfObject = _calls.convert(_kinds["cudaSurfaceObject_t"], surfObject, "surfObject")
     pResDesc = (_cudaResourceDesc.usual or _cudaResourceDesc.load())()
-    if _status := _c.cudaGetSurfaceObjectResourceDesc(_byref(pResDesc), _word(surfObject)):
+    if _status := _c_cudaGetSurfaceObjectResourceDesc(_byref(pResDesc), _word(surfObject)):
         raise _error(_status, "cudaGetSurfaceObjectResourceDesc")
     return pResDesc
 
@@ -5192,7 +5185,7 @@ def cudaDriverGetVersion():
     Raises Error, if the call fails.
     """
     driverVersion = _one_c_int()
-    if _status := _c.cudaDriverGetVersion(driverVersion):
+    if _status := _c_cudaDriverGetVersion(driverVersion):
         raise _error(_status, "cudaDriverGetVersion")
     return driverVersion[0]
 
@@ -5205,7 +5198,7 @@ def cudaRuntimeGetVersion():
     Raises Error, if the call fails.
     """
     runtimeVersion = _one_c_int()
-    if _status := _c.cudaRuntimeGetVersion(runtimeVersion):
+    if _status := _c_cudaRuntimeGetVersion(runtimeVersion):
         raise _error(_status, "cudaRuntimeGetVersion")
     return runtimeVersion[0]
 
@@ -5226,13 +5219,11 @@ def cudaLogsRegisterCallback(callbackFunc, userData=None):
         callbackFunc: until callback_out is released.
     Raises Error, if the call fails.
     """
-    callbackFunc = _callbacks.Registration(
-        _kinds["cudaLogsCallback_t"], callbackFunc, userData, 0, False, "callbackFunc"
-    )
+    callbackFunc = _calls.Registration(_kinds["cudaLogsCallback_t"], callbackFunc, userData, 0, False, "callbackFunc")
     callback_out = _null(_cudaLogsCallbackHandle.usual or _cudaLogsCallbackHandle.load())
-    if _status := _c.cudaLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
+    if _status := _c_cudaLogsRegisterCallback(callbackFunc.function, callbackFunc.user, _byref(callback_out)):
         raise _error(_status, "cudaLogsRegisterCallback")
-    _keep.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
+    _calls.hold("CUlogsCallbackEntry_st", callback_out, callbackFunc)
     return callback_out
 
 
@@ -5245,11 +5236,11 @@ def cudaLogsUnregisterCallback(callback):
     """
     if _type(callback) is not _cudaLogsCallbackHandle.usual and callback is not None:
         callback = _cudaLogsCallbackHandle.convert(callback, "callback")
-    callback_held = _keep.HELD and _keep.held_for("CUlogsCallbackEntry_st", callback)
-    if _status := _c.cudaLogsUnregisterCallback(callback):
+    callback_held = _calls.HELD and _calls.held_for("CUlogsCallbackEntry_st", callback)
+    if _status := _c_cudaLogsUnregisterCallback(callback):
         raise _error(_status, "cudaLogsUnregisterCallback")
     if callback_held:
-        _keep.release(callback_held)
+        _calls.release(callback_held)
 
 
 def cudaLogsCurrent(flags):
@@ -5262,9 +5253,9 @@ def cudaLogsCurrent(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     iterator_out = _one_c_uint()
-    if _status := _c.cudaLogsCurrent(iterator_out, flags):
+    if _status := _c_cudaLogsCurrent(iterator_out, flags):
         raise _error(_status, "cudaLogsCurrent")
     return iterator_out[0]
 
@@ -5281,13 +5272,13 @@ def cudaLogsDumpToFile(iterator, pathToFile, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
-        iterator = _in.boxed(_kinds["cudaLogIterator"], iterator, "iterator")
-    pathToFile = _in.string(pathToFile, "pathToFile")
-    if _status := _c.cudaLogsDumpToFile(iterator, pathToFile, flags):
+        iterator = _calls.boxed(_kinds["cudaLogIterator"], iterator, "iterator")
+    pathToFile = _calls.string(pathToFile, "pathToFile")
+    if _status := _c_cudaLogsDumpToFile(iterator, pathToFile, flags):
         raise _error(_status, "cudaLogsDumpToFile")
-    return None if iterator is None else _out.items(_kinds["cudaLogIterator"], iterator, 1)[0]
+    return None if iterator is None else _calls.as_items(_kinds["cudaLogIterator"], iterator, 1)[0]
 
 
 def cudaLogsDumpToMemory(iterator, flags):
@@ -5302,14 +5293,16 @@ def cudaLogsDumpToMemory(iterator, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if iterator is not None:
-        iterator = _in.boxed(_kinds["cudaLogIterator"], iterator, "iterator")
+        iterator = _calls.boxed(_kinds["cudaLogIterator"], iterator, "iterator")
     size = _one_c_size_t(25600)
-    buffer, buffer_pointer = _out.empty_bytes(25600)
-    if _status := _c.cudaLogsDumpToMemory(iterator, buffer_pointer, size, flags):
+    buffer, buffer_pointer = _calls.empty_bytes(25600)
+    if _status := _c_cudaLogsDumpToMemory(iterator, buffer_pointer, size, flags):
         raise _error(_status, "cudaLogsDumpToMemory")
-    return (None if iterator is None else _out.items(_kinds["cudaLogIterator"], iterator, 1)[0], _out.text(buffer))
+    return (
+        None if iterator is None else _calls.as_items(_kinds["cudaLogIterator"], iterator, 1)[0], _calls.as_text(buffer)
+    )
 
 
 def cudaGraphCreate(flags):
@@ -5322,9 +5315,9 @@ def cudaGraphCreate(flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
-    if _status := _c.cudaGraphCreate(_byref(pGraph), flags):
+    if _status := _c_cudaGraphCreate(_byref(pGraph), flags):
         raise _error(_status, "cudaGraphCreate")
     return pGraph
 
@@ -5349,23 +5342,23 @@ def cudaGraphAddKernelNode(graph, pDependencies, pNodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
-        pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaKernelNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
+        _uses += _calls.used_by(pNodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddKernelNode
+    _call = _c_cudaGraphAddKernelNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pNodeParams)):
         raise _error(_status, "cudaGraphAddKernelNode")
     return pGraphNode
@@ -5383,7 +5376,7 @@ def cudaGraphKernelNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNodeParams = (_cudaKernelNodeParams.usual or _cudaKernelNodeParams.load())()
-    if _status := _c.cudaGraphKernelNodeGetParams(node, _byref(pNodeParams)):
+    if _status := _c_cudaGraphKernelNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphKernelNodeGetParams")
     return pNodeParams
 
@@ -5402,13 +5395,13 @@ def cudaGraphKernelNodeSetParams(node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
-        pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaKernelNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphKernelNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphKernelNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphKernelNodeSetParams")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphKernelNodeSetParams")
     if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphKernelNodeSetParams")
 
@@ -5425,7 +5418,7 @@ def cudaGraphKernelNodeCopyAttributes(hDst, hSrc):
         hDst = _cudaGraphNode_t.convert(hDst, "hDst")
     if _type(hSrc) is not _cudaGraphNode_t.usual and hSrc is not None:
         hSrc = _cudaGraphNode_t.convert(hSrc, "hSrc")
-    if _status := _c.cudaGraphKernelNodeCopyAttributes(hDst, hSrc):
+    if _status := _c_cudaGraphKernelNodeCopyAttributes(hDst, hSrc):
         raise _error(_status, "cudaGraphKernelNodeCopyAttributes")
 
 
@@ -5448,7 +5441,7 @@ def cudaGraphKernelNodeGetAttribute(hNode, attr):
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     value_out = (_cudaLaunchAttributeValue.usual or _cudaLaunchAttributeValue.load())()
-    if _status := _c.cudaGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
+    if _status := _c_cudaGraphKernelNodeGetAttribute(hNode, attr, _byref(value_out)):
         raise _error(_status, "cudaGraphKernelNodeGetAttribute")
     return value_out
 
@@ -5474,12 +5467,12 @@ def cudaGraphKernelNodeSetAttribute(hNode, attr, value):
     if _type(attr) is not _cudaLaunchAttributeID.usual:
         attr = _cudaLaunchAttributeID.convert(attr, "attr")
     if _type(value) is not _cudaLaunchAttributeValue.usual:
-        value = _cudaLaunchAttributeValue.convert(_in.behind(value), "value")
+        value = _cudaLaunchAttributeValue.convert(_calls.behind(value), "value")
     if value._objects or value._b_base_ is not None:
-        _uses += _memory.used_by(value)
-    _call = _c.cudaGraphKernelNodeSetAttribute
+        _uses += _calls.used_by(value)
+    _call = _c_cudaGraphKernelNodeSetAttribute
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphKernelNodeSetAttribute")
+        _call = _calls.in_node(_call, _uses, hNode, "cudaGraphKernelNodeSetAttribute")
     if _status := _call(hNode, attr, _byref(value)):
         raise _error(_status, "cudaGraphKernelNodeSetAttribute")
 
@@ -5504,23 +5497,23 @@ def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pCopyParams) is not _cudaMemcpy3DParms.usual:
-        pCopyParams = _cudaMemcpy3DParms.convert(_in.behind(pCopyParams), "pCopyParams")
+        pCopyParams = _cudaMemcpy3DParms.convert(_calls.behind(pCopyParams), "pCopyParams")
     if pCopyParams._objects or pCopyParams._b_base_ is not None:
         _check_cudaMemcpy3DParms(pCopyParams, "pCopyParams")
-        _uses += _memory.used_by(pCopyParams)
+        _uses += _calls.used_by(pCopyParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemcpyNode
+    _call = _c_cudaGraphAddMemcpyNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pCopyParams)):
         raise _error(_status, "cudaGraphAddMemcpyNode")
     return pGraphNode
@@ -5555,32 +5548,32 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemcpyNodeToSymbol
+    _call = _c_cudaGraphAddMemcpyNodeToSymbol
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(
         _byref(pGraphNode),
         graph,
@@ -5625,34 +5618,34 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemcpyNodeFromSymbol
+    _call = _c_cudaGraphAddMemcpyNodeFromSymbol
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(
         _byref(pGraphNode),
         graph,
@@ -5695,32 +5688,32 @@ def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemcpyNode1D
+    _call = _c_cudaGraphAddMemcpyNode1D
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), dst, src, _word(count), kind
     ):
@@ -5740,7 +5733,7 @@ def cudaGraphMemcpyNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNodeParams = (_cudaMemcpy3DParms.usual or _cudaMemcpy3DParms.load())()
-    if _status := _c.cudaGraphMemcpyNodeGetParams(node, _byref(pNodeParams)):
+    if _status := _c_cudaGraphMemcpyNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemcpyNodeGetParams")
     return pNodeParams
 
@@ -5759,13 +5752,13 @@ def cudaGraphMemcpyNodeSetParams(node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemcpy3DParms.usual:
-        pNodeParams = _cudaMemcpy3DParms.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaMemcpy3DParms.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaMemcpy3DParms(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphMemcpyNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphMemcpyNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams")
     if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemcpyNodeSetParams")
 
@@ -5796,22 +5789,22 @@ def cudaGraphMemcpyNodeSetParamsToSymbol(node, symbol, src, count, offset, kind)
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaGraphMemcpyNodeSetParamsToSymbol
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaGraphMemcpyNodeSetParamsToSymbol
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsToSymbol")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsToSymbol")
     if _status := _call(node, symbol, src, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsToSymbol")
 
@@ -5842,24 +5835,24 @@ def cudaGraphMemcpyNodeSetParamsFromSymbol(node, dst, symbol, count, offset, kin
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
-    _call = _c.cudaGraphMemcpyNodeSetParamsFromSymbol
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c_cudaGraphMemcpyNodeSetParamsFromSymbol
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsFromSymbol")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParamsFromSymbol")
     if _status := _call(node, dst, symbol, _word(count), _word(offset), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParamsFromSymbol")
 
@@ -5888,22 +5881,22 @@ def cudaGraphMemcpyNodeSetParams1D(node, dst, src, count, kind):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaGraphMemcpyNodeSetParams1D
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaGraphMemcpyNodeSetParams1D
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams1D")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphMemcpyNodeSetParams1D")
     if _status := _call(node, dst, src, _word(count), kind):
         raise _error(_status, "cudaGraphMemcpyNodeSetParams1D")
 
@@ -5928,23 +5921,23 @@ def cudaGraphAddMemsetNode(graph, pDependencies, pMemsetParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pMemsetParams) is not _cudaMemsetParams.usual:
-        pMemsetParams = _cudaMemsetParams.convert(_in.behind(pMemsetParams), "pMemsetParams")
+        pMemsetParams = _cudaMemsetParams.convert(_calls.behind(pMemsetParams), "pMemsetParams")
     if pMemsetParams._objects or pMemsetParams._b_base_ is not None:
         _check_cudaMemsetParams(pMemsetParams, "pMemsetParams")
-        _uses += _memory.used_by(pMemsetParams)
+        _uses += _calls.used_by(pMemsetParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemsetNode
+    _call = _c_cudaGraphAddMemsetNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pMemsetParams)):
         raise _error(_status, "cudaGraphAddMemsetNode")
     return pGraphNode
@@ -5962,7 +5955,7 @@ def cudaGraphMemsetNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNodeParams = (_cudaMemsetParams.usual or _cudaMemsetParams.load())()
-    if _status := _c.cudaGraphMemsetNodeGetParams(node, _byref(pNodeParams)):
+    if _status := _c_cudaGraphMemsetNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemsetNodeGetParams")
     return pNodeParams
 
@@ -5981,13 +5974,13 @@ def cudaGraphMemsetNodeSetParams(node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemsetParams.usual:
-        pNodeParams = _cudaMemsetParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaMemsetParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaMemsetParams(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphMemsetNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphMemsetNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphMemsetNodeSetParams")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphMemsetNodeSetParams")
     if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphMemsetNodeSetParams")
 
@@ -6012,22 +6005,22 @@ def cudaGraphAddHostNode(graph, pDependencies, pNodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
-        pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaHostNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
-        _uses += _memory.used_by(pNodeParams)
+        _uses += _calls.used_by(pNodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddHostNode
+    _call = _c_cudaGraphAddHostNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(pNodeParams)):
         raise _error(_status, "cudaGraphAddHostNode")
     return pGraphNode
@@ -6045,7 +6038,7 @@ def cudaGraphHostNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNodeParams = (_cudaHostNodeParams.usual or _cudaHostNodeParams.load())()
-    if _status := _c.cudaGraphHostNodeGetParams(node, _byref(pNodeParams)):
+    if _status := _c_cudaGraphHostNodeGetParams(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphHostNodeGetParams")
     return pNodeParams
 
@@ -6064,12 +6057,12 @@ def cudaGraphHostNodeSetParams(node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
-        pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaHostNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphHostNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphHostNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphHostNodeSetParams")
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphHostNodeSetParams")
     if _status := _call(node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphHostNodeSetParams")
 
@@ -6091,20 +6084,20 @@ def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
         pGraphNode: a cudaGraphNode_t.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(childGraph) is not _cudaGraph_t.usual and childGraph is not None:
         childGraph = _cudaGraph_t.convert(childGraph, "childGraph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddChildGraphNode
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, childGraph)
+    _call = _c_cudaGraphAddChildGraphNode
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, childGraph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), childGraph):
         raise _error(_status, "cudaGraphAddChildGraphNode")
     return pGraphNode
@@ -6122,7 +6115,7 @@ def cudaGraphChildGraphNodeGetGraph(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
-    if _status := _c.cudaGraphChildGraphNodeGetGraph(node, _byref(pGraph)):
+    if _status := _c_cudaGraphChildGraphNodeGetGraph(node, _byref(pGraph)):
         raise _error(_status, "cudaGraphChildGraphNodeGetGraph")
     return pGraph
 
@@ -6142,16 +6135,16 @@ def cudaGraphAddEmptyNode(graph, pDependencies=None):
         pGraphNode: a cudaGraphNode_t.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    if _status := _c.cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
+    if _status := _c_cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddEmptyNode")
     return pGraphNode
 
@@ -6173,18 +6166,18 @@ def cudaGraphAddEventRecordNode(graph, pDependencies, event):
         pGraphNode: a cudaGraphNode_t.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    if _status := _c.cudaGraphAddEventRecordNode(
+    if _status := _c_cudaGraphAddEventRecordNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cudaGraphAddEventRecordNode")
@@ -6203,7 +6196,7 @@ def cudaGraphEventRecordNodeGetEvent(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     event_out = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
-    if _status := _c.cudaGraphEventRecordNodeGetEvent(node, _byref(event_out)):
+    if _status := _c_cudaGraphEventRecordNodeGetEvent(node, _byref(event_out)):
         raise _error(_status, "cudaGraphEventRecordNodeGetEvent")
     return event_out
 
@@ -6220,7 +6213,7 @@ def cudaGraphEventRecordNodeSetEvent(node, event):
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaGraphEventRecordNodeSetEvent(node, event):
+    if _status := _c_cudaGraphEventRecordNodeSetEvent(node, event):
         raise _error(_status, "cudaGraphEventRecordNodeSetEvent")
 
 
@@ -6241,18 +6234,18 @@ def cudaGraphAddEventWaitNode(graph, pDependencies, event):
         pGraphNode: a cudaGraphNode_t.
     Raises Error, if the call fails.
     """
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    if _status := _c.cudaGraphAddEventWaitNode(
+    if _status := _c_cudaGraphAddEventWaitNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
     ):
         raise _error(_status, "cudaGraphAddEventWaitNode")
@@ -6271,7 +6264,7 @@ def cudaGraphEventWaitNodeGetEvent(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     event_out = _null(_cudaEvent_t.usual or _cudaEvent_t.load())
-    if _status := _c.cudaGraphEventWaitNodeGetEvent(node, _byref(event_out)):
+    if _status := _c_cudaGraphEventWaitNodeGetEvent(node, _byref(event_out)):
         raise _error(_status, "cudaGraphEventWaitNodeGetEvent")
     return event_out
 
@@ -6288,7 +6281,7 @@ def cudaGraphEventWaitNodeSetEvent(node, event):
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaGraphEventWaitNodeSetEvent(node, event):
+    if _status := _c_cudaGraphEventWaitNodeSetEvent(node, event):
         raise _error(_status, "cudaGraphEventWaitNodeSetEvent")
 
 
@@ -6312,23 +6305,23 @@ def cudaGraphAddExternalSemaphoresSignalNode(graph, pDependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddExternalSemaphoresSignalNode
+    _call = _c_cudaGraphAddExternalSemaphoresSignalNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddExternalSemaphoresSignalNode")
     return pGraphNode
@@ -6349,7 +6342,7 @@ def cudaGraphExternalSemaphoresSignalNodeGetParams(hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     params_out = (_cudaExternalSemaphoreSignalNodeParams.usual or _cudaExternalSemaphoreSignalNodeParams.load())()
-    if _status := _c.cudaGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
+    if _status := _c_cudaGraphExternalSemaphoresSignalNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cudaGraphExternalSemaphoresSignalNodeGetParams")
     return params_out
 
@@ -6371,13 +6364,13 @@ def cudaGraphExternalSemaphoresSignalNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphExternalSemaphoresSignalNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphExternalSemaphoresSignalNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresSignalNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresSignalNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExternalSemaphoresSignalNodeSetParams")
 
@@ -6402,23 +6395,23 @@ def cudaGraphAddExternalSemaphoresWaitNode(graph, pDependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddExternalSemaphoresWaitNode
+    _call = _c_cudaGraphAddExternalSemaphoresWaitNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddExternalSemaphoresWaitNode")
     return pGraphNode
@@ -6439,7 +6432,7 @@ def cudaGraphExternalSemaphoresWaitNodeGetParams(hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     params_out = (_cudaExternalSemaphoreWaitNodeParams.usual or _cudaExternalSemaphoreWaitNodeParams.load())()
-    if _status := _c.cudaGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
+    if _status := _c_cudaGraphExternalSemaphoresWaitNodeGetParams(hNode, _byref(params_out)):
         raise _error(_status, "cudaGraphExternalSemaphoresWaitNodeGetParams")
     return params_out
 
@@ -6461,13 +6454,13 @@ def cudaGraphExternalSemaphoresWaitNodeSetParams(hNode, nodeParams):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphExternalSemaphoresWaitNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphExternalSemaphoresWaitNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresWaitNodeSetParams")
+        _call = _calls.in_node(_call, _uses, hNode, "cudaGraphExternalSemaphoresWaitNodeSetParams")
     if _status := _call(hNode, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExternalSemaphoresWaitNodeSetParams")
 
@@ -6492,23 +6485,23 @@ def cudaGraphAddMemAllocNode(graph, pDependencies, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(nodeParams) is not _cudaMemAllocNodeParams.usual:
-        nodeParams = _cudaMemAllocNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaMemAllocNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaMemAllocNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemAllocNode
+    _call = _c_cudaGraphAddMemAllocNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), _byref(nodeParams)):
         raise _error(_status, "cudaGraphAddMemAllocNode")
     return pGraphNode
@@ -6526,7 +6519,7 @@ def cudaGraphMemAllocNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     params_out = (_cudaMemAllocNodeParams.usual or _cudaMemAllocNodeParams.load())()
-    if _status := _c.cudaGraphMemAllocNodeGetParams(node, _byref(params_out)):
+    if _status := _c_cudaGraphMemAllocNodeGetParams(node, _byref(params_out)):
         raise _error(_status, "cudaGraphMemAllocNodeGetParams")
     return params_out
 
@@ -6551,22 +6544,22 @@ def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
-        dptr, _uses = _memory.take(dptr, 0, "dptr", _uses, place="device", later=True)
+        dptr, _uses = _calls.take(dptr, 0, "dptr", _uses, place="device", later=True)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddMemFreeNode
+    _call = _c_cudaGraphAddMemFreeNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
+        _call = _calls.in_graph(_call, _uses, graph)
     if _status := _call(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), dptr):
         raise _error(_status, "cudaGraphAddMemFreeNode")
     return pGraphNode
@@ -6584,7 +6577,7 @@ def cudaGraphMemFreeNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     dptr_out = _one_c_uint64()
-    if _status := _c.cudaGraphMemFreeNodeGetParams(node, dptr_out):
+    if _status := _c_cudaGraphMemFreeNodeGetParams(node, dptr_out):
         raise _error(_status, "cudaGraphMemFreeNodeGetParams")
     return dptr_out[0]
 
@@ -6597,8 +6590,8 @@ def cudaDeviceGraphMemTrim(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
-    if _status := _c.cudaDeviceGraphMemTrim(device):
+        device = _calls.convert(_kinds["int"], device, "device")
+    if _status := _c_cudaDeviceGraphMemTrim(device):
         raise _error(_status, "cudaDeviceGraphMemTrim")
 
 
@@ -6613,11 +6606,11 @@ def cudaDeviceGetGraphMemAttribute(device, attr):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(attr) is not _cudaGraphMemAttributeType.usual:
         attr = _cudaGraphMemAttributeType.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr)
-    if _status := _c.cudaDeviceGetGraphMemAttribute(device, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr)
+    if _status := _c_cudaDeviceGetGraphMemAttribute(device, attr, value_storage.pointer):
         raise _error(_status, "cudaDeviceGetGraphMemAttribute")
     return value_storage.get()
 
@@ -6632,11 +6625,11 @@ def cudaDeviceSetGraphMemAttribute(device, attr, value):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(attr) is not _cudaGraphMemAttributeType.usual:
         attr = _cudaGraphMemAttributeType.convert(attr, "attr")
-    value_storage = _typed.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr).set(value, "value")
-    if _status := _c.cudaDeviceSetGraphMemAttribute(device, attr, value_storage.pointer):
+    value_storage = _calls.Value(_kinds, _GRAPH_MEMORY_ATTRIBUTES, attr).set(value, "value")
+    if _status := _c_cudaDeviceSetGraphMemAttribute(device, attr, value_storage.pointer):
         raise _error(_status, "cudaDeviceSetGraphMemAttribute")
 
 
@@ -6652,9 +6645,9 @@ def cudaGraphClone(originalGraph):
     if _type(originalGraph) is not _cudaGraph_t.usual and originalGraph is not None:
         originalGraph = _cudaGraph_t.convert(originalGraph, "originalGraph")
     pGraphClone = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
-    _call = _c.cudaGraphClone
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, originalGraph)
+    _call = _c_cudaGraphClone
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, originalGraph)
     if _status := _call(_byref(pGraphClone), originalGraph):
         raise _error(_status, "cudaGraphClone")
     return pGraphClone
@@ -6679,7 +6672,7 @@ def cudaGraphNodeFindInClone(originalNode, clonedGraph):
     if _type(clonedGraph) is not _cudaGraph_t.usual and clonedGraph is not None:
         clonedGraph = _cudaGraph_t.convert(clonedGraph, "clonedGraph")
     pNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    if _status := _c.cudaGraphNodeFindInClone(_byref(pNode), originalNode, clonedGraph):
+    if _status := _c_cudaGraphNodeFindInClone(_byref(pNode), originalNode, clonedGraph):
         raise _error(_status, "cudaGraphNodeFindInClone")
     return pNode
 
@@ -6696,7 +6689,7 @@ def cudaGraphNodeGetType(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pType = _one_c_uint()
-    if _status := _c.cudaGraphNodeGetType(node, pType):
+    if _status := _c_cudaGraphNodeGetType(node, pType):
         raise _error(_status, "cudaGraphNodeGetType")
     return _kinds["cudaGraphNodeType"].members[pType[0]]
 
@@ -6713,7 +6706,7 @@ def cudaGraphNodeGetContainingGraph(hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     phGraph = _null(_cudaGraph_t.usual or _cudaGraph_t.load())
-    if _status := _c.cudaGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
+    if _status := _c_cudaGraphNodeGetContainingGraph(hNode, _byref(phGraph)):
         raise _error(_status, "cudaGraphNodeGetContainingGraph")
     return phGraph
 
@@ -6730,7 +6723,7 @@ def cudaGraphNodeGetLocalId(hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     nodeId = _one_c_uint()
-    if _status := _c.cudaGraphNodeGetLocalId(hNode, nodeId):
+    if _status := _c_cudaGraphNodeGetLocalId(hNode, nodeId):
         raise _error(_status, "cudaGraphNodeGetLocalId")
     return nodeId[0]
 
@@ -6747,7 +6740,7 @@ def cudaGraphNodeGetToolsId(hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     toolsNodeId = _one_c_ulonglong()
-    if _status := _c.cudaGraphNodeGetToolsId(hNode, toolsNodeId):
+    if _status := _c_cudaGraphNodeGetToolsId(hNode, toolsNodeId):
         raise _error(_status, "cudaGraphNodeGetToolsId")
     return toolsNodeId[0]
 
@@ -6764,7 +6757,7 @@ def cudaGraphGetId(hGraph):
     if _type(hGraph) is not _cudaGraph_t.usual and hGraph is not None:
         hGraph = _cudaGraph_t.convert(hGraph, "hGraph")
     graphID = _one_c_uint()
-    if _status := _c.cudaGraphGetId(hGraph, graphID):
+    if _status := _c_cudaGraphGetId(hGraph, graphID):
         raise _error(_status, "cudaGraphGetId")
     return graphID[0]
 
@@ -6781,7 +6774,7 @@ def cudaGraphExecGetId(hGraphExec):
     if _type(hGraphExec) is not _cudaGraphExec_t.usual and hGraphExec is not None:
         hGraphExec = _cudaGraphExec_t.convert(hGraphExec, "hGraphExec")
     graphID = _one_c_uint()
-    if _status := _c.cudaGraphExecGetId(hGraphExec, graphID):
+    if _status := _c_cudaGraphExecGetId(hGraphExec, graphID):
         raise _error(_status, "cudaGraphExecGetId")
     return graphID[0]
 
@@ -6798,16 +6791,16 @@ def cudaGraphGetNodes(graph):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     numNodes = _one_c_size_t(0)
-    _status = _c.cudaGraphGetNodes(graph, None, numNodes)
+    _status = _c_cudaGraphGetNodes(graph, None, numNodes)
     if _status:
         raise _error(_status, "cudaGraphGetNodes")
-    nodes = _out.empty_array(_kinds["cudaGraphNode_t"], numNodes[0])
+    nodes = _calls.empty_array(_kinds["cudaGraphNode_t"], numNodes[0])
     _status = 0
     if numNodes[0]:
-        _status = _c.cudaGraphGetNodes(graph, nodes, numNodes)
+        _status = _c_cudaGraphGetNodes(graph, nodes, numNodes)
     if _status:
         raise _error(_status, "cudaGraphGetNodes")
-    return _out.items(_kinds["cudaGraphNode_t"], nodes, numNodes[0])
+    return _calls.as_items(_kinds["cudaGraphNode_t"], nodes, numNodes[0])
 
 
 def cudaGraphGetRootNodes(graph):
@@ -6822,16 +6815,16 @@ def cudaGraphGetRootNodes(graph):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pNumRootNodes = _one_c_size_t(0)
-    _status = _c.cudaGraphGetRootNodes(graph, None, pNumRootNodes)
+    _status = _c_cudaGraphGetRootNodes(graph, None, pNumRootNodes)
     if _status:
         raise _error(_status, "cudaGraphGetRootNodes")
-    pRootNodes = _out.empty_array(_kinds["cudaGraphNode_t"], pNumRootNodes[0])
+    pRootNodes = _calls.empty_array(_kinds["cudaGraphNode_t"], pNumRootNodes[0])
     _status = 0
     if pNumRootNodes[0]:
-        _status = _c.cudaGraphGetRootNodes(graph, pRootNodes, pNumRootNodes)
+        _status = _c_cudaGraphGetRootNodes(graph, pRootNodes, pNumRootNodes)
     if _status:
         raise _error(_status, "cudaGraphGetRootNodes")
-    return _out.items(_kinds["cudaGraphNode_t"], pRootNodes, pNumRootNodes[0])
+    return _calls.as_items(_kinds["cudaGraphNode_t"], pRootNodes, pNumRootNodes[0])
 
 
 def cudaGraphGetEdges(graph):
@@ -6854,21 +6847,21 @@ def cudaGraphGetEdges(graph):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     numEdges = _one_c_size_t(0)
-    _status = _c.cudaGraphGetEdges(graph, None, None, None, numEdges)
+    _status = _c_cudaGraphGetEdges(graph, None, None, None, numEdges)
     if _status:
         raise _error(_status, "cudaGraphGetEdges")
-    from_ = _out.empty_array(_kinds["cudaGraphNode_t"], numEdges[0])
-    to = _out.empty_array(_kinds["cudaGraphNode_t"], numEdges[0])
-    edgeData = _out.empty_array(_kinds["cudaGraphEdgeData"], numEdges[0])
+    from_ = _calls.empty_array(_kinds["cudaGraphNode_t"], numEdges[0])
+    to = _calls.empty_array(_kinds["cudaGraphNode_t"], numEdges[0])
+    edgeData = _calls.empty_array(_kinds["cudaGraphEdgeData"], numEdges[0])
     _status = 0
     if numEdges[0]:
-        _status = _c.cudaGraphGetEdges(graph, from_, to, edgeData, numEdges)
+        _status = _c_cudaGraphGetEdges(graph, from_, to, edgeData, numEdges)
     if _status:
         raise _error(_status, "cudaGraphGetEdges")
     return (
-        _out.items(_kinds["cudaGraphNode_t"], from_, numEdges[0]),
-        _out.items(_kinds["cudaGraphNode_t"], to, numEdges[0]),
-        _out.items(_kinds["cudaGraphEdgeData"], edgeData, numEdges[0]),
+        _calls.as_items(_kinds["cudaGraphNode_t"], from_, numEdges[0]),
+        _calls.as_items(_kinds["cudaGraphNode_t"], to, numEdges[0]),
+        _calls.as_items(_kinds["cudaGraphEdgeData"], edgeData, numEdges[0]),
     )
 
 
@@ -6890,19 +6883,19 @@ def cudaGraphNodeGetDependencies(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNumDependencies = _one_c_size_t(0)
-    _status = _c.cudaGraphNodeGetDependencies(node, None, None, pNumDependencies)
+    _status = _c_cudaGraphNodeGetDependencies(node, None, None, pNumDependencies)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependencies")
-    pDependencies = _out.empty_array(_kinds["cudaGraphNode_t"], pNumDependencies[0])
-    edgeData = _out.empty_array(_kinds["cudaGraphEdgeData"], pNumDependencies[0])
+    pDependencies = _calls.empty_array(_kinds["cudaGraphNode_t"], pNumDependencies[0])
+    edgeData = _calls.empty_array(_kinds["cudaGraphEdgeData"], pNumDependencies[0])
     _status = 0
     if pNumDependencies[0]:
-        _status = _c.cudaGraphNodeGetDependencies(node, pDependencies, edgeData, pNumDependencies)
+        _status = _c_cudaGraphNodeGetDependencies(node, pDependencies, edgeData, pNumDependencies)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependencies")
     return (
-        _out.items(_kinds["cudaGraphNode_t"], pDependencies, pNumDependencies[0]),
-        _out.items(_kinds["cudaGraphEdgeData"], edgeData, pNumDependencies[0]),
+        _calls.as_items(_kinds["cudaGraphNode_t"], pDependencies, pNumDependencies[0]),
+        _calls.as_items(_kinds["cudaGraphEdgeData"], edgeData, pNumDependencies[0]),
     )
 
 
@@ -6924,19 +6917,19 @@ def cudaGraphNodeGetDependentNodes(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     pNumDependentNodes = _one_c_size_t(0)
-    _status = _c.cudaGraphNodeGetDependentNodes(node, None, None, pNumDependentNodes)
+    _status = _c_cudaGraphNodeGetDependentNodes(node, None, None, pNumDependentNodes)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependentNodes")
-    pDependentNodes = _out.empty_array(_kinds["cudaGraphNode_t"], pNumDependentNodes[0])
-    edgeData = _out.empty_array(_kinds["cudaGraphEdgeData"], pNumDependentNodes[0])
+    pDependentNodes = _calls.empty_array(_kinds["cudaGraphNode_t"], pNumDependentNodes[0])
+    edgeData = _calls.empty_array(_kinds["cudaGraphEdgeData"], pNumDependentNodes[0])
     _status = 0
     if pNumDependentNodes[0]:
-        _status = _c.cudaGraphNodeGetDependentNodes(node, pDependentNodes, edgeData, pNumDependentNodes)
+        _status = _c_cudaGraphNodeGetDependentNodes(node, pDependentNodes, edgeData, pNumDependentNodes)
     if _status:
         raise _error(_status, "cudaGraphNodeGetDependentNodes")
     return (
-        _out.items(_kinds["cudaGraphNode_t"], pDependentNodes, pNumDependentNodes[0]),
-        _out.items(_kinds["cudaGraphEdgeData"], edgeData, pNumDependentNodes[0]),
+        _calls.as_items(_kinds["cudaGraphNode_t"], pDependentNodes, pNumDependentNodes[0]),
+        _calls.as_items(_kinds["cudaGraphEdgeData"], edgeData, pNumDependentNodes[0]),
     )
 
 
@@ -6956,15 +6949,15 @@ def cudaGraphAddDependencies(graph, from_, to, edgeData=None):
         edgeData: a sequence of cudaGraphEdgeData, numDependencies of them, or None.
     Raises Error, if the call fails.
     """
-    numDependencies = _in.length(from_, "from_")
+    numDependencies = _calls.length(from_, "from_")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    from__array = _in.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
-    to_array = _in.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
+    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
     edgeData_array = None
-    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
-        edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
-    if _status := _c.cudaGraphAddDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
+    if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
+        edgeData_array = _calls.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
+    if _status := _c_cudaGraphAddDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddDependencies")
 
 
@@ -6984,15 +6977,15 @@ def cudaGraphRemoveDependencies(graph, from_, to, edgeData=None):
         edgeData: a sequence of cudaGraphEdgeData, numDependencies of them, or None.
     Raises Error, if the call fails.
     """
-    numDependencies = _in.length(from_, "from_")
+    numDependencies = _calls.length(from_, "from_")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    from__array = _in.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
-    to_array = _in.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
+    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
     edgeData_array = None
-    if edgeData is not None and (numDependencies or _in.length(edgeData, "edgeData")):
-        edgeData_array = _in.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
-    if _status := _c.cudaGraphRemoveDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
+    if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
+        edgeData_array = _calls.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
+    if _status := _c_cudaGraphRemoveDependencies(graph, from__array, to_array, edgeData_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphRemoveDependencies")
 
 
@@ -7005,13 +6998,13 @@ def cudaGraphDestroyNode(node):
     """
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
-    _call = _c.cudaGraphDestroyNode
-    if _graphs.BY_NODE:
-        _call = _graphs.destroying(_call, node=node)
+    _call = _c_cudaGraphDestroyNode
+    if _calls.BY_NODE:
+        _call = _calls.destroying(_call, node=node)
     if _status := _call(node):
         raise _error(_status, "cudaGraphDestroyNode")
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cudaGraphInstantiate(graph, flags):
@@ -7027,11 +7020,11 @@ def cudaGraphInstantiate(graph, flags):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
-    _call = _c.cudaGraphInstantiate
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, graph)
+    _call = _c_cudaGraphInstantiate
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, graph)
     if _status := _call(_byref(pGraphExec), graph, _word(flags)):
         raise _error(_status, "cudaGraphInstantiate")
     return pGraphExec
@@ -7054,11 +7047,11 @@ def cudaGraphInstantiateWithFlags(graph, flags):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
     pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
-    _call = _c.cudaGraphInstantiateWithFlags
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, graph)
+    _call = _c_cudaGraphInstantiateWithFlags
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, graph)
     if _status := _call(_byref(pGraphExec), graph, _word(flags)):
         raise _error(_status, "cudaGraphInstantiateWithFlags")
     return pGraphExec
@@ -7081,11 +7074,11 @@ def cudaGraphInstantiateWithParams(graph, instantiateParams):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(instantiateParams) is not _cudaGraphInstantiateParams.usual:
-        instantiateParams = _cudaGraphInstantiateParams.convert(_in.behind(instantiateParams), "instantiateParams")
+        instantiateParams = _cudaGraphInstantiateParams.convert(_calls.behind(instantiateParams), "instantiateParams")
     pGraphExec = _null(_cudaGraphExec_t.usual or _cudaGraphExec_t.load())
-    _call = _c.cudaGraphInstantiateWithParams
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, graph)
+    _call = _c_cudaGraphInstantiateWithParams
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, graph)
     if _status := _call(_byref(pGraphExec), graph, _byref(instantiateParams)):
         raise _error(_status, "cudaGraphInstantiateWithParams")
     return pGraphExec
@@ -7103,7 +7096,7 @@ def cudaGraphExecGetFlags(graphExec):
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     flags = _one_c_ulonglong()
-    if _status := _c.cudaGraphExecGetFlags(graphExec, flags):
+    if _status := _c_cudaGraphExecGetFlags(graphExec, flags):
         raise _error(_status, "cudaGraphExecGetFlags")
     return flags[0]
 
@@ -7129,13 +7122,13 @@ def cudaGraphExecKernelNodeSetParams(hGraphExec, node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
-        pNodeParams = _cudaKernelNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaKernelNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaKernelNodeParams(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphExecKernelNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphExecKernelNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecKernelNodeSetParams"
         )
     if _status := _call(hGraphExec, node, _byref(pNodeParams)):
@@ -7163,13 +7156,13 @@ def cudaGraphExecMemcpyNodeSetParams(hGraphExec, node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemcpy3DParms.usual:
-        pNodeParams = _cudaMemcpy3DParms.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaMemcpy3DParms.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaMemcpy3DParms(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphExecMemcpyNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphExecMemcpyNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParams"
         )
     if _status := _call(hGraphExec, node, _byref(pNodeParams)):
@@ -7206,22 +7199,22 @@ def cudaGraphExecMemcpyNodeSetParamsToSymbol(hGraphExec, node, symbol, src, coun
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaGraphExecMemcpyNodeSetParamsToSymbol
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaGraphExecMemcpyNodeSetParamsToSymbol
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParamsToSymbol"
         )
     if _status := _call(hGraphExec, node, symbol, src, _word(count), _word(offset), kind):
@@ -7258,24 +7251,24 @@ def cudaGraphExecMemcpyNodeSetParamsFromSymbol(hGraphExec, node, dst, symbol, co
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(offset) is not int or offset >> 64:
-        offset = _in.value(_kinds["size_t"], offset, "offset")
+        offset = _calls.convert(_kinds["size_t"], offset, "offset")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
-        symbol, _uses = _memory.take(symbol, 0, "symbol", _uses, later=True)
-    _call = _c.cudaGraphExecMemcpyNodeSetParamsFromSymbol
+        symbol, _uses = _calls.take(symbol, 0, "symbol", _uses, later=True)
+    _call = _c_cudaGraphExecMemcpyNodeSetParamsFromSymbol
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParamsFromSymbol"
         )
     if _status := _call(hGraphExec, node, dst, symbol, _word(count), _word(offset), kind):
@@ -7310,22 +7303,22 @@ def cudaGraphExecMemcpyNodeSetParams1D(hGraphExec, node, dst, src, count, kind):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(count) is not int or count >> 64:
-        count = _in.value(_kinds["size_t"], count, "count")
+        count = _calls.convert(_kinds["size_t"], count, "count")
     if _type(kind) is not _cudaMemcpyKind.usual:
         kind = _cudaMemcpyKind.convert(kind, "kind")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
-        dst, _uses = _memory.take(
+        dst, _uses = _calls.take(
             dst, count, "dst", _uses, writable=True, place=_DESTINATION_PLACES.get(kind, ""), later=True
         )
     if _type(src) is int and not src >> 64:
         src = _word(src)
     else:
-        src, _uses = _memory.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
-    _call = _c.cudaGraphExecMemcpyNodeSetParams1D
+        src, _uses = _calls.take(src, count, "src", _uses, place=_SOURCE_PLACES.get(kind, ""), later=True)
+    _call = _c_cudaGraphExecMemcpyNodeSetParams1D
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemcpyNodeSetParams1D"
         )
     if _status := _call(hGraphExec, node, dst, src, _word(count), kind):
@@ -7353,13 +7346,13 @@ def cudaGraphExecMemsetNodeSetParams(hGraphExec, node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaMemsetParams.usual:
-        pNodeParams = _cudaMemsetParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaMemsetParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
         _check_cudaMemsetParams(pNodeParams, "pNodeParams")
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphExecMemsetNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphExecMemsetNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecMemsetNodeSetParams"
         )
     if _status := _call(hGraphExec, node, _byref(pNodeParams)):
@@ -7387,14 +7380,12 @@ def cudaGraphExecHostNodeSetParams(hGraphExec, node, pNodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
-        pNodeParams = _cudaHostNodeParams.convert(_in.behind(pNodeParams), "pNodeParams")
+        pNodeParams = _cudaHostNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
-        _uses += _memory.used_by(pNodeParams)
-    _call = _c.cudaGraphExecHostNodeSetParams
+        _uses += _calls.used_by(pNodeParams)
+    _call = _c_cudaGraphExecHostNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
-            _call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecHostNodeSetParams"
-        )
+        _call = _calls.in_executable(_call, _uses, "CUgraphExec_st", hGraphExec, node, "cudaGraphExecHostNodeSetParams")
     if _status := _call(hGraphExec, node, _byref(pNodeParams)):
         raise _error(_status, "cudaGraphExecHostNodeSetParams")
 
@@ -7418,9 +7409,9 @@ def cudaGraphExecChildGraphNodeSetParams(hGraphExec, node, childGraph):
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(childGraph) is not _cudaGraph_t.usual and childGraph is not None:
         childGraph = _cudaGraph_t.convert(childGraph, "childGraph")
-    _call = _c.cudaGraphExecChildGraphNodeSetParams
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, childGraph)
+    _call = _c_cudaGraphExecChildGraphNodeSetParams
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, childGraph)
     if _status := _call(hGraphExec, node, childGraph):
         raise _error(_status, "cudaGraphExecChildGraphNodeSetParams")
 
@@ -7444,7 +7435,7 @@ def cudaGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
+    if _status := _c_cudaGraphExecEventRecordNodeSetEvent(hGraphExec, hNode, event):
         raise _error(_status, "cudaGraphExecEventRecordNodeSetEvent")
 
 
@@ -7467,7 +7458,7 @@ def cudaGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
+    if _status := _c_cudaGraphExecEventWaitNodeSetEvent(hGraphExec, hNode, event):
         raise _error(_status, "cudaGraphExecEventWaitNodeSetEvent")
 
 
@@ -7492,13 +7483,13 @@ def cudaGraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec, hNode, nodePa
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreSignalNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphExecExternalSemaphoresSignalNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphExecExternalSemaphoresSignalNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cudaGraphExecExternalSemaphoresSignalNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -7526,13 +7517,13 @@ def cudaGraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec, hNode, nodePara
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
-        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaExternalSemaphoreWaitNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphExecExternalSemaphoresWaitNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphExecExternalSemaphoresWaitNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(
+        _call = _calls.in_executable(
             _call, _uses, "CUgraphExec_st", hGraphExec, hNode, "cudaGraphExecExternalSemaphoresWaitNodeSetParams"
         )
     if _status := _call(hGraphExec, hNode, _byref(nodeParams)):
@@ -7553,8 +7544,8 @@ def cudaGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     if _type(isEnabled) is not int or isEnabled >> 32:
-        isEnabled = _in.value(_kinds["unsigned int"], isEnabled, "isEnabled")
-    if _status := _c.cudaGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
+        isEnabled = _calls.convert(_kinds["unsigned int"], isEnabled, "isEnabled")
+    if _status := _c_cudaGraphNodeSetEnabled(hGraphExec, hNode, isEnabled):
         raise _error(_status, "cudaGraphNodeSetEnabled")
 
 
@@ -7577,7 +7568,7 @@ def cudaGraphNodeGetEnabled(hGraphExec, hNode):
     if _type(hNode) is not _cudaGraphNode_t.usual and hNode is not None:
         hNode = _cudaGraphNode_t.convert(hNode, "hNode")
     isEnabled = _one_c_uint()
-    if _status := _c.cudaGraphNodeGetEnabled(hGraphExec, hNode, isEnabled):
+    if _status := _c_cudaGraphNodeGetEnabled(hGraphExec, hNode, isEnabled):
         raise _error(_status, "cudaGraphNodeGetEnabled")
     return isEnabled[0]
 
@@ -7601,9 +7592,9 @@ def cudaGraphExecUpdate(hGraphExec, hGraph):
     if _type(hGraph) is not _cudaGraph_t.usual and hGraph is not None:
         hGraph = _cudaGraph_t.convert(hGraph, "hGraph")
     resultInfo = (_cudaGraphExecUpdateResultInfo.usual or _cudaGraphExecUpdateResultInfo.load())()
-    _call = _c.cudaGraphExecUpdate
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, hGraph)
+    _call = _c_cudaGraphExecUpdate
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, hGraph)
     if _status := _call(hGraphExec, hGraph, _byref(resultInfo)):
         raise _error(_status, "cudaGraphExecUpdate", resultInfo)
     return resultInfo
@@ -7621,7 +7612,7 @@ def cudaGraphUpload(graphExec, stream):
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    if _status := _c.cudaGraphUpload(graphExec, stream):
+    if _status := _c_cudaGraphUpload(graphExec, stream):
         raise _error(_status, "cudaGraphUpload")
 
 
@@ -7637,10 +7628,10 @@ def cudaGraphLaunch(graphExec, stream):
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    _uses = _keep.held_by("CUgraphExec_st", graphExec) if _keep.HELD else ()
-    _call = _c.cudaGraphLaunch
+    _uses = _calls.held_by("CUgraphExec_st", graphExec) if _calls.HELD else ()
+    _call = _c_cudaGraphLaunch
     if _uses:
-        _call = _work.on_stream(_call, _uses, stream, position=1)
+        _call = _calls.on_stream(_call, _uses, stream, position=1)
     if _status := _call(graphExec, stream):
         raise _error(_status, "cudaGraphLaunch")
 
@@ -7654,13 +7645,13 @@ def cudaGraphExecDestroy(graphExec):
     """
     if _type(graphExec) is not _cudaGraphExec_t.usual and graphExec is not None:
         graphExec = _cudaGraphExec_t.convert(graphExec, "graphExec")
-    graphExec_held = _keep.HELD and _keep.held_for("CUgraphExec_st", graphExec)
-    if _status := _c.cudaGraphExecDestroy(graphExec):
+    graphExec_held = _calls.HELD and _calls.held_for("CUgraphExec_st", graphExec)
+    if _status := _c_cudaGraphExecDestroy(graphExec):
         raise _error(_status, "cudaGraphExecDestroy")
     if graphExec_held:
-        _keep.release(graphExec_held)
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+        _calls.release(graphExec_held)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cudaGraphDestroy(graph):
@@ -7672,13 +7663,13 @@ def cudaGraphDestroy(graph):
     """
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    _call = _c.cudaGraphDestroy
-    if _graphs.BY_NODE:
-        _call = _graphs.destroying(_call, graph=graph)
+    _call = _c_cudaGraphDestroy
+    if _calls.BY_NODE:
+        _call = _calls.destroying(_call, graph=graph)
     if _status := _call(graph):
         raise _error(_status, "cudaGraphDestroy")
-    if _pending.HOLDING:
-        _pending.release_finished(thorough=True)
+    if _calls.HOLDING:
+        _calls.release_finished(thorough=True)
 
 
 def cudaGraphDebugDotPrint(graph, path, flags):
@@ -7693,9 +7684,9 @@ def cudaGraphDebugDotPrint(graph, path, flags):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    path = _in.string(path, "path")
-    if _status := _c.cudaGraphDebugDotPrint(graph, path, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    path = _calls.string(path, "path")
+    if _status := _c_cudaGraphDebugDotPrint(graph, path, flags):
         raise _error(_status, "cudaGraphDebugDotPrint")
 
 
@@ -7720,12 +7711,12 @@ def cudaUserObjectCreate(ptr, destroy, initialRefcount, flags):
     Raises Error, if the call fails.
     """
     if _type(initialRefcount) is not int or initialRefcount >> 32:
-        initialRefcount = _in.value(_kinds["unsigned int"], initialRefcount, "initialRefcount")
+        initialRefcount = _calls.convert(_kinds["unsigned int"], initialRefcount, "initialRefcount")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    destroy = _callbacks.Registration(_kinds["cudaHostFn_t"], destroy, ptr, 0, True, "destroy")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    destroy = _calls.Registration(_kinds["cudaHostFn_t"], destroy, ptr, 0, True, "destroy")
     object_out = _null(_cudaUserObject_t.usual or _cudaUserObject_t.load())
-    if _status := _c.cudaUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
+    if _status := _c_cudaUserObjectCreate(_byref(object_out), destroy.user, destroy.function, initialRefcount, flags):
         raise _error(_status, "cudaUserObjectCreate")
     destroy.keep()
     return object_out
@@ -7742,8 +7733,8 @@ def cudaUserObjectRetain(object, count):
     if _type(object) is not _cudaUserObject_t.usual and object is not None:
         object = _cudaUserObject_t.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cudaUserObjectRetain(object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cudaUserObjectRetain(object, count):
         raise _error(_status, "cudaUserObjectRetain")
 
 
@@ -7758,8 +7749,8 @@ def cudaUserObjectRelease(object, count):
     if _type(object) is not _cudaUserObject_t.usual and object is not None:
         object = _cudaUserObject_t.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cudaUserObjectRelease(object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cudaUserObjectRelease(object, count):
         raise _error(_status, "cudaUserObjectRelease")
 
 
@@ -7783,10 +7774,10 @@ def cudaGraphRetainUserObject(graph, object, count, flags):
     if _type(object) is not _cudaUserObject_t.usual and object is not None:
         object = _cudaUserObject_t.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
-    if _status := _c.cudaGraphRetainUserObject(graph, object, count, flags):
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
+    if _status := _c_cudaGraphRetainUserObject(graph, object, count, flags):
         raise _error(_status, "cudaGraphRetainUserObject")
 
 
@@ -7804,8 +7795,8 @@ def cudaGraphReleaseUserObject(graph, object, count):
     if _type(object) is not _cudaUserObject_t.usual and object is not None:
         object = _cudaUserObject_t.convert(object, "object")
     if _type(count) is not int or count >> 32:
-        count = _in.value(_kinds["unsigned int"], count, "count")
-    if _status := _c.cudaGraphReleaseUserObject(graph, object, count):
+        count = _calls.convert(_kinds["unsigned int"], count, "count")
+    if _status := _c_cudaGraphReleaseUserObject(graph, object, count):
         raise _error(_status, "cudaGraphReleaseUserObject")
 
 
@@ -7831,28 +7822,30 @@ def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
     Raises Error, if the call fails.
     """
     _uses = ()
-    numDependencies = 0 if pDependencies is None else _in.length(pDependencies, "pDependencies")
+    numDependencies = 0 if pDependencies is None else _calls.length(pDependencies, "pDependencies")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
-    if pDependencies is not None and (numDependencies or _in.length(pDependencies, "pDependencies")):
-        pDependencies_array = _in.array(
+    if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
+        pDependencies_array = _calls.array(
             _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
         )
     dependencyData_array = None
-    if dependencyData is not None and (numDependencies or _in.length(dependencyData, "dependencyData")):
-        dependencyData_array = _in.array(_kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData")
+    if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
+        dependencyData_array = _calls.array(
+            _kinds["cudaGraphEdgeData"], dependencyData, numDependencies, "dependencyData"
+        )
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
-        nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaGraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaGraphNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
+        _uses += _calls.used_by(nodeParams)
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
-    _call = _c.cudaGraphAddNode
+    _call = _c_cudaGraphAddNode
     if _uses:
-        _call = _graphs.in_graph(_call, _uses, graph)
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_graph(_call, _uses, graph)
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(
         _byref(pGraphNode), graph, pDependencies_array, dependencyData_array, _word(numDependencies), _byref(nodeParams)
     ):
@@ -7874,15 +7867,15 @@ def cudaGraphNodeSetParams(node, nodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
-        nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaGraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaGraphNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphNodeSetParams
     if _uses:
-        _call = _graphs.in_node(_call, _uses, node, "cudaGraphNodeSetParams")
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_node(_call, _uses, node, "cudaGraphNodeSetParams")
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphNodeSetParams")
 
@@ -7899,7 +7892,7 @@ def cudaGraphNodeGetParams(node):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     nodeParams = (_cudaGraphNodeParams.usual or _cudaGraphNodeParams.load())()
-    if _status := _c.cudaGraphNodeGetParams(node, _byref(nodeParams)):
+    if _status := _c_cudaGraphNodeGetParams(node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphNodeGetParams")
     return nodeParams
 
@@ -7925,15 +7918,15 @@ def cudaGraphExecNodeSetParams(graphExec, node, nodeParams):
     if _type(node) is not _cudaGraphNode_t.usual and node is not None:
         node = _cudaGraphNode_t.convert(node, "node")
     if _type(nodeParams) is not _cudaGraphNodeParams.usual:
-        nodeParams = _cudaGraphNodeParams.convert(_in.behind(nodeParams), "nodeParams")
+        nodeParams = _cudaGraphNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
         _check_cudaGraphNodeParams(nodeParams, "nodeParams")
-        _uses += _memory.used_by(nodeParams)
-    _call = _c.cudaGraphExecNodeSetParams
+        _uses += _calls.used_by(nodeParams)
+    _call = _c_cudaGraphExecNodeSetParams
     if _uses:
-        _call = _graphs.in_executable(_call, _uses, "CUgraphExec_st", graphExec, node, "cudaGraphExecNodeSetParams")
-    if _graphs.BY_NODE:
-        _call = _graphs.copying(_call, _graphs.child_in(nodeParams))
+        _call = _calls.in_executable(_call, _uses, "CUgraphExec_st", graphExec, node, "cudaGraphExecNodeSetParams")
+    if _calls.BY_NODE:
+        _call = _calls.copying(_call, _calls.child_in(nodeParams))
     if _status := _call(graphExec, node, _byref(nodeParams)):
         raise _error(_status, "cudaGraphExecNodeSetParams")
 
@@ -7957,11 +7950,11 @@ def cudaGraphConditionalHandleCreate(graph, defaultLaunchValue, flags):
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
     if _type(defaultLaunchValue) is not int or defaultLaunchValue >> 32:
-        defaultLaunchValue = _in.value(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
+        defaultLaunchValue = _calls.convert(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pHandle_out = _one_c_ulonglong()
-    if _status := _c.cudaGraphConditionalHandleCreate(pHandle_out, graph, defaultLaunchValue, flags):
+    if _status := _c_cudaGraphConditionalHandleCreate(pHandle_out, graph, defaultLaunchValue, flags):
         raise _error(_status, "cudaGraphConditionalHandleCreate")
     return pHandle_out[0]
 
@@ -7989,11 +7982,11 @@ def cudaGraphConditionalHandleCreate_v2(graph, ctx, defaultLaunchValue, flags):
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _type(defaultLaunchValue) is not int or defaultLaunchValue >> 32:
-        defaultLaunchValue = _in.value(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
+        defaultLaunchValue = _calls.convert(_kinds["unsigned int"], defaultLaunchValue, "defaultLaunchValue")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     pHandle_out = _one_c_ulonglong()
-    if _status := _c.cudaGraphConditionalHandleCreate_v2(pHandle_out, graph, ctx, defaultLaunchValue, flags):
+    if _status := _c_cudaGraphConditionalHandleCreate_v2(pHandle_out, graph, ctx, defaultLaunchValue, flags):
         raise _error(_status, "cudaGraphConditionalHandleCreate_v2")
     return pHandle_out[0]
 
@@ -8015,11 +8008,11 @@ def cudaGetDriverEntryPoint(symbol, flags):
     Raises Error, if the call fails.
     """
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    symbol = _in.string(symbol, "symbol")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    symbol = _calls.string(symbol, "symbol")
     funcPtr = _one_c_uint64()
     driverStatus = _one_c_uint()
-    if _status := _c.cudaGetDriverEntryPoint(symbol, funcPtr, _word(flags), driverStatus):
+    if _status := _c_cudaGetDriverEntryPoint(symbol, funcPtr, _word(flags), driverStatus):
         raise _error(_status, "cudaGetDriverEntryPoint")
     return (funcPtr[0], _kinds["cudaDriverEntryPointQueryResult"].members[driverStatus[0]])
 
@@ -8043,13 +8036,13 @@ def cudaGetDriverEntryPointByVersion(symbol, cudaVersion, flags):
     Raises Error, if the call fails.
     """
     if _type(cudaVersion) is not int or cudaVersion >> 32:
-        cudaVersion = _in.value(_kinds["unsigned int"], cudaVersion, "cudaVersion")
+        cudaVersion = _calls.convert(_kinds["unsigned int"], cudaVersion, "cudaVersion")
     if _type(flags) is not int or flags >> 64:
-        flags = _in.value(_kinds["unsigned long long"], flags, "flags")
-    symbol = _in.string(symbol, "symbol")
+        flags = _calls.convert(_kinds["unsigned long long"], flags, "flags")
+    symbol = _calls.string(symbol, "symbol")
     funcPtr = _one_c_uint64()
     driverStatus = _one_c_uint()
-    if _status := _c.cudaGetDriverEntryPointByVersion(symbol, funcPtr, cudaVersion, _word(flags), driverStatus):
+    if _status := _c_cudaGetDriverEntryPointByVersion(symbol, funcPtr, cudaVersion, _word(flags), driverStatus):
         raise _error(_status, "cudaGetDriverEntryPointByVersion")
     return (funcPtr[0], _kinds["cudaDriverEntryPointQueryResult"].members[driverStatus[0]])
 
@@ -8078,19 +8071,19 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
         libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
-    code = _in.image(code, "code")
-    jitOptions = _typed.Options(_kinds, _kinds["cudaJitOption"], _JIT_OPTIONS, jitOptions, "jitOptions")
+    code = _calls.image(code, "code")
+    jitOptions = _calls.Options(_kinds, _kinds["cudaJitOption"], _JIT_OPTIONS, jitOptions, "jitOptions")
     numJitOptions = jitOptions.count
     if numJitOptions >> 31:
-        numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
-    libraryOptions = _typed.Options(
+        numJitOptions = _calls.convert(_kinds["unsigned int"], numJitOptions, "numJitOptions")
+    libraryOptions = _calls.Options(
         _kinds, _kinds["cudaLibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
-        numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
+        numLibraryOptions = _calls.convert(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
     library = _null(_cudaLibrary_t.usual or _cudaLibrary_t.load())
-    _status = _c.cudaLibraryLoadData(
+    _status = _c_cudaLibraryLoadData(
         _byref(library),
         code,
         jitOptions.keys,
@@ -8104,9 +8097,9 @@ def cudaLibraryLoadData(code, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cudaLibraryLoadData")
-    _keep.hold("CUlib_st", library, code)
-    _keep.hold("CUlib_st", library, jitOptions)
-    _keep.hold("CUlib_st", library, libraryOptions)
+    _calls.hold("CUlib_st", library, code)
+    _calls.hold("CUlib_st", library, jitOptions)
+    _calls.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -8133,19 +8126,19 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
         libraryOptions: until library is released.
     Raises Error, if the call fails.
     """
-    fileName = _in.string(fileName, "fileName")
-    jitOptions = _typed.Options(_kinds, _kinds["cudaJitOption"], _JIT_OPTIONS, jitOptions, "jitOptions")
+    fileName = _calls.string(fileName, "fileName")
+    jitOptions = _calls.Options(_kinds, _kinds["cudaJitOption"], _JIT_OPTIONS, jitOptions, "jitOptions")
     numJitOptions = jitOptions.count
     if numJitOptions >> 31:
-        numJitOptions = _in.value(_kinds["unsigned int"], numJitOptions, "numJitOptions")
-    libraryOptions = _typed.Options(
+        numJitOptions = _calls.convert(_kinds["unsigned int"], numJitOptions, "numJitOptions")
+    libraryOptions = _calls.Options(
         _kinds, _kinds["cudaLibraryOption"], _LIBRARY_OPTIONS, libraryOptions, "libraryOptions"
     )
     numLibraryOptions = libraryOptions.count
     if numLibraryOptions >> 31:
-        numLibraryOptions = _in.value(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
+        numLibraryOptions = _calls.convert(_kinds["unsigned int"], numLibraryOptions, "numLibraryOptions")
     library = _null(_cudaLibrary_t.usual or _cudaLibrary_t.load())
-    _status = _c.cudaLibraryLoadFromFile(
+    _status = _c_cudaLibraryLoadFromFile(
         _byref(library),
         fileName,
         jitOptions.keys,
@@ -8159,8 +8152,8 @@ def cudaLibraryLoadFromFile(fileName, jitOptions=None, libraryOptions=None):
     libraryOptions.write_back()
     if _status:
         raise _error(_status, "cudaLibraryLoadFromFile")
-    _keep.hold("CUlib_st", library, jitOptions)
-    _keep.hold("CUlib_st", library, libraryOptions)
+    _calls.hold("CUlib_st", library, jitOptions)
+    _calls.hold("CUlib_st", library, libraryOptions)
     return library
 
 
@@ -8173,11 +8166,11 @@ def cudaLibraryUnload(library):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    library_held = _keep.HELD and _keep.held_for("CUlib_st", library)
-    if _status := _c.cudaLibraryUnload(library):
+    library_held = _calls.HELD and _calls.held_for("CUlib_st", library)
+    if _status := _c_cudaLibraryUnload(library):
         raise _error(_status, "cudaLibraryUnload")
     if library_held:
-        _keep.release(library_held)
+        _calls.release(library_held)
 
 
 def cudaLibraryGetKernel(library, name):
@@ -8192,9 +8185,9 @@ def cudaLibraryGetKernel(library, name):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     pKernel = _null(_cudaKernel_t.usual or _cudaKernel_t.load())
-    if _status := _c.cudaLibraryGetKernel(_byref(pKernel), library, name):
+    if _status := _c_cudaLibraryGetKernel(_byref(pKernel), library, name):
         raise _error(_status, "cudaLibraryGetKernel")
     return pKernel
 
@@ -8212,10 +8205,10 @@ def cudaLibraryGetGlobal(library, name):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     dptr = _one_c_uint64()
     bytes = _one_c_size_t()
-    if _status := _c.cudaLibraryGetGlobal(dptr, bytes, library, name):
+    if _status := _c_cudaLibraryGetGlobal(dptr, bytes, library, name):
         raise _error(_status, "cudaLibraryGetGlobal")
     return (dptr[0], bytes[0])
 
@@ -8233,10 +8226,10 @@ def cudaLibraryGetManaged(library, name):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    name = _in.string(name, "name")
+    name = _calls.string(name, "name")
     dptr = _one_c_uint64()
     bytes = _one_c_size_t()
-    if _status := _c.cudaLibraryGetManaged(dptr, bytes, library, name):
+    if _status := _c_cudaLibraryGetManaged(dptr, bytes, library, name):
         raise _error(_status, "cudaLibraryGetManaged")
     return (dptr[0], bytes[0])
 
@@ -8253,9 +8246,9 @@ def cudaLibraryGetUnifiedFunction(library, symbol):
     """
     if _type(library) is not _cudaLibrary_t.usual and library is not None:
         library = _cudaLibrary_t.convert(library, "library")
-    symbol = _in.string(symbol, "symbol")
+    symbol = _calls.string(symbol, "symbol")
     fptr = _one_c_uint64()
-    if _status := _c.cudaLibraryGetUnifiedFunction(fptr, library, symbol):
+    if _status := _c_cudaLibraryGetUnifiedFunction(fptr, library, symbol):
         raise _error(_status, "cudaLibraryGetUnifiedFunction")
     return fptr[0]
 
@@ -8272,7 +8265,7 @@ def cudaLibraryGetKernelCount(lib):
     if _type(lib) is not _cudaLibrary_t.usual and lib is not None:
         lib = _cudaLibrary_t.convert(lib, "lib")
     count = _one_c_uint()
-    if _status := _c.cudaLibraryGetKernelCount(count, lib):
+    if _status := _c_cudaLibraryGetKernelCount(count, lib):
         raise _error(_status, "cudaLibraryGetKernelCount")
     return count[0]
 
@@ -8288,13 +8281,13 @@ def cudaLibraryEnumerateKernels(numKernels, lib):
     Raises Error, if the call fails.
     """
     if _type(numKernels) is not int or numKernels >> 32:
-        numKernels = _in.value(_kinds["unsigned int"], numKernels, "numKernels")
+        numKernels = _calls.convert(_kinds["unsigned int"], numKernels, "numKernels")
     if _type(lib) is not _cudaLibrary_t.usual and lib is not None:
         lib = _cudaLibrary_t.convert(lib, "lib")
-    kernels = _out.empty_array(_kinds["cudaKernel_t"], numKernels)
-    if _status := _c.cudaLibraryEnumerateKernels(kernels, numKernels, lib):
+    kernels = _calls.empty_array(_kinds["cudaKernel_t"], numKernels)
+    if _status := _c_cudaLibraryEnumerateKernels(kernels, numKernels, lib):
         raise _error(_status, "cudaLibraryEnumerateKernels")
-    return _out.without(0, _out.items(_kinds["cudaKernel_t"], kernels, numKernels))
+    return _calls.without(0, _calls.as_items(_kinds["cudaKernel_t"], kernels, numKernels))
 
 
 def cudaKernelSetAttributeForDevice(kernel, attr, value, device):
@@ -8317,10 +8310,10 @@ def cudaKernelSetAttributeForDevice(kernel, attr, value, device):
     if _type(attr) is not _cudaFuncAttribute.usual:
         attr = _cudaFuncAttribute.convert(attr, "attr")
     if _type(value) is not int or value >> 31 and ~value >> 31:
-        value = _in.value(_kinds["int"], value, "value")
+        value = _calls.convert(_kinds["int"], value, "value")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
-    if _status := _c.cudaKernelSetAttributeForDevice(kernel, attr, value, device):
+        device = _calls.convert(_kinds["int"], device, "device")
+    if _status := _c_cudaKernelSetAttributeForDevice(kernel, attr, value, device):
         raise _error(_status, "cudaKernelSetAttributeForDevice")
 
 
@@ -8335,11 +8328,11 @@ def cudaDeviceGetDevResource(device, type):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
     resource = (_cudaDevResource.usual or _cudaDevResource.load())()
-    if _status := _c.cudaDeviceGetDevResource(device, _byref(resource), type):
+    if _status := _c_cudaDeviceGetDevResource(device, _byref(resource), type):
         raise _error(_status, "cudaDeviceGetDevResource")
     return resource
 
@@ -8365,27 +8358,27 @@ def cudaDevSmResourceSplitByCount(input, flags, minCount, maxGroups=None):
     Raises Error, if the call fails.
     """
     if maxGroups is not None:
-        maxGroups = _in.limit(maxGroups, "maxGroups")
+        maxGroups = _calls.limit(maxGroups, "maxGroups")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(minCount) is not int or minCount >> 32:
-        minCount = _in.value(_kinds["unsigned int"], minCount, "minCount")
+        minCount = _calls.convert(_kinds["unsigned int"], minCount, "minCount")
     if _type(input) is not _cudaDevResource.usual:
-        input = _cudaDevResource.convert(_in.behind(input), "input")
+        input = _cudaDevResource.convert(_calls.behind(input), "input")
     nbGroups = _one_c_uint(0)
     remaining = (_cudaDevResource.usual or _cudaDevResource.load())()
-    _status = _c.cudaDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remaining), flags, minCount)
+    _status = _c_cudaDevSmResourceSplitByCount(None, nbGroups, _byref(input), _byref(remaining), flags, minCount)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplitByCount")
     if maxGroups is not None and maxGroups < nbGroups[0]:
         nbGroups[0] = maxGroups
-    result = _out.empty_array(_kinds["cudaDevResource"], nbGroups[0])
+    result = _calls.empty_array(_kinds["cudaDevResource"], nbGroups[0])
     _status = 0
     if nbGroups[0]:
-        _status = _c.cudaDevSmResourceSplitByCount(result, nbGroups, _byref(input), _byref(remaining), flags, minCount)
+        _status = _c_cudaDevSmResourceSplitByCount(result, nbGroups, _byref(input), _byref(remaining), flags, minCount)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplitByCount")
-    return (_out.items(_kinds["cudaDevResource"], result, nbGroups[0]), remaining)
+    return (_calls.as_items(_kinds["cudaDevResource"], result, nbGroups[0]), remaining)
 
 
 def cudaDevSmResourceSplit(input, flags, groupParams, discover=None):
@@ -8408,25 +8401,25 @@ def cudaDevSmResourceSplit(input, flags, groupParams, discover=None):
         remainder: a cudaDevResource.
     Raises Error, if the call fails.
     """
-    nbGroups = _in.length(groupParams, "groupParams")
+    nbGroups = _calls.length(groupParams, "groupParams")
     if nbGroups >> 31:
-        nbGroups = _in.value(_kinds["unsigned int"], nbGroups, "nbGroups")
+        nbGroups = _calls.convert(_kinds["unsigned int"], nbGroups, "nbGroups")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(input) is not _cudaDevResource.usual:
-        input = _cudaDevResource.convert(_in.behind(input), "input")
-    groupParams_array = _in.array(
+        input = _cudaDevResource.convert(_calls.behind(input), "input")
+    groupParams_array = _calls.array(
         _kinds["cudaDevSmResourceGroupParams"], groupParams, nbGroups, "groupParams", mutable=True, written=True
     )
-    result = _out.empty_array(_kinds["cudaDevResource"], nbGroups)
+    result = _calls.empty_array(_kinds["cudaDevResource"], nbGroups)
     remainder = (_cudaDevResource.usual or _cudaDevResource.load())()
-    _status = _c.cudaDevSmResourceSplit(
+    _status = _c_cudaDevSmResourceSplit(
         None if discover else result, nbGroups, _byref(input), _byref(remainder), flags, groupParams_array
     )
-    _in.copy_back(_kinds["cudaDevSmResourceGroupParams"], groupParams, groupParams_array)
+    _calls.copy_back(_kinds["cudaDevSmResourceGroupParams"], groupParams, groupParams_array)
     if _status:
         raise _error(_status, "cudaDevSmResourceSplit")
-    return ([] if discover else _out.items(_kinds["cudaDevResource"], result, nbGroups), remainder)
+    return ([] if discover else _calls.as_items(_kinds["cudaDevResource"], result, nbGroups), remainder)
 
 
 def cudaDevResourceGenerateDesc(resources):
@@ -8442,15 +8435,15 @@ def cudaDevResourceGenerateDesc(resources):
         phDesc: a cudaDevResourceDesc_t.
     Raises Error, if the call fails.
     """
-    nbResources = _in.length(resources, "resources")
+    nbResources = _calls.length(resources, "resources")
     if nbResources >> 31:
-        nbResources = _in.value(_kinds["unsigned int"], nbResources, "nbResources")
-    resources_array = _in.array(
+        nbResources = _calls.convert(_kinds["unsigned int"], nbResources, "nbResources")
+    resources_array = _calls.array(
         _kinds["cudaDevResource"], resources, nbResources, "resources", mutable=True, written=True
     )
     phDesc = _null(_cudaDevResourceDesc_t.usual or _cudaDevResourceDesc_t.load())
-    _status = _c.cudaDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
-    _in.copy_back(_kinds["cudaDevResource"], resources, resources_array)
+    _status = _c_cudaDevResourceGenerateDesc(_byref(phDesc), resources_array, nbResources)
+    _calls.copy_back(_kinds["cudaDevResource"], resources, resources_array)
     if _status:
         raise _error(_status, "cudaDevResourceGenerateDesc")
     return phDesc
@@ -8475,11 +8468,11 @@ def cudaGreenCtxCreate(desc, device, flags):
     if _type(desc) is not _cudaDevResourceDesc_t.usual and desc is not None:
         desc = _cudaDevResourceDesc_t.convert(desc, "desc")
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     phCtx = _null(_cudaExecutionContext_t.usual or _cudaExecutionContext_t.load())
-    if _status := _c.cudaGreenCtxCreate(_byref(phCtx), desc, device, flags):
+    if _status := _c_cudaGreenCtxCreate(_byref(phCtx), desc, device, flags):
         raise _error(_status, "cudaGreenCtxCreate")
     return phCtx
 
@@ -8493,9 +8486,9 @@ def cudaExecutionCtxDestroy(ctx):
     """
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
-    if _pending.HOLDING:
-        _pending.wait_for_all()
-    if _status := _c.cudaExecutionCtxDestroy(ctx):
+    if _calls.HOLDING:
+        _calls.wait_for_all()
+    if _status := _c_cudaExecutionCtxDestroy(ctx):
         raise _error(_status, "cudaExecutionCtxDestroy")
 
 
@@ -8518,7 +8511,7 @@ def cudaExecutionCtxGetDevResource(ctx, type):
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
     resource = (_cudaDevResource.usual or _cudaDevResource.load())()
-    if _status := _c.cudaExecutionCtxGetDevResource(ctx, _byref(resource), type):
+    if _status := _c_cudaExecutionCtxGetDevResource(ctx, _byref(resource), type):
         raise _error(_status, "cudaExecutionCtxGetDevResource")
     return resource
 
@@ -8535,7 +8528,7 @@ def cudaExecutionCtxGetDevice(ctx):
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     device = _one_c_int()
-    if _status := _c.cudaExecutionCtxGetDevice(device, ctx):
+    if _status := _c_cudaExecutionCtxGetDevice(device, ctx):
         raise _error(_status, "cudaExecutionCtxGetDevice")
     return device[0]
 
@@ -8552,7 +8545,7 @@ def cudaExecutionCtxGetId(ctx):
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     ctxId = _one_c_ulonglong()
-    if _status := _c.cudaExecutionCtxGetId(ctx, ctxId):
+    if _status := _c_cudaExecutionCtxGetId(ctx, ctxId):
         raise _error(_status, "cudaExecutionCtxGetId")
     return ctxId[0]
 
@@ -8576,11 +8569,11 @@ def cudaExecutionCtxStreamCreate(ctx, flags, priority):
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _type(flags) is not int or flags >> 32:
-        flags = _in.value(_kinds["unsigned int"], flags, "flags")
+        flags = _calls.convert(_kinds["unsigned int"], flags, "flags")
     if _type(priority) is not int or priority >> 31 and ~priority >> 31:
-        priority = _in.value(_kinds["int"], priority, "priority")
+        priority = _calls.convert(_kinds["int"], priority, "priority")
     phStream = _null(_cudaStream_t.usual or _cudaStream_t.load())
-    if _status := _c.cudaExecutionCtxStreamCreate(_byref(phStream), ctx, flags, priority):
+    if _status := _c_cudaExecutionCtxStreamCreate(_byref(phStream), ctx, flags, priority):
         raise _error(_status, "cudaExecutionCtxStreamCreate")
     return phStream
 
@@ -8594,10 +8587,10 @@ def cudaExecutionCtxSynchronize(ctx):
     """
     if _type(ctx) is not _cudaExecutionContext_t.usual and ctx is not None:
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
-    if _status := _c.cudaExecutionCtxSynchronize(ctx):
+    if _status := _c_cudaExecutionCtxSynchronize(ctx):
         raise _error(_status, "cudaExecutionCtxSynchronize")
-    if _pending.HOLDING:
-        _pending.release_finished()
+    if _calls.HOLDING:
+        _calls.release_finished()
 
 
 def cudaStreamGetDevResource(hStream, type):
@@ -8619,7 +8612,7 @@ def cudaStreamGetDevResource(hStream, type):
     if _type(type) is not _cudaDevResourceType.usual:
         type = _cudaDevResourceType.convert(type, "type")
     resource = (_cudaDevResource.usual or _cudaDevResource.load())()
-    if _status := _c.cudaStreamGetDevResource(hStream, _byref(resource), type):
+    if _status := _c_cudaStreamGetDevResource(hStream, _byref(resource), type):
         raise _error(_status, "cudaStreamGetDevResource")
     return resource
 
@@ -8636,7 +8629,7 @@ def cudaExecutionCtxRecordEvent(ctx, event):
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaExecutionCtxRecordEvent(ctx, event):
+    if _status := _c_cudaExecutionCtxRecordEvent(ctx, event):
         raise _error(_status, "cudaExecutionCtxRecordEvent")
 
 
@@ -8652,7 +8645,7 @@ def cudaExecutionCtxWaitEvent(ctx, event):
         ctx = _cudaExecutionContext_t.convert(ctx, "ctx")
     if _type(event) is not _cudaEvent_t.usual and event is not None:
         event = _cudaEvent_t.convert(event, "event")
-    if _status := _c.cudaExecutionCtxWaitEvent(ctx, event):
+    if _status := _c_cudaExecutionCtxWaitEvent(ctx, event):
         raise _error(_status, "cudaExecutionCtxWaitEvent")
 
 
@@ -8666,9 +8659,9 @@ def cudaDeviceGetExecutionCtx(device):
     Raises Error, if the call fails.
     """
     if _type(device) is not int or device >> 31 and ~device >> 31:
-        device = _in.value(_kinds["int"], device, "device")
+        device = _calls.convert(_kinds["int"], device, "device")
     ctx = _null(_cudaExecutionContext_t.usual or _cudaExecutionContext_t.load())
-    if _status := _c.cudaDeviceGetExecutionCtx(_byref(ctx), device):
+    if _status := _c_cudaDeviceGetExecutionCtx(_byref(ctx), device):
         raise _error(_status, "cudaDeviceGetExecutionCtx")
     return ctx
 
@@ -8683,9 +8676,9 @@ def cudaGetExportTable(pExportTableId):
     Raises Error, if the call fails.
     """
     if _type(pExportTableId) is not _cudaUUID_t.usual:
-        pExportTableId = _cudaUUID_t.convert(_in.behind(pExportTableId), "pExportTableId")
+        pExportTableId = _cudaUUID_t.convert(_calls.behind(pExportTableId), "pExportTableId")
     ppExportTable = _one_c_uint64()
-    if _status := _c.cudaGetExportTable(ppExportTable, _byref(pExportTableId)):
+    if _status := _c_cudaGetExportTable(ppExportTable, _byref(pExportTableId)):
         raise _error(_status, "cudaGetExportTable")
     return ppExportTable[0]
 
@@ -8703,9 +8696,9 @@ def cudaGetFuncBySymbol(symbolPtr):
     if _type(symbolPtr) is int and not symbolPtr >> 64:
         symbolPtr = _word(symbolPtr)
     else:
-        symbolPtr, _uses = _memory.take(symbolPtr, 0, "symbolPtr", _uses)
+        symbolPtr, _uses = _calls.take(symbolPtr, 0, "symbolPtr", _uses)
     functionPtr = _null(_cudaFunction_t.usual or _cudaFunction_t.load())
-    if _status := _c.cudaGetFuncBySymbol(_byref(functionPtr), symbolPtr):
+    if _status := _c_cudaGetFuncBySymbol(_byref(functionPtr), symbolPtr):
         raise _error(_status, "cudaGetFuncBySymbol")
     return functionPtr
 
@@ -8723,31 +8716,31 @@ def cudaGetKernel(entryFuncAddr):
     if _type(entryFuncAddr) is int and not entryFuncAddr >> 64:
         entryFuncAddr = _word(entryFuncAddr)
     else:
-        entryFuncAddr, _uses = _memory.take(entryFuncAddr, 0, "entryFuncAddr", _uses)
+        entryFuncAddr, _uses = _calls.take(entryFuncAddr, 0, "entryFuncAddr", _uses)
     kernelPtr = _null(_cudaKernel_t.usual or _cudaKernel_t.load())
-    if _status := _c.cudaGetKernel(_byref(kernelPtr), entryFuncAddr):
+    if _status := _c_cudaGetKernel(_byref(kernelPtr), entryFuncAddr):
         raise _error(_status, "cudaGetKernel")
     return kernelPtr
 
 
 def _check_cudaExternalSemaphoreSignalNodeParams(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_cudaExternalSemaphoreSignalNodeParamsV2(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_cudaExternalSemaphoreWaitNodeParams(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_cudaExternalSemaphoreWaitNodeParamsV2(record, name):
-    _memory.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
-    _memory.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
+    _calls.check_list(record, "extSemArray", f"{name}.extSemArray", record.numExtSems)
+    _calls.check_list(record, "paramsArray", f"{name}.paramsArray", record.numExtSems)
 
 
 def _check_cudaGraphNodeParams(record, name):
@@ -8768,49 +8761,45 @@ def _check_cudaGraphNodeParams(record, name):
 
 
 def _check_cudaKernelNodeParams(record, name):
-    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func")
+    _calls.check_kernel_field(record, "kernelParams", f"{name}.kernelParams", "func")
 
 
 def _check_cudaKernelNodeParamsV2(record, name):
-    _kernels.check_field(record, "kernelParams", f"{name}.kernelParams", "func")
+    _calls.check_kernel_field(record, "kernelParams", f"{name}.kernelParams", "func")
 
 
 def _check_cudaLaunchConfig_st(record, name):
-    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _calls.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
 
 
 def _check_cudaMemAllocNodeParams(record, name):
-    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+    _calls.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
 
 
 def _check_cudaMemAllocNodeParamsV2(record, name):
-    _memory.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
+    _calls.check_list(record, "accessDescs", f"{name}.accessDescs", record.accessDescCount)
 
 
 def _check_cudaMemcpy3DBatchOp(record, name):
     if record.src.type == 1:
-        _memory.check_field(
+        _calls.check_field(
             record.src.op.ptr,
             "ptr",
             f"{name}.src.op.ptr.ptr",
-            record.extent.width * _memory.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
+            record.extent.width * _calls.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
             record.extent.height,
-            record.src.op.ptr.rowLength * _memory.element_size(
-                record.dst.op.array.array if record.dst.type == 2 else 0,
-            ),
+            record.src.op.ptr.rowLength * _calls.element_size(record.dst.op.array.array if record.dst.type == 2 else 0),
             depth=record.extent.depth,
             rows=record.src.op.ptr.layerHeight,
         )
     if record.dst.type == 1:
-        _memory.check_field(
+        _calls.check_field(
             record.dst.op.ptr,
             "ptr",
             f"{name}.dst.op.ptr.ptr",
-            record.extent.width * _memory.element_size(record.src.op.array.array if record.src.type == 2 else 0),
+            record.extent.width * _calls.element_size(record.src.op.array.array if record.src.type == 2 else 0),
             record.extent.height,
-            record.dst.op.ptr.rowLength * _memory.element_size(
-                record.src.op.array.array if record.src.type == 2 else 0,
-            ),
+            record.dst.op.ptr.rowLength * _calls.element_size(record.src.op.array.array if record.src.type == 2 else 0),
             depth=record.extent.depth,
             rows=record.dst.op.ptr.layerHeight,
             writable=True,
@@ -8818,11 +8807,11 @@ def _check_cudaMemcpy3DBatchOp(record, name):
 
 
 def _check_cudaMemcpy3DParms(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record.srcPtr,
         "ptr",
         f"{name}.srcPtr.ptr",
-        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.width * _calls.element_size(record.srcArray, record.dstArray),
         record.extent.height,
         record.srcPtr.pitch,
         depth=record.extent.depth,
@@ -8832,11 +8821,11 @@ def _check_cudaMemcpy3DParms(record, name):
         z=record.srcPos.z,
         place=_SOURCE_PLACES.get(record.kind, ""),
     )
-    _memory.check_field(
+    _calls.check_field(
         record.dstPtr,
         "ptr",
         f"{name}.dstPtr.ptr",
-        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.width * _calls.element_size(record.srcArray, record.dstArray),
         record.extent.height,
         record.dstPtr.pitch,
         depth=record.extent.depth,
@@ -8850,11 +8839,11 @@ def _check_cudaMemcpy3DParms(record, name):
 
 
 def _check_cudaMemcpy3DPeerParms(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record.srcPtr,
         "ptr",
         f"{name}.srcPtr.ptr",
-        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.width * _calls.element_size(record.srcArray, record.dstArray),
         record.extent.height,
         record.srcPtr.pitch,
         depth=record.extent.depth,
@@ -8863,11 +8852,11 @@ def _check_cudaMemcpy3DPeerParms(record, name):
         y=record.srcPos.y,
         z=record.srcPos.z,
     )
-    _memory.check_field(
+    _calls.check_field(
         record.dstPtr,
         "ptr",
         f"{name}.dstPtr.ptr",
-        record.extent.width * _memory.element_size(record.srcArray, record.dstArray),
+        record.extent.width * _calls.element_size(record.srcArray, record.dstArray),
         record.extent.height,
         record.dstPtr.pitch,
         depth=record.extent.depth,
@@ -8880,11 +8869,11 @@ def _check_cudaMemcpy3DPeerParms(record, name):
 
 
 def _check_cudaMemcpyBatchNodeParams(record, name):
-    _memory.check_list(record, "sizes", f"{name}.sizes", record.count)
-    _memory.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
-    _memory.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
-    _memory.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
-    _memory.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
+    _calls.check_list(record, "sizes", f"{name}.sizes", record.count)
+    _calls.check_list(record, "dsts", f"{name}.dsts", record.count, record.sizes, writable=True)
+    _calls.check_list(record, "srcs", f"{name}.srcs", record.count, record.sizes)
+    _calls.check_list(record, "attrs", f"{name}.attrs", record.numAttrs)
+    _calls.check_list(record, "attrsIdxs", f"{name}.attrsIdxs", record.numAttrs)
 
 
 def _check_cudaMemcpyNodeParams(record, name):
@@ -8892,24 +8881,24 @@ def _check_cudaMemcpyNodeParams(record, name):
 
 
 def _check_cudaMemsetParams(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
     )
 
 
 def _check_cudaMemsetParamsV2(record, name):
-    _memory.check_field(
+    _calls.check_field(
         record, "dst", f"{name}.dst", record.width * record.elementSize, record.height, record.pitch, writable=True
     )
 
 
 def _check_cudaResourceDesc(record, name):
     if record.resType == 2:
-        _memory.check_field(
+        _calls.check_field(
             record.res.linear, "devPtr", f"{name}.res.linear.devPtr", record.res.linear.sizeInBytes, place="device"
         )
     if record.resType == 3:
-        _memory.check_field(
+        _calls.check_field(
             record.res.pitch2D,
             "devPtr",
             f"{name}.res.pitch2D.devPtr",
@@ -8923,7 +8912,351 @@ def _check_cudaResourceDesc(record, name):
         )
 
 
-_linker.declare_functions()
+_linker.finish()
+_c_cudaDeviceReset = _linker.stand_in("cudaDeviceReset")
+_c_cudaDeviceSynchronize = _linker.stand_in("cudaDeviceSynchronize")
+_c_cudaDeviceSetLimit = _linker.stand_in("cudaDeviceSetLimit")
+_c_cudaDeviceGetLimit = _linker.stand_in("cudaDeviceGetLimit")
+_c_cudaDeviceGetTexture1DLinearMaxWidth = _linker.stand_in("cudaDeviceGetTexture1DLinearMaxWidth")
+_c_cudaDeviceGetCacheConfig = _linker.stand_in("cudaDeviceGetCacheConfig")
+_c_cudaDeviceGetStreamPriorityRange = _linker.stand_in("cudaDeviceGetStreamPriorityRange")
+_c_cudaDeviceSetCacheConfig = _linker.stand_in("cudaDeviceSetCacheConfig")
+_c_cudaDeviceGetByPCIBusId = _linker.stand_in("cudaDeviceGetByPCIBusId")
+_c_cudaDeviceGetPCIBusId = _linker.stand_in("cudaDeviceGetPCIBusId")
+_c_cudaIpcGetEventHandle = _linker.stand_in("cudaIpcGetEventHandle")
+_c_cudaIpcOpenEventHandle = _linker.stand_in("cudaIpcOpenEventHandle")
+_c_cudaIpcGetMemHandle = _linker.stand_in("cudaIpcGetMemHandle")
+_c_cudaIpcOpenMemHandle = _linker.stand_in("cudaIpcOpenMemHandle")
+_c_cudaIpcCloseMemHandle = _linker.stand_in("cudaIpcCloseMemHandle")
+_c_cudaDeviceFlushGPUDirectRDMAWrites = _linker.stand_in("cudaDeviceFlushGPUDirectRDMAWrites")
+_c_cudaDeviceRegisterAsyncNotification = _linker.stand_in("cudaDeviceRegisterAsyncNotification")
+_c_cudaDeviceUnregisterAsyncNotification = _linker.stand_in("cudaDeviceUnregisterAsyncNotification")
+_c_cudaDeviceGetSharedMemConfig = _linker.stand_in("cudaDeviceGetSharedMemConfig")
+_c_cudaDeviceSetSharedMemConfig = _linker.stand_in("cudaDeviceSetSharedMemConfig")
+_c_cudaGetLastError = _linker.stand_in("cudaGetLastError")
+_c_cudaPeekAtLastError = _linker.stand_in("cudaPeekAtLastError")
+_c_cudaGetErrorName = _linker.stand_in("cudaGetErrorName")
+_c_cudaGetErrorString = _linker.stand_in("cudaGetErrorString")
+_c_cudaGetDeviceCount = _linker.stand_in("cudaGetDeviceCount")
+_c_cudaGetDeviceProperties = _linker.stand_in("cudaGetDeviceProperties")
+_c_cudaDeviceGetAttribute = _linker.stand_in("cudaDeviceGetAttribute")
+_c_cudaDeviceGetHostAtomicCapabilities = _linker.stand_in("cudaDeviceGetHostAtomicCapabilities")
+_c_cudaDeviceGetDefaultMemPool = _linker.stand_in("cudaDeviceGetDefaultMemPool")
+_c_cudaDeviceSetMemPool = _linker.stand_in("cudaDeviceSetMemPool")
+_c_cudaDeviceGetMemPool = _linker.stand_in("cudaDeviceGetMemPool")
+_c_cudaDeviceGetNvSciSyncAttributes = _linker.stand_in("cudaDeviceGetNvSciSyncAttributes")
+_c_cudaDeviceGetP2PAttribute = _linker.stand_in("cudaDeviceGetP2PAttribute")
+_c_cudaDeviceGetP2PAtomicCapabilities = _linker.stand_in("cudaDeviceGetP2PAtomicCapabilities")
+_c_cudaChooseDevice = _linker.stand_in("cudaChooseDevice")
+_c_cudaInitDevice = _linker.stand_in("cudaInitDevice")
+_c_cudaSetDevice = _linker.stand_in("cudaSetDevice")
+_c_cudaGetDevice = _linker.stand_in("cudaGetDevice")
+_c_cudaSetValidDevices = _linker.stand_in("cudaSetValidDevices")
+_c_cudaSetDeviceFlags = _linker.stand_in("cudaSetDeviceFlags")
+_c_cudaGetDeviceFlags = _linker.stand_in("cudaGetDeviceFlags")
+_c_cudaStreamCreate = _linker.stand_in("cudaStreamCreate")
+_c_cudaStreamCreateWithFlags = _linker.stand_in("cudaStreamCreateWithFlags")
+_c_cudaStreamCreateWithPriority = _linker.stand_in("cudaStreamCreateWithPriority")
+_c_cudaStreamGetPriority = _linker.stand_in("cudaStreamGetPriority")
+_c_cudaStreamGetFlags = _linker.stand_in("cudaStreamGetFlags")
+_c_cudaStreamGetId = _linker.stand_in("cudaStreamGetId")
+_c_cudaStreamGetDevice = _linker.stand_in("cudaStreamGetDevice")
+_c_cudaCtxResetPersistingL2Cache = _linker.stand_in("cudaCtxResetPersistingL2Cache")
+_c_cudaStreamCopyAttributes = _linker.stand_in("cudaStreamCopyAttributes")
+_c_cudaStreamGetAttribute = _linker.stand_in("cudaStreamGetAttribute")
+_c_cudaStreamSetAttribute = _linker.stand_in("cudaStreamSetAttribute")
+_c_cudaStreamDestroy = _linker.stand_in("cudaStreamDestroy")
+_c_cudaStreamWaitEvent = _linker.stand_in("cudaStreamWaitEvent")
+_c_cudaStreamAddCallback = _linker.stand_in("cudaStreamAddCallback")
+_c_cudaStreamSynchronize = _linker.stand_in("cudaStreamSynchronize")
+_c_cudaStreamQuery = _linker.stand_in("cudaStreamQuery")
+_c_cudaStreamAttachMemAsync = _linker.stand_in("cudaStreamAttachMemAsync")
+_c_cudaStreamBeginCapture = _linker.stand_in("cudaStreamBeginCapture")
+_c_cudaStreamBeginRecaptureToGraph = _linker.stand_in("cudaStreamBeginRecaptureToGraph")
+_c_cudaStreamBeginCaptureToGraph = _linker.stand_in("cudaStreamBeginCaptureToGraph")
+_c_cudaThreadExchangeStreamCaptureMode = _linker.stand_in("cudaThreadExchangeStreamCaptureMode")
+_c_cudaStreamEndCapture = _linker.stand_in("cudaStreamEndCapture")
+_c_cudaStreamIsCapturing = _linker.stand_in("cudaStreamIsCapturing")
+_c_cudaStreamGetCaptureInfo = _linker.stand_in("cudaStreamGetCaptureInfo")
+_c_cudaStreamUpdateCaptureDependencies = _linker.stand_in("cudaStreamUpdateCaptureDependencies")
+_c_cudaEventCreate = _linker.stand_in("cudaEventCreate")
+_c_cudaEventCreateWithFlags = _linker.stand_in("cudaEventCreateWithFlags")
+_c_cudaEventRecord = _linker.stand_in("cudaEventRecord")
+_c_cudaEventRecordWithFlags = _linker.stand_in("cudaEventRecordWithFlags")
+_c_cudaEventQuery = _linker.stand_in("cudaEventQuery")
+_c_cudaEventSynchronize = _linker.stand_in("cudaEventSynchronize")
+_c_cudaEventDestroy = _linker.stand_in("cudaEventDestroy")
+_c_cudaEventElapsedTime = _linker.stand_in("cudaEventElapsedTime")
+_c_cudaImportExternalMemory = _linker.stand_in("cudaImportExternalMemory")
+_c_cudaExternalMemoryGetMappedBuffer = _linker.stand_in("cudaExternalMemoryGetMappedBuffer")
+_c_cudaExternalMemoryGetMappedMipmappedArray = _linker.stand_in("cudaExternalMemoryGetMappedMipmappedArray")
+_c_cudaDestroyExternalMemory = _linker.stand_in("cudaDestroyExternalMemory")
+_c_cudaImportExternalSemaphore = _linker.stand_in("cudaImportExternalSemaphore")
+_c_cudaSignalExternalSemaphoresAsync = _linker.stand_in("cudaSignalExternalSemaphoresAsync")
+_c_cudaWaitExternalSemaphoresAsync = _linker.stand_in("cudaWaitExternalSemaphoresAsync")
+_c_cudaDestroyExternalSemaphore = _linker.stand_in("cudaDestroyExternalSemaphore")
+_c_cudaLaunchKernel = _linker.stand_in("cudaLaunchKernel")
+_c_cudaLaunchKernelExC = _linker.stand_in("cudaLaunchKernelExC")
+_c_cudaLaunchCooperativeKernel = _linker.stand_in("cudaLaunchCooperativeKernel")
+_c_cudaFuncSetCacheConfig = _linker.stand_in("cudaFuncSetCacheConfig")
+_c_cudaFuncGetAttributes = _linker.stand_in("cudaFuncGetAttributes")
+_c_cudaFuncSetAttribute = _linker.stand_in("cudaFuncSetAttribute")
+_c_cudaFuncGetName = _linker.stand_in("cudaFuncGetName")
+_c_cudaFuncGetParamInfo = _linker.stand_in("cudaFuncGetParamInfo")
+_c_cudaFuncGetParamCount = _linker.stand_in("cudaFuncGetParamCount")
+_c_cudaLaunchHostFunc = _linker.stand_in("cudaLaunchHostFunc")
+_c_cudaLaunchHostFunc_v2 = _linker.stand_in("cudaLaunchHostFunc_v2")
+_c_cudaFuncSetSharedMemConfig = _linker.stand_in("cudaFuncSetSharedMemConfig")
+_c_cudaOccupancyMaxActiveBlocksPerMultiprocessor = _linker.stand_in("cudaOccupancyMaxActiveBlocksPerMultiprocessor")
+_c_cudaOccupancyAvailableDynamicSMemPerBlock = _linker.stand_in("cudaOccupancyAvailableDynamicSMemPerBlock")
+_c_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags = _linker.stand_in(
+    "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags",
+)
+_c_cudaOccupancyMaxPotentialClusterSize = _linker.stand_in("cudaOccupancyMaxPotentialClusterSize")
+_c_cudaOccupancyMaxActiveClusters = _linker.stand_in("cudaOccupancyMaxActiveClusters")
+_c_cudaMallocManaged = _linker.stand_in("cudaMallocManaged")
+_c_cudaMalloc = _linker.stand_in("cudaMalloc")
+_c_cudaMallocHost = _linker.stand_in("cudaMallocHost")
+_c_cudaMallocPitch = _linker.stand_in("cudaMallocPitch")
+_c_cudaMallocArray = _linker.stand_in("cudaMallocArray")
+_c_cudaFree = _linker.stand_in("cudaFree")
+_c_cudaFreeHost = _linker.stand_in("cudaFreeHost")
+_c_cudaFreeArray = _linker.stand_in("cudaFreeArray")
+_c_cudaFreeMipmappedArray = _linker.stand_in("cudaFreeMipmappedArray")
+_c_cudaHostAlloc = _linker.stand_in("cudaHostAlloc")
+_c_cudaHostRegister = _linker.stand_in("cudaHostRegister")
+_c_cudaHostUnregister = _linker.stand_in("cudaHostUnregister")
+_c_cudaHostGetDevicePointer = _linker.stand_in("cudaHostGetDevicePointer")
+_c_cudaHostGetFlags = _linker.stand_in("cudaHostGetFlags")
+_c_cudaMalloc3D = _linker.stand_in("cudaMalloc3D")
+_c_cudaMalloc3DArray = _linker.stand_in("cudaMalloc3DArray")
+_c_cudaMallocMipmappedArray = _linker.stand_in("cudaMallocMipmappedArray")
+_c_cudaGetMipmappedArrayLevel = _linker.stand_in("cudaGetMipmappedArrayLevel")
+_c_cudaMemcpy3D = _linker.stand_in("cudaMemcpy3D")
+_c_cudaMemcpy3DPeer = _linker.stand_in("cudaMemcpy3DPeer")
+_c_cudaMemcpy3DAsync = _linker.stand_in("cudaMemcpy3DAsync")
+_c_cudaMemcpy3DPeerAsync = _linker.stand_in("cudaMemcpy3DPeerAsync")
+_c_cudaMemGetInfo = _linker.stand_in("cudaMemGetInfo")
+_c_cudaArrayGetInfo = _linker.stand_in("cudaArrayGetInfo")
+_c_cudaArrayGetPlane = _linker.stand_in("cudaArrayGetPlane")
+_c_cudaArrayGetMemoryRequirements = _linker.stand_in("cudaArrayGetMemoryRequirements")
+_c_cudaMipmappedArrayGetMemoryRequirements = _linker.stand_in("cudaMipmappedArrayGetMemoryRequirements")
+_c_cudaArrayGetSparseProperties = _linker.stand_in("cudaArrayGetSparseProperties")
+_c_cudaMipmappedArrayGetSparseProperties = _linker.stand_in("cudaMipmappedArrayGetSparseProperties")
+_c_cudaMemcpy = _linker.stand_in("cudaMemcpy")
+_c_cudaMemcpyPeer = _linker.stand_in("cudaMemcpyPeer")
+_c_cudaMemcpy2D = _linker.stand_in("cudaMemcpy2D")
+_c_cudaMemcpy2DToArray = _linker.stand_in("cudaMemcpy2DToArray")
+_c_cudaMemcpy2DFromArray = _linker.stand_in("cudaMemcpy2DFromArray")
+_c_cudaMemcpy2DArrayToArray = _linker.stand_in("cudaMemcpy2DArrayToArray")
+_c_cudaMemcpyToSymbol = _linker.stand_in("cudaMemcpyToSymbol")
+_c_cudaMemcpyFromSymbol = _linker.stand_in("cudaMemcpyFromSymbol")
+_c_cudaMemcpyAsync = _linker.stand_in("cudaMemcpyAsync")
+_c_cudaMemcpyPeerAsync = _linker.stand_in("cudaMemcpyPeerAsync")
+_c_cudaMemcpyBatchAsync = _linker.stand_in("cudaMemcpyBatchAsync")
+_c_cudaMemcpy3DBatchAsync = _linker.stand_in("cudaMemcpy3DBatchAsync")
+_c_cudaMemcpyWithAttributesAsync = _linker.stand_in("cudaMemcpyWithAttributesAsync")
+_c_cudaMemcpy3DWithAttributesAsync = _linker.stand_in("cudaMemcpy3DWithAttributesAsync")
+_c_cudaMemcpy2DAsync = _linker.stand_in("cudaMemcpy2DAsync")
+_c_cudaMemcpy2DToArrayAsync = _linker.stand_in("cudaMemcpy2DToArrayAsync")
+_c_cudaMemcpy2DFromArrayAsync = _linker.stand_in("cudaMemcpy2DFromArrayAsync")
+_c_cudaMemcpyToSymbolAsync = _linker.stand_in("cudaMemcpyToSymbolAsync")
+_c_cudaMemcpyFromSymbolAsync = _linker.stand_in("cudaMemcpyFromSymbolAsync")
+_c_cudaMemset = _linker.stand_in("cudaMemset")
+_c_cudaMemset2D = _linker.stand_in("cudaMemset2D")
+_c_cudaMemset3D = _linker.stand_in("cudaMemset3D")
+_c_cudaMemsetAsync = _linker.stand_in("cudaMemsetAsync")
+_c_cudaMemset2DAsync = _linker.stand_in("cudaMemset2DAsync")
+_c_cudaMemset3DAsync = _linker.stand_in("cudaMemset3DAsync")
+_c_cudaGetSymbolAddress = _linker.stand_in("cudaGetSymbolAddress")
+_c_cudaGetSymbolSize = _linker.stand_in("cudaGetSymbolSize")
+_c_cudaMemPrefetchAsync = _linker.stand_in("cudaMemPrefetchAsync")
+_c_cudaMemPrefetchBatchAsync = _linker.stand_in("cudaMemPrefetchBatchAsync")
+_c_cudaMemDiscardBatchAsync = _linker.stand_in("cudaMemDiscardBatchAsync")
+_c_cudaMemDiscardAndPrefetchBatchAsync = _linker.stand_in("cudaMemDiscardAndPrefetchBatchAsync")
+_c_cudaMemGetLocationInfo = _linker.stand_in("cudaMemGetLocationInfo")
+_c_cudaMemAdvise = _linker.stand_in("cudaMemAdvise")
+_c_cudaMemRangeGetAttribute = _linker.stand_in("cudaMemRangeGetAttribute")
+_c_cudaMemRangeGetAttributes = _linker.stand_in("cudaMemRangeGetAttributes")
+_c_cudaMemcpyToArray = _linker.stand_in("cudaMemcpyToArray")
+_c_cudaMemcpyFromArray = _linker.stand_in("cudaMemcpyFromArray")
+_c_cudaMemcpyArrayToArray = _linker.stand_in("cudaMemcpyArrayToArray")
+_c_cudaMemcpyToArrayAsync = _linker.stand_in("cudaMemcpyToArrayAsync")
+_c_cudaMemcpyFromArrayAsync = _linker.stand_in("cudaMemcpyFromArrayAsync")
+_c_cudaMallocAsync = _linker.stand_in("cudaMallocAsync")
+_c_cudaFreeAsync = _linker.stand_in("cudaFreeAsync")
+_c_cudaMemPoolTrimTo = _linker.stand_in("cudaMemPoolTrimTo")
+_c_cudaMemPoolSetAttribute = _linker.stand_in("cudaMemPoolSetAttribute")
+_c_cudaMemPoolGetAttribute = _linker.stand_in("cudaMemPoolGetAttribute")
+_c_cudaMemPoolSetAccess = _linker.stand_in("cudaMemPoolSetAccess")
+_c_cudaMemPoolGetAccess = _linker.stand_in("cudaMemPoolGetAccess")
+_c_cudaMemPoolCreate = _linker.stand_in("cudaMemPoolCreate")
+_c_cudaMemPoolDestroy = _linker.stand_in("cudaMemPoolDestroy")
+_c_cudaMemGetDefaultMemPool = _linker.stand_in("cudaMemGetDefaultMemPool")
+_c_cudaMemGetMemPool = _linker.stand_in("cudaMemGetMemPool")
+_c_cudaMemSetMemPool = _linker.stand_in("cudaMemSetMemPool")
+_c_cudaMallocFromPoolAsync = _linker.stand_in("cudaMallocFromPoolAsync")
+_c_cudaMemPoolExportToShareableHandle = _linker.stand_in("cudaMemPoolExportToShareableHandle")
+_c_cudaMemPoolImportFromShareableHandle = _linker.stand_in("cudaMemPoolImportFromShareableHandle")
+_c_cudaMemPoolExportPointer = _linker.stand_in("cudaMemPoolExportPointer")
+_c_cudaMemPoolImportPointer = _linker.stand_in("cudaMemPoolImportPointer")
+_c_cudaPointerGetAttributes = _linker.stand_in("cudaPointerGetAttributes")
+_c_cudaDeviceCanAccessPeer = _linker.stand_in("cudaDeviceCanAccessPeer")
+_c_cudaDeviceEnablePeerAccess = _linker.stand_in("cudaDeviceEnablePeerAccess")
+_c_cudaDeviceDisablePeerAccess = _linker.stand_in("cudaDeviceDisablePeerAccess")
+_c_cudaGraphicsUnregisterResource = _linker.stand_in("cudaGraphicsUnregisterResource")
+_c_cudaGraphicsResourceSetMapFlags = _linker.stand_in("cudaGraphicsResourceSetMapFlags")
+_c_cudaGraphicsMapResources = _linker.stand_in("cudaGraphicsMapResources")
+_c_cudaGraphicsUnmapResources = _linker.stand_in("cudaGraphicsUnmapResources")
+_c_cudaGraphicsResourceGetMappedPointer = _linker.stand_in("cudaGraphicsResourceGetMappedPointer")
+_c_cudaGraphicsSubResourceGetMappedArray = _linker.stand_in("cudaGraphicsSubResourceGetMappedArray")
+_c_cudaGraphicsResourceGetMappedMipmappedArray = _linker.stand_in("cudaGraphicsResourceGetMappedMipmappedArray")
+_c_cudaGetChannelDesc = _linker.stand_in("cudaGetChannelDesc")
+_c_cudaCreateChannelDesc = _linker.stand_in("cudaCreateChannelDesc")
+_c_cudaCreateTextureObject = _linker.stand_in("cudaCreateTextureObject")
+_c_cudaDestroyTextureObject = _linker.stand_in("cudaDestroyTextureObject")
+_c_cudaGetTextureObjectResourceDesc = _linker.stand_in("cudaGetTextureObjectResourceDesc")
+_c_cudaGetTextureObjectTextureDesc = _linker.stand_in("cudaGetTextureObjectTextureDesc")
+_c_cudaGetTextureObjectResourceViewDesc = _linker.stand_in("cudaGetTextureObjectResourceViewDesc")
+_c_cudaCreateSurfaceObject = _linker.stand_in("cudaCreateSurfaceObject")
+_c_cudaDestroySurfaceObject = _linker.stand_in("cudaDestroySurfaceObject")
+_c_cudaGetSurfaceObjectResourceDesc = _linker.stand_in("cudaGetSurfaceObjectResourceDesc")
+_c_cudaDriverGetVersion = _linker.stand_in("cudaDriverGetVersion")
+_c_cudaRuntimeGetVersion = _linker.stand_in("cudaRuntimeGetVersion")
+_c_cudaLogsRegisterCallback = _linker.stand_in("cudaLogsRegisterCallback")
+_c_cudaLogsUnregisterCallback = _linker.stand_in("cudaLogsUnregisterCallback")
+_c_cudaLogsCurrent = _linker.stand_in("cudaLogsCurrent")
+_c_cudaLogsDumpToFile = _linker.stand_in("cudaLogsDumpToFile")
+_c_cudaLogsDumpToMemory = _linker.stand_in("cudaLogsDumpToMemory")
+_c_cudaGraphCreate = _linker.stand_in("cudaGraphCreate")
+_c_cudaGraphAddKernelNode = _linker.stand_in("cudaGraphAddKernelNode")
+_c_cudaGraphKernelNodeGetParams = _linker.stand_in("cudaGraphKernelNodeGetParams")
+_c_cudaGraphKernelNodeSetParams = _linker.stand_in("cudaGraphKernelNodeSetParams")
+_c_cudaGraphKernelNodeCopyAttributes = _linker.stand_in("cudaGraphKernelNodeCopyAttributes")
+_c_cudaGraphKernelNodeGetAttribute = _linker.stand_in("cudaGraphKernelNodeGetAttribute")
+_c_cudaGraphKernelNodeSetAttribute = _linker.stand_in("cudaGraphKernelNodeSetAttribute")
+_c_cudaGraphAddMemcpyNode = _linker.stand_in("cudaGraphAddMemcpyNode")
+_c_cudaGraphAddMemcpyNodeToSymbol = _linker.stand_in("cudaGraphAddMemcpyNodeToSymbol")
+_c_cudaGraphAddMemcpyNodeFromSymbol = _linker.stand_in("cudaGraphAddMemcpyNodeFromSymbol")
+_c_cudaGraphAddMemcpyNode1D = _linker.stand_in("cudaGraphAddMemcpyNode1D")
+_c_cudaGraphMemcpyNodeGetParams = _linker.stand_in("cudaGraphMemcpyNodeGetParams")
+_c_cudaGraphMemcpyNodeSetParams = _linker.stand_in("cudaGraphMemcpyNodeSetParams")
+_c_cudaGraphMemcpyNodeSetParamsToSymbol = _linker.stand_in("cudaGraphMemcpyNodeSetParamsToSymbol")
+_c_cudaGraphMemcpyNodeSetParamsFromSymbol = _linker.stand_in("cudaGraphMemcpyNodeSetParamsFromSymbol")
+_c_cudaGraphMemcpyNodeSetParams1D = _linker.stand_in("cudaGraphMemcpyNodeSetParams1D")
+_c_cudaGraphAddMemsetNode = _linker.stand_in("cudaGraphAddMemsetNode")
+_c_cudaGraphMemsetNodeGetParams = _linker.stand_in("cudaGraphMemsetNodeGetParams")
+_c_cudaGraphMemsetNodeSetParams = _linker.stand_in("cudaGraphMemsetNodeSetParams")
+_c_cudaGraphAddHostNode = _linker.stand_in("cudaGraphAddHostNode")
+_c_cudaGraphHostNodeGetParams = _linker.stand_in("cudaGraphHostNodeGetParams")
+_c_cudaGraphHostNodeSetParams = _linker.stand_in("cudaGraphHostNodeSetParams")
+_c_cudaGraphAddChildGraphNode = _linker.stand_in("cudaGraphAddChildGraphNode")
+_c_cudaGraphChildGraphNodeGetGraph = _linker.stand_in("cudaGraphChildGraphNodeGetGraph")
+_c_cudaGraphAddEmptyNode = _linker.stand_in("cudaGraphAddEmptyNode")
+_c_cudaGraphAddEventRecordNode = _linker.stand_in("cudaGraphAddEventRecordNode")
+_c_cudaGraphEventRecordNodeGetEvent = _linker.stand_in("cudaGraphEventRecordNodeGetEvent")
+_c_cudaGraphEventRecordNodeSetEvent = _linker.stand_in("cudaGraphEventRecordNodeSetEvent")
+_c_cudaGraphAddEventWaitNode = _linker.stand_in("cudaGraphAddEventWaitNode")
+_c_cudaGraphEventWaitNodeGetEvent = _linker.stand_in("cudaGraphEventWaitNodeGetEvent")
+_c_cudaGraphEventWaitNodeSetEvent = _linker.stand_in("cudaGraphEventWaitNodeSetEvent")
+_c_cudaGraphAddExternalSemaphoresSignalNode = _linker.stand_in("cudaGraphAddExternalSemaphoresSignalNode")
+_c_cudaGraphExternalSemaphoresSignalNodeGetParams = _linker.stand_in("cudaGraphExternalSemaphoresSignalNodeGetParams")
+_c_cudaGraphExternalSemaphoresSignalNodeSetParams = _linker.stand_in("cudaGraphExternalSemaphoresSignalNodeSetParams")
+_c_cudaGraphAddExternalSemaphoresWaitNode = _linker.stand_in("cudaGraphAddExternalSemaphoresWaitNode")
+_c_cudaGraphExternalSemaphoresWaitNodeGetParams = _linker.stand_in("cudaGraphExternalSemaphoresWaitNodeGetParams")
+_c_cudaGraphExternalSemaphoresWaitNodeSetParams = _linker.stand_in("cudaGraphExternalSemaphoresWaitNodeSetParams")
+_c_cudaGraphAddMemAllocNode = _linker.stand_in("cudaGraphAddMemAllocNode")
+_c_cudaGraphMemAllocNodeGetParams = _linker.stand_in("cudaGraphMemAllocNodeGetParams")
+_c_cudaGraphAddMemFreeNode = _linker.stand_in("cudaGraphAddMemFreeNode")
+_c_cudaGraphMemFreeNodeGetParams = _linker.stand_in("cudaGraphMemFreeNodeGetParams")
+_c_cudaDeviceGraphMemTrim = _linker.stand_in("cudaDeviceGraphMemTrim")
+_c_cudaDeviceGetGraphMemAttribute = _linker.stand_in("cudaDeviceGetGraphMemAttribute")
+_c_cudaDeviceSetGraphMemAttribute = _linker.stand_in("cudaDeviceSetGraphMemAttribute")
+_c_cudaGraphClone = _linker.stand_in("cudaGraphClone")
+_c_cudaGraphNodeFindInClone = _linker.stand_in("cudaGraphNodeFindInClone")
+_c_cudaGraphNodeGetType = _linker.stand_in("cudaGraphNodeGetType")
+_c_cudaGraphNodeGetContainingGraph = _linker.stand_in("cudaGraphNodeGetContainingGraph")
+_c_cudaGraphNodeGetLocalId = _linker.stand_in("cudaGraphNodeGetLocalId")
+_c_cudaGraphNodeGetToolsId = _linker.stand_in("cudaGraphNodeGetToolsId")
+_c_cudaGraphGetId = _linker.stand_in("cudaGraphGetId")
+_c_cudaGraphExecGetId = _linker.stand_in("cudaGraphExecGetId")
+_c_cudaGraphGetNodes = _linker.stand_in("cudaGraphGetNodes")
+_c_cudaGraphGetRootNodes = _linker.stand_in("cudaGraphGetRootNodes")
+_c_cudaGraphGetEdges = _linker.stand_in("cudaGraphGetEdges")
+_c_cudaGraphNodeGetDependencies = _linker.stand_in("cudaGraphNodeGetDependencies")
+_c_cudaGraphNodeGetDependentNodes = _linker.stand_in("cudaGraphNodeGetDependentNodes")
+_c_cudaGraphAddDependencies = _linker.stand_in("cudaGraphAddDependencies")
+_c_cudaGraphRemoveDependencies = _linker.stand_in("cudaGraphRemoveDependencies")
+_c_cudaGraphDestroyNode = _linker.stand_in("cudaGraphDestroyNode")
+_c_cudaGraphInstantiate = _linker.stand_in("cudaGraphInstantiate")
+_c_cudaGraphInstantiateWithFlags = _linker.stand_in("cudaGraphInstantiateWithFlags")
+_c_cudaGraphInstantiateWithParams = _linker.stand_in("cudaGraphInstantiateWithParams")
+_c_cudaGraphExecGetFlags = _linker.stand_in("cudaGraphExecGetFlags")
+_c_cudaGraphExecKernelNodeSetParams = _linker.stand_in("cudaGraphExecKernelNodeSetParams")
+_c_cudaGraphExecMemcpyNodeSetParams = _linker.stand_in("cudaGraphExecMemcpyNodeSetParams")
+_c_cudaGraphExecMemcpyNodeSetParamsToSymbol = _linker.stand_in("cudaGraphExecMemcpyNodeSetParamsToSymbol")
+_c_cudaGraphExecMemcpyNodeSetParamsFromSymbol = _linker.stand_in("cudaGraphExecMemcpyNodeSetParamsFromSymbol")
+_c_cudaGraphExecMemcpyNodeSetParams1D = _linker.stand_in("cudaGraphExecMemcpyNodeSetParams1D")
+_c_cudaGraphExecMemsetNodeSetParams = _linker.stand_in("cudaGraphExecMemsetNodeSetParams")
+_c_cudaGraphExecHostNodeSetParams = _linker.stand_in("cudaGraphExecHostNodeSetParams")
+_c_cudaGraphExecChildGraphNodeSetParams = _linker.stand_in("cudaGraphExecChildGraphNodeSetParams")
+_c_cudaGraphExecEventRecordNodeSetEvent = _linker.stand_in("cudaGraphExecEventRecordNodeSetEvent")
+_c_cudaGraphExecEventWaitNodeSetEvent = _linker.stand_in("cudaGraphExecEventWaitNodeSetEvent")
+_c_cudaGraphExecExternalSemaphoresSignalNodeSetParams = _linker.stand_in(
+    "cudaGraphExecExternalSemaphoresSignalNodeSetParams",
+)
+_c_cudaGraphExecExternalSemaphoresWaitNodeSetParams = _linker.stand_in(
+    "cudaGraphExecExternalSemaphoresWaitNodeSetParams",
+)
+_c_cudaGraphNodeSetEnabled = _linker.stand_in("cudaGraphNodeSetEnabled")
+_c_cudaGraphNodeGetEnabled = _linker.stand_in("cudaGraphNodeGetEnabled")
+_c_cudaGraphExecUpdate = _linker.stand_in("cudaGraphExecUpdate")
+_c_cudaGraphUpload = _linker.stand_in("cudaGraphUpload")
+_c_cudaGraphLaunch = _linker.stand_in("cudaGraphLaunch")
+_c_cudaGraphExecDestroy = _linker.stand_in("cudaGraphExecDestroy")
+_c_cudaGraphDestroy = _linker.stand_in("cudaGraphDestroy")
+_c_cudaGraphDebugDotPrint = _linker.stand_in("cudaGraphDebugDotPrint")
+_c_cudaUserObjectCreate = _linker.stand_in("cudaUserObjectCreate")
+_c_cudaUserObjectRetain = _linker.stand_in("cudaUserObjectRetain")
+_c_cudaUserObjectRelease = _linker.stand_in("cudaUserObjectRelease")
+_c_cudaGraphRetainUserObject = _linker.stand_in("cudaGraphRetainUserObject")
+_c_cudaGraphReleaseUserObject = _linker.stand_in("cudaGraphReleaseUserObject")
+_c_cudaGraphAddNode = _linker.stand_in("cudaGraphAddNode")
+_c_cudaGraphNodeSetParams = _linker.stand_in("cudaGraphNodeSetParams")
+_c_cudaGraphNodeGetParams = _linker.stand_in("cudaGraphNodeGetParams")
+_c_cudaGraphExecNodeSetParams = _linker.stand_in("cudaGraphExecNodeSetParams")
+_c_cudaGraphConditionalHandleCreate = _linker.stand_in("cudaGraphConditionalHandleCreate")
+_c_cudaGraphConditionalHandleCreate_v2 = _linker.stand_in("cudaGraphConditionalHandleCreate_v2")
+_c_cudaGetDriverEntryPoint = _linker.stand_in("cudaGetDriverEntryPoint")
+_c_cudaGetDriverEntryPointByVersion = _linker.stand_in("cudaGetDriverEntryPointByVersion")
+_c_cudaLibraryLoadData = _linker.stand_in("cudaLibraryLoadData")
+_c_cudaLibraryLoadFromFile = _linker.stand_in("cudaLibraryLoadFromFile")
+_c_cudaLibraryUnload = _linker.stand_in("cudaLibraryUnload")
+_c_cudaLibraryGetKernel = _linker.stand_in("cudaLibraryGetKernel")
+_c_cudaLibraryGetGlobal = _linker.stand_in("cudaLibraryGetGlobal")
+_c_cudaLibraryGetManaged = _linker.stand_in("cudaLibraryGetManaged")
+_c_cudaLibraryGetUnifiedFunction = _linker.stand_in("cudaLibraryGetUnifiedFunction")
+_c_cudaLibraryGetKernelCount = _linker.stand_in("cudaLibraryGetKernelCount")
+_c_cudaLibraryEnumerateKernels = _linker.stand_in("cudaLibraryEnumerateKernels")
+_c_cudaKernelSetAttributeForDevice = _linker.stand_in("cudaKernelSetAttributeForDevice")
+_c_cudaDeviceGetDevResource = _linker.stand_in("cudaDeviceGetDevResource")
+_c_cudaDevSmResourceSplitByCount = _linker.stand_in("cudaDevSmResourceSplitByCount")
+_c_cudaDevSmResourceSplit = _linker.stand_in("cudaDevSmResourceSplit")
+_c_cudaDevResourceGenerateDesc = _linker.stand_in("cudaDevResourceGenerateDesc")
+_c_cudaGreenCtxCreate = _linker.stand_in("cudaGreenCtxCreate")
+_c_cudaExecutionCtxDestroy = _linker.stand_in("cudaExecutionCtxDestroy")
+_c_cudaExecutionCtxGetDevResource = _linker.stand_in("cudaExecutionCtxGetDevResource")
+_c_cudaExecutionCtxGetDevice = _linker.stand_in("cudaExecutionCtxGetDevice")
+_c_cudaExecutionCtxGetId = _linker.stand_in("cudaExecutionCtxGetId")
+_c_cudaExecutionCtxStreamCreate = _linker.stand_in("cudaExecutionCtxStreamCreate")
+_c_cudaExecutionCtxSynchronize = _linker.stand_in("cudaExecutionCtxSynchronize")
+_c_cudaStreamGetDevResource = _linker.stand_in("cudaStreamGetDevResource")
+_c_cudaExecutionCtxRecordEvent = _linker.stand_in("cudaExecutionCtxRecordEvent")
+_c_cudaExecutionCtxWaitEvent = _linker.stand_in("cudaExecutionCtxWaitEvent")
+_c_cudaDeviceGetExecutionCtx = _linker.stand_in("cudaDeviceGetExecutionCtx")
+_c_cudaGetExportTable = _linker.stand_in("cudaGetExportTable")
+_c_cudaGetFuncBySymbol = _linker.stand_in("cudaGetFuncBySymbol")
+_c_cudaGetKernel = _linker.stand_in("cudaGetKernel")
 _cudaArrayMemoryRequirements = _linker.lazy_class("cudaArrayMemoryRequirements")
 _cudaArraySparseProperties = _linker.lazy_class("cudaArraySparseProperties")
 _cudaArray_t = _linker.lazy_class("cudaArray_t")

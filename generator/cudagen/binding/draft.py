@@ -59,6 +59,11 @@ class Callee(NamedTuple):
     function: ir.Function
 
 
+class Question(NamedTuple):
+    getter: ir.Function
+    of: str  # the handle's local
+
+
 def _is_arithmetic(node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
         return isinstance(node.func, ast.Name) and node.func.id == "_max" and len(node.args) > 1
@@ -89,6 +94,7 @@ class Draft:
         self._taken.update(parameter.name for parameter in self.parameters)
         # The parameters whose values the roles read. They must be numbers that the function has.
         self.read_as_numbers: list[CParameter] = []
+        self.questions: dict[str, Question] = {}  # by the code that asks
         self.scope = scope_of(self)
         self.steps: list[Step] = []  # those that roles ask for
 
@@ -196,4 +202,4 @@ class Draft:
                 readable = False
             if not readable:
                 raise Mistake(f"cannot read '{text}'")
-        return _DIVISOR.sub(r'// _in.divisor(\1, "\1")', translated)
+        return _DIVISOR.sub(r'// _calls.divisor(\1, "\1")', translated)

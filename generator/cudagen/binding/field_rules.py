@@ -14,7 +14,7 @@ from .spelling import field_names
 if TYPE_CHECKING:
     from .planner import Planner
 
-_FUNCTIONS = {"max": "_max", "element_size": "_memory.element_size"}
+_FUNCTIONS = {"max": "_max", "element_size": "_calls.element_size"}
 _CORNER = ("depth", "rows", "x", "y", "z")
 _OPERATORS = (ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Add, ast.Sub, ast.Mult, ast.FloorDiv)
 _ALLOWED = (*_OPERATORS, ast.And, ast.Or, ast.Eq, ast.NotEq, ast.Load)
@@ -84,14 +84,14 @@ class _Translator(ast.NodeTransformer):
         elif not holder or not (is_pointer or word in MEMORY_WORDS and self._planner.spelling.is_device_pointer(type_)):
             raise Mistake(f"{path} is not a pointer in a record")
         elif word in MEMORY_WORDS and len(rule.args) in (0, 1, 3) and all(key.arg in _CORNER for key in rule.keywords):
-            function, arguments = "_memory.check_field", [self.text(argument) for argument in rule.args]
+            function, arguments = "_calls.check_field", [self.text(argument) for argument in rule.args]
             arguments += (f"{key.arg}={self.text(key.value)}" for key in rule.keywords)
             arguments += memory_needs(word, dict(self._roots.values()), self._planner)
         elif word == "array" and 1 <= len(rule.args) <= 3:
-            function, arguments = "_memory.check_list", [self.text(argument) for argument in rule.args[:2]]
+            function, arguments = "_calls.check_list", [self.text(argument) for argument in rule.args[:2]]
             arguments += ["writable=True"] if rule.args[2:] else []
         elif word == "arguments" and rule.args:
-            function = "_kernels.check_field"
+            function = "_calls.check_kernel_field"
             names = (
                 self.place(name)[0].rpartition(".")[2] for name in map(ast.unparse, rule.args) if name in self._roots
             )

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 from .. import ir
 from ..profiles import element_tables
-from ..support.calls import formula_functions
-from .draft import CParameter, Draft, Mistake
+from ..support.libraries import formula_functions
+from .draft import CParameter, Draft, Mistake, Question
 from .named_values import Absent, constant
 from .value_tables import Row, ValueTable
 
@@ -63,7 +63,7 @@ def element_table(draft: Draft, name: str) -> str:
 
 
 def c_function(draft: Draft, function: ir.Function) -> str:
-    return f"_c.{draft.spelling.name(function.name)}"
+    return draft.planner.c_prefix + draft.spelling.name(function.name)
 
 
 def _call(function: str, *arguments: ast.expr) -> ast.Call:
@@ -125,10 +125,13 @@ class _Translator(ast.NodeTransformer):
             or not all(draft.pointee(entry.type) for entry in declared[1:])
         ):
             raise Mistake(f"{name} must take one of the parameters, and give the rest through pointers")
+        if len(declared) == 2 and function.signature.result == ir.Named(draft.profile.status.type):
+            asking = _call(draft.planner.asker_variable(function), *arguments)
+            draft.questions[ast.unparse(asking)] = Question(function, given[0].name)
+            return asking
         getter = ast.Name(c_function(draft, function))
-        if len(declared) == 2:
-            return _call("_formula.ask", getter, *arguments)
-        return _call("_formula.ask_all", getter, ast.Constant(len(declared) - 1), *arguments)
+        answers = _call("_formula.ask_all", getter, ast.Constant(len(declared) - 1), *arguments)
+        return ast.Subscript(answers, ast.Constant(0)) if len(declared) == 2 else answers
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         if not isinstance(node, _ALLOWED):

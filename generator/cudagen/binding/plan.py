@@ -12,6 +12,7 @@ from .counterparts import Counterpart
 from .draft import Callee
 from .roles import BaseRole, Input, Result
 from .scopes import Step
+from .usual_calls import UsualCall
 
 
 class Failure(NamedTuple):
@@ -71,6 +72,7 @@ class Plan:
     releases: list[Release]
     steps: list[Step]
     counterpart: Counterpart | None
+    usual: UsualCall | None
     has_roles: bool  # False if some pointer passes as in C
 
     @property

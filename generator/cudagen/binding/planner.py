@@ -18,14 +18,14 @@ from .roles.outputs import Query
 from .roles.references import Raw
 from .scopes import steps_of
 from .spelling import Spelling
+from .usual_calls import usual_call
 from .value_tables import ValueTable
 
 # The globals that templates/python/checked.py.j2 defines for itself.
 _RESERVED = frozenset(
-    """CudaError Error _DESTROY _RESULT_TYPES _byref _c _call _callbacks _ctypes _error _failures _graphs _in _keep
-    _kernels _kinds _launch _linker _linking _made _max _memory _more _null _out _pending _raw _result _status
-    _type _typed _uses _word _work _blocking _described _formula _groups _notes
-    _numbers _operands _quick _read _settled _size""".split()  # noqa: SIM905
+    """CudaError Error _DESTROY _RESULT_TYPES _byref _call _calls _ctypes _error _kinds _linker _made _max _more
+    _null _raw _result _status _type _uses _word _blocking _described _formula _groups _notes
+    _numbers _operands _askers _bits _element _settled _stream _tensors _usual""".split()  # noqa: SIM905
 )
 
 
@@ -52,6 +52,10 @@ class Planner:
         self.skipped = {entry.name for entry in self.spelling.module.left_out if entry.kind == "skipped"}
         self.record_checks: dict[str, RecordCheck] = {}
         self.holding_pointers: dict[str, bool] = {}  # for each record
+        self.askers: dict[tuple[str, ...], str] = {}  # for getters that are asked about a handle, their global
+        self.c_prefix = "_c_"  # of the C functions' globals
+        while any(name.startswith(self.c_prefix) for name in self.spelling.taken):
+            self.c_prefix += "_"
         self._globals: set[str] = set()
         self._plans: dict[str, Plan | None] = {}
         status = self.spelling.profile.status.type
@@ -77,6 +81,8 @@ class Planner:
         return self.checked_name(self.spelling.public_names.get(function.name, function.name))
 
     def free_global(self, wanted: str) -> str:
+        if wanted.startswith(self.c_prefix):
+            wanted = f"_{wanted}"
         while wanted in _RESERVED or wanted in self.spelling.taken or wanted in self._globals:
             wanted += "_"
         self._globals.add(wanted)
@@ -86,6 +92,12 @@ class Planner:
         if spec not in self.classes:
             self.classes[spec] = self.free_global(f"_{spec}")
         return self.classes[spec]
+
+    def asker_variable(self, *getters: ir.Function) -> str:
+        """For the arguments of support/libraries/askers.py."""
+        if (names := tuple(self.spelling.name(getter.name) for getter in getters)) not in self.askers:
+            self.askers[names] = self.free_global(f"_ask_{names[0]}{'_and_side' if names[1:] else ''}")
+        return self.askers[names]
 
     def plans(self) -> list[Plan]:
         return [self.plan(item) for item in self.spelling.items.values() if isinstance(item, ir.Function)]
@@ -269,5 +281,6 @@ def _plan(draft: Draft) -> Plan:
         list(_releases(draft, roles)),
         list(steps_of(draft, any(role.is_use for role in roles))),
         destroy,
+        usual_call(draft, roles),
         not any(isinstance(role, Raw) and not role.word for role in roles),
     )

@@ -95,7 +95,7 @@ def steps_of(draft: "Draft", has_uses: bool) -> Iterator[Step]:
     for parameter in draft.parameters if work.node_record else ():
         record = ir.definition(draft.pointee(parameter.type) or ir.VOID, draft.items)
         if parameter.entry.kind == "in" and record and record.name == work.node_record:
-            yield Step("copying", graph=f"_graphs.child_in({parameter.name})")
+            yield Step("copying", graph=f"_calls.child_in({parameter.name})")
     if _listed(draft, work.destroys_graph):
         if graphs or _handle_name(draft, work.node):
             yield Step("destroying", graph="".join(graphs[:1]), node=_handle_name(draft, work.node))

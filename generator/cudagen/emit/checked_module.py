@@ -17,29 +17,7 @@ from ..passes.unit import Unit
 from .environment import environment, render
 from .lines import WIDTH, bracketed, folded
 
-_SUPPORT = {
-    "arguments": "_in",
-    "callbacks": "_callbacks",
-    "failures": "_failures",
-    "graphs": "_graphs",
-    "kernel_arguments": "_kernels",
-    "lifetimes": "_keep",
-    "linking": "_linking",
-    "memory_checks": "_memory",
-    "pending": "_pending",
-    "results": "_out",
-    "typed_values": "_typed",
-    "work": "_work",
-}
-_LIBRARY_SUPPORT = {
-    "call_groups": "_groups",
-    "coefficients": "_numbers",
-    "descriptors": "_described",
-    "formula_functions": "_formula",
-    "handle_notes": "_notes",
-    "operands": "_operands",
-}
-_MACRO_FILES = ("list_variants", "roles", "work", "typed_arrays")
+_MACRO_FILES = ("list_variants", "roles", "work", "typed_arrays", "usual_call")
 
 
 @cache
@@ -118,7 +96,7 @@ def _extras(unit: Unit, planner: Planner) -> Iterator[tuple[str, str, list[tuple
         extra = unit.profile.extras[name]
         functions = {needed: planner.function_named(needed) for needed in extra.needs}
         declared = [(needed, literal(found.name)) for needed, found in functions.items() if found]
-        yield name, f"_{extra.support}", declared
+        yield name, extra.support, declared
 
 
 def _aliases(planner: Planner, plans: Sequence[Plan]) -> Iterator[tuple[str, str]]:
@@ -129,23 +107,27 @@ def _aliases(planner: Planner, plans: Sequence[Plan]) -> Iterator[tuple[str, str
             yield planner.checked_name(name), target
 
 
-def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str, docstrings: bool) -> str:
-    extras = {extra: f"_{extra}" for extra in (unit.profile.extras[name].support for name in unit.extras)}
+def is_for_libraries(unit: Unit, plans: Sequence[Plan]) -> bool:
+    """Whether its code needs support/libraries/."""
     words = {role.parameter.entry.kind for plan in plans for role in plan.roles} - {""}
-    if unit.profile.work.starts_group or any(ROLES[word].for_libraries for word in words):
-        extras |= _LIBRARY_SUPPORT
-    if unit.profile.work.blocks:
-        extras["blocking"] = "_blocking"
-    code = render(
+    return bool(unit.profile.work.starts_group or unit.profile.work.blocks) or any(
+        ROLES[word].for_libraries for word in words
+    )
+
+
+def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str, docstrings: bool) -> str:
+    return render(
         "python/checked.py",
         heading=heading,
         module=unit.module.name,
-        support=sorted((_SUPPORT | extras).items()),
+        for_libraries=is_for_libraries(unit, plans),
         result_types={plan.declared: plan.result_type for plan in plans if plan.result_type},
         status=_status(planner),
         plans=plans,
         aliases=list(_aliases(planner, plans)),
         extras=list(_extras(unit, planner)),
+        prefix=planner.c_prefix,
+        askers=sorted(planner.askers.items()),
         classes=sorted(planner.classes.items()),
         boxes=sorted({role.box for plan in plans for role in plan.roles if role.box}),
         tables=[table for _, table in sorted(planner.tables.items())],
@@ -153,13 +135,10 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], heading:
             (check for check in planner.record_checks.values() if check.checks), key=lambda check: check.function
         ),
         field_check=_macros()["field_check"],
+        usual_call=_macros()["usual_call"],
         help=lambda plan: _help(plan, docstrings),
         stage=_stage,
         expressions=_expressions,
         literal=literal,
         folded=folded,
     )
-    for name, alias in (_SUPPORT | extras).items():
-        if f"{alias}." not in code:  # so that the package need not carry it
-            code = code.replace(f"from .._support.calls import {name} as {alias}\n", "")
-    return code

@@ -20,7 +20,7 @@ def loading_files(releases: Mapping[str, Sequence[Unit]], checked: Collection[st
     """`releases` has the oldest first, and `checked` names the modules that have checked functions."""
     libraries = {literal(release): _libraries(releases[release]) for release in reversed(list(releases))}
     return {
-        "_support/loading/__init__.py": render("python/libraries.py", releases=libraries),
+        "_support/known_libraries.py": render("python/libraries.py", releases=libraries),
         "__main__.py": render("python/main.py", lists_devices=_DRIVER in checked),
     }
 

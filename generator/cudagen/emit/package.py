@@ -15,7 +15,7 @@ from ..passes.unit import Unit, cuda_of
 from ..settings import Settings
 from ..toolchain.second_core import on_second_core
 from .by_release import interleaved, module_files
-from .checked_module import render_checked
+from .checked_module import is_for_libraries, render_checked
 from .checked_stub import render_checked_stub
 from .environment import TEMPLATES, render
 from .library_settings import loading_files
@@ -172,10 +172,15 @@ def render_package(units_of_releases: Sequence[Sequence[Unit]], settings: Settin
 
         def the_rest() -> dict[str, str]:
             files = _common_files(api, releases, settings) | _checked_stubs(checked, settings)
+            if "python" in settings.emit:
+                for_libraries = (
+                    is_for_libraries(view.unit, view.checked) for one in checked for view in one.views.values()
+                )
+                files = support_files(bool(checked), any(for_libraries)) | files
             return files | _checked_modules(checked[2::3], settings)
 
         # api.json and the stubs take about half as long as the checked modules, so two in three of those stay here.
         functions = sum(module.size for module in checked) if "python" in settings.emit else 0
         with on_second_core(the_rest, functions) as rest:
             files = _checked_modules([*checked[::3], *checked[1::3]], settings) | raw_files() | rest()
-    return Rendered(views, api, files | support_files(files))
+    return Rendered(views, api, files)

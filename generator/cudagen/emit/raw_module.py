@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..binding.field_uses import use_of
+from ..binding.roles import ROLES
 from ..binding.spelling import Spelling, field_names, literal, literal_pieces, parameter_names
 from ..diagnostics import Unbindable
 from ..ir import by_value
@@ -13,28 +14,11 @@ from ..ir.targets import OTHERS, PRIMARY, Target
 from ..profiles.role_syntax import roles_of
 from .by_release import grouped
 from .environment import render
-from .lines import WIDTH
+from .lines import WIDTH, folded
 
-# The roles that say that C writes to the memory that a pointer leads to.
-_WRITING_ROLES = frozenset(
-    {
-        "write",
-        "host_write",
-        "device_write",
-        "out",
-        "inout",
-        "report",
-        "address",
-        "text",
-        "bytes",
-        "list",
-        "attribute",
-        "attributes",
-    }
-    | {"query", "query_text", "query_bytes", "sized_text", "sized_bytes", "sized_list"}
-)
 _ENTRY_WIDTH = WIDTH - 12  # for a line of an entry: those of a platform's variants lie deepest
 _INDENT = "    "
+_DEEPEST = 3 * _INDENT
 
 Entry = tuple[str, ...]  # its lines
 
@@ -48,6 +32,8 @@ def _entry(name: str, *values: object) -> Entry:
 
 
 def _value_lines(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [line.removeprefix(_DEEPEST) for line in folded(f"{_DEEPEST}{_INDENT}{literal(value)},").split("\n")]
     *first, last = literal_pieces(value, _ENTRY_WIDTH - 1)
     return [_INDENT + line for line in (*first, f"{last},")]
 
@@ -145,13 +131,15 @@ class _Entries:
         suspects = [at for at, entry in enumerate(function.signature.parameters) if self._takes_bytes(entry.type)]
         if suspects and (roles := roles_of(function, self._spelling.profile)):
             for at in suspects:
-                if roles[at].kind in _WRITING_ROLES:
+                if (role := ROLES.get(roles[at].kind)) and role.writes(roles[at]):
                     labels[at] = f"out {labels[at]}"
         return labels
 
     def _takes_bytes(self, type_: ir.Type) -> bool:
         pointer = ir.resolve(type_, self._items)
-        target = ir.resolve(pointer.target, self._items) if isinstance(pointer, ir.Pointer) else None
+        if not isinstance(pointer, ir.Pointer) or getattr(ir.innermost(pointer.target, self._items), "const", False):
+            return False
+        target = ir.resolve(pointer.target, self._items)
         return isinstance(target, ir.Named) and target.name in ("void", "char", "wchar_t")
 
     def _constant(self, constant: ir.Constant) -> tuple[object, ...]:

@@ -12,6 +12,7 @@ from ..schema import NOT_A_KEY, read_as
 from .tables import Calls, CPlusPlus, Extra, Library, Since, Status, Types, Work
 
 _BUILT_IN = Path(__file__).parent
+_HELPERS = ("launch",)  # the modules in support/calls/ that have a function bound_<module>
 _T = TypeVar("_T")
 
 
@@ -124,8 +125,8 @@ def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     if profile.older_symbols and not profile.older_symbols.isidentifier():
         raise profile.mistake("older_symbols", "expected the name of a macro")
     for name, extra in profile.extras.items():
-        if not (_BUILT_IN.parent / "support" / "calls" / f"{extra.support}.py").is_file():
-            raise profile.mistake(f"extras.{name}.support", "expected one of cudagen's support modules")
+        if extra.support not in _HELPERS:
+            raise profile.mistake(f"extras.{name}.support", f"expected {' or '.join(_HELPERS)}")
     return profile
 
 

@@ -6,6 +6,7 @@ from ... import ir
 from ...ir import c_syntax
 from ...ir.targets import WINDOWS_X64
 from ...phrases import with_right_article
+from ...profiles.role_syntax import Role
 from ..draft import CParameter, Draft, Mistake
 from ..field_rules import record_check
 
@@ -48,7 +49,8 @@ class BaseRole:
 
     names: ClassVar[tuple[str, ...]] = ()  # how a profile names it
     arity: ClassVar[tuple[int, int]] = (0, 0)  # the least and the most arguments that it takes there
-    for_libraries: ClassVar[bool] = False  # whether its code needs the support modules that the core does without
+    for_libraries: ClassVar[bool] = False  # whether its code needs support/libraries/
+    is_output: ClassVar[bool] = False
     template: str = ""
     input: Input | None = None
     result: Result | None = None
@@ -74,6 +76,11 @@ class BaseRole:
         self.optional = parameter.entry.optional
         self.supplies: list[BaseRole] = []  # the sizes and counts that it fills in
         parameter.role = self
+
+    @classmethod
+    def writes(cls, entry: Role) -> bool:
+        """Whether C writes where the parameter points, unless that is const. The raw function then takes no `bytes`."""
+        return cls.is_output
 
     def resolve(self, *arguments: str) -> None:
         """Checks that the role can work here, claims the parameters that it fills, and sets `input` or `result`."""

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from ...profiles.role_syntax import Role
 from ..draft import Mistake
 from ..memory_needs import MEMORY_WORDS, memory_needs
 from .base import BaseRole, safe_bits
@@ -14,6 +15,10 @@ class Memory(BaseRole):
 
     names: ClassVar[tuple[str, ...]] = MEMORY_WORDS
     arity, template = (0, 3), "memory"
+
+    @classmethod
+    def writes(cls, entry: Role) -> bool:
+        return entry.kind.endswith("write")
 
     def resolve(self, *arguments: str) -> None:
         draft, word = self.draft, self.word or "device"
@@ -54,5 +59,5 @@ class SharedHandle(Memory):
         self.word = "read"
         super().resolve()
         key, self.table = self.draft.number(arguments[0]).name, self.draft.table("attributes", arguments[1])
-        self.extent = [f"_typed.record_size(_kinds, {self.table.variable}, {key})"]
+        self.extent = [f"_calls.record_size(_kinds, {self.table.variable}, {key})"]
         self.takes("_h.Memory", f"the number or the record that {key} calls for")

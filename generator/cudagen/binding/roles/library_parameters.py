@@ -25,6 +25,7 @@ class Ignored(BaseRole):
     """An output of up to eight bytes that says nothing."""
 
     names, template, box = ("ignored",), "ignored", "c_uint64"
+    is_output = True
 
     def resolve(self, *arguments: str) -> None:
         self.data_pointee()

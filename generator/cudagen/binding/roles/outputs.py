@@ -15,6 +15,7 @@ class Out(BaseRole):
 
     names: ClassVar[tuple[str, ...]] = ("out", "report")
     arity, template = (0, 99), "out"
+    is_output = True
     cls = enum = ""
 
     def resolve(self, *arguments: str) -> None:
@@ -49,6 +50,7 @@ class Out(BaseRole):
 
 class Address(BaseRole):
     names, template = ("address",), "out_number"
+    is_output = True
     box, enum = "c_uint64", ""
 
     def resolve(self, *arguments: str) -> None:
@@ -63,7 +65,7 @@ class _Several(BaseRole):
 
     capacity = ""
     counter: Supplied | None = None  # says how much the call has written
-    template = "several"
+    template, is_output = "several", True
 
     def resolve(self, *arguments: str) -> None:
         self.require_writable()
@@ -146,6 +148,7 @@ class Borrowed(BaseRole):
     """An array that the library owns, copied."""
 
     names, arity, template = ("borrowed", "borrowed_bytes"), (1, 1), "borrowed"
+    is_output = True
     box, spec = "c_uint64", ""
 
     def resolve(self, *arguments: str) -> None:

@@ -39,7 +39,7 @@ class In(BaseRole):
         )
         self.follow_pointers(target)
         if self.parameter.entry.until and draft.holds_pointer(target):
-            self.held = f"({self.name}, _memory.used_by({self.name}))"  # its fields may be given something else
+            self.held = f"({self.name}, _calls.used_by({self.name}))"  # its fields may be given something else
         if isinstance(record, ir.Record) and record.align <= NATURAL_ALIGNMENT:
             self.usual = draft.class_of(target)
         changes = "" if draft.is_const(target) else ", which the call may change"
@@ -48,6 +48,7 @@ class In(BaseRole):
 
 class InOut(BaseRole):
     names, template = ("inout",), "inout"
+    is_output = True
 
     def resolve(self, *arguments: str) -> None:
         target = self.sized_pointee()

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from ...profiles.role_syntax import Role
 from ..draft import Mistake
 from ..value_tables import ValueTable
 from .base import BaseRole
@@ -17,6 +18,10 @@ class Attribute(_Tabled):
     names: ClassVar[tuple[str, ...]] = ("attribute", "setting")
     arity, template = (2, 3), "attribute"
     size = ""  # the parameter in which the caller gives it
+
+    @classmethod
+    def writes(cls, entry: Role) -> bool:
+        return not entry.kind.endswith("setting")
 
     def resolve(self, *arguments: str) -> None:
         draft, (key, table, *sized) = self.draft, arguments
@@ -39,6 +44,7 @@ class Attribute(_Tabled):
 
 class Attributes(_Tabled):
     names, arity, template = ("attributes",), (2, 3), "attributes"
+    is_output = True
 
     def resolve(self, *arguments: str) -> None:
         keys, table, *sizes = arguments

@@ -5,14 +5,14 @@ import re
 from ... import ir
 from ...ir.targets import SCALARS
 from ...profiles import element_tables
-from ...support.memory.elements import ELEMENTS
+from ...profiles.role_syntax import Role
+from ...support.libraries.elements import ELEMENTS
 from ..draft import Mistake
 from ..formulas import c_function, formula, require_elements, split_keywords
 from ..named_values import Absent
 from .base import BaseRole
 from .described_handles import keep_with
 
-_MOST_AT_ONCE = 4  # calls with more arrays are not the small ones
 _ANY_NUMBER = "_typing.SupportsFloat"
 
 
@@ -82,18 +82,21 @@ class _Typed(BaseRole):
         return f"the type that {named} names" if self.draft.find(named) else "the call's type"
 
 
-class _Array(_Typed):
+class TypedArray(_Typed):
     keywords = (*_Typed.keywords, "when", "written", "held", "size", "batch", "stride")
     template, function = "operand", "take"
     asked: list[BaseRole] | None = None
     items = ""  # how many it spans, if a framework's usual array needs no other check
-    # Set on the first array, if all are like that: each array, with the local for its address.
-    at_once: tuple[tuple["_Array", str], ...] = ()
+
+    @classmethod
+    def writes(cls, entry: Role) -> bool:
+        given = split_keywords(entry.arguments, None)[1]
+        return given.get("written") != "0" and given.get("when") != "0"
 
     def describe(self, extent: list[str], extent_text: str) -> None:
-        """`extent` is what support/calls/operands.py takes after `written`."""
+        """`extent` is what support/libraries/operands.py takes after `written`."""
         given = self.given
-        written = not self.draft.is_const(self.target) and given.get("written") != "0" and given.get("when") != "0"
+        written = not self.draft.is_const(self.target) and self.writes(self.parameter.entry)
         if "batch" in given:
             extent = [*(extent + ["1", "0"])[:3], self.formula("batch", ""), self.formula("stride", "0")]
             extent_text += f", {given['batch']} times, {given.get('stride', 0)} apart"
@@ -105,7 +108,7 @@ class _Array(_Typed):
         self.arguments = [self.element, str(written), *extent]
         if self.function == "take" and not given.keys() & {"device", "kept", "asked"}:
             steps = (
-                f"({count} - 1) * abs({step})"
+                f"({count} - 1) * {self._distance(step)}"
                 for count, step in zip(map(_grouped, extent[1::2]), extent[2::2], strict=True)
             )
             self.items = _grouped(" + ".join([_grouped(extent[0]), *steps]) if extent[1:] else extent[0])
@@ -121,13 +124,20 @@ class _Array(_Typed):
             description += f"; None will do unless {given['when']}"
         self.takes("_h.Memory | None", description)
 
-    def review(self) -> None:
-        draft, scope = self.draft, self.draft.scope
-        arrays = [role for role in draft.roles() if isinstance(role, _Array)]
-        on_stream = scope and scope.template in ("on_stream", "on_own_stream", "in_group") and not scope.default
-        are_usual = len(arrays) <= _MOST_AT_ONCE and all(role.items and role.is_use for role in arrays)
-        if on_stream and arrays[0] is self and are_usual:
-            self.at_once = tuple((role, draft.local(f"{role.name}_address")) for role in arrays)
+    @property
+    def item_size(self) -> int | None:
+        """None if the arguments say what the type is."""
+        literal = re.fullmatch(r'"([\w ]*)"', self.element)
+        return ELEMENTS[literal[1]].size if literal else None
+
+    def _distance(self, step: str) -> str:
+        """The usual call has no negative integer."""
+        plain = (
+            other.name
+            for other in self.draft.parameters
+            if not (other.entry.kind or ir.definition(other.type, self.draft.items))
+        )
+        return step if step.isdigit() or step in plain else f"abs({step})"
 
     def unknown_extent(self, contiguous: bool) -> None:
         self.function = "take_strided"
@@ -135,7 +145,7 @@ class _Array(_Typed):
         self.arguments += ["contiguous=True"] if contiguous else []
 
 
-class Items(_Array):
+class Items(TypedArray):
     names = ("items",)
 
     def shape(self, *arguments: str) -> None:
@@ -145,7 +155,7 @@ class Items(_Array):
             self.unknown_extent(contiguous=True)
 
 
-class Vector(_Array):
+class Vector(TypedArray):
     names, counts = ("vector",), (2,)
 
     def shape(self, *arguments: str) -> None:
@@ -153,7 +163,7 @@ class Vector(_Array):
         self.describe(extent, " with {} items, {} apart".format(*map(_grouped, arguments)))
 
 
-class Matrix(_Array):
+class Matrix(TypedArray):
     """In column-major order. A fourth argument says when rows and columns change places."""
 
     names, counts = ("matrix",), (3, 4)
@@ -168,8 +178,8 @@ class Matrix(_Array):
         self.describe([rows, columns, leading], extent_text)
 
 
-class Strided(_Array):
-    names, keywords = ("strided",), _Array.keywords[:-3]
+class Strided(TypedArray):
+    names, keywords = ("strided",), TypedArray.keywords[:-3]
 
     def shape(self, *arguments: str) -> None:
         if arguments:
@@ -179,7 +189,7 @@ class Strided(_Array):
             self.unknown_extent(contiguous=False)
 
 
-class Workspace(_Array):
+class Workspace(TypedArray):
     """Of any type. Its length counts what the pointer points to."""
 
     names, keywords = ("workspace",), ("device", "kept", "when", "held", "asked")
@@ -203,7 +213,6 @@ class Workspace(_Array):
         self.describe([f"{size} * {_grouped(length)}" if size > 1 else length], extent_text)
 
     def review(self) -> None:
-        super().review()
         if "asked" in self.given:
             position = self.draft.parameters.index
             late = (entry for entry in self._inputs if position(entry) >= position(self.parameter))
@@ -217,6 +226,10 @@ class Scalar(_Typed):
 
     names, template = ("scalar", "result", "updated"), "coefficient"
     asks_side = ""  # set on the first of those that share a formula for `device`
+
+    @classmethod
+    def writes(cls, entry: Role) -> bool:
+        return entry.kind != "scalar"
 
     def shape(self, *arguments: str) -> None:
         self.length = formula(self.draft, arguments[0]) if arguments else ""

@@ -7,8 +7,7 @@ import struct
 from ctypes import addressof, sizeof
 from operator import index
 
-from ..memory import buffers
-from ..memory.buffers import writable_view
+from ..memory.buffers import ByRef, encode, writable_view
 from ..memory.regions import HOST
 from ..types.arrays import array_of, zeroed_array
 from ..types.kinds import Kind, renamed
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def value(kind: Kind, given: Any, name: str) -> Any:
+def convert(kind: Kind, given: Any, name: str) -> Any:
     try:
         return kind.convert(given)
     except Exception as error:
@@ -33,7 +32,7 @@ def pointer(kind: Any, given: Any, name: str) -> Any:
     """A pointer that has no role."""
     if isinstance(given, (list, tuple)) and not kind.const:
         raise TypeError(f"{name}: the call may write here, which a list would not show; pass a ctypes array")
-    return value(kind, given, name)
+    return convert(kind, given, name)
 
 
 def function_pointer(kind: Any, given: Any, name: str) -> Any:
@@ -55,14 +54,14 @@ def boxed(kind: Kind, given: Any, name: str) -> Any:
 
 def behind(given: Any) -> Any:
     """A record may also come as `byref(record)`."""
-    return given._obj if isinstance(given, buffers.ByRef) else given
+    return given._obj if isinstance(given, ByRef) else given
 
 
 def in_place(kind: Kind, given: Any, name: str) -> Any:
     """A record or a handle whose own address is passed."""
     if type(given) is kind.ctype and not addressof(given) % kind.align:
         return given
-    converted = value(kind, behind(given), name)
+    converted = convert(kind, behind(given), name)
     _check_alignment(kind, converted, name)
     return converted
 
@@ -85,7 +84,7 @@ def string(given: Any, name: str) -> bytes:
     if type(given) is str and given.isascii() and "\0" not in given:
         return given.encode()
     try:
-        return buffers.encode(given)
+        return encode(given)
     except Exception as error:
         raise renamed(error, name) from None
 

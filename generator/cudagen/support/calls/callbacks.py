@@ -26,7 +26,7 @@ _until_exit: dict[int, object] = {}
 # There is one for each callback type, and the user-data argument says whom it calls.
 _trampolines: dict[tuple[CallbackKind, int], Any] = {}
 _registered: dict[int, tuple[Callable[..., Any], object, bool]] = {}
-_tokens = count(1)
+_user_data = count(1)
 
 
 def keep_those_in(*records: Any) -> None:
@@ -80,7 +80,7 @@ class Registration:
             if on_stream or not (once and self.uses):
                 return
             user = self.user  # only a call through Python tells when these can go
-        self._token = next(_tokens)
+        self._token = next(_user_data)
         _registered[self._token] = function, user, once
         self.function = _trampolines.get((kind, position)) or _trampolines.setdefault(
             (kind, position), _trampoline(kind, position)

@@ -10,7 +10,8 @@ from ctypes import c_uint64
 
 from ..errors import CudaError, UnavailableError
 from ..loading.loader import driver_library
-from ..memory.buffers import as_word
+from ..memory.buffers import FunctionPointer, as_word
+from ..types.ownership import subclass
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,14 @@ _IS_MANAGED, _CAPTURE_ACTIVE = 8, 1
 _CHANNEL_BYTES = {0x01: 1, 0x02: 2, 0x03: 4, 0x08: 1, 0x09: 2, 0x0A: 4, 0x10: 2, 0x20: 4}
 _ELEMENT_BYTES = {0x50: 4, **dict(zip(range(0xC0, 0xCC), (1, 2, 4, 2, 4, 8) * 2, strict=True))}
 Word = c_uint64 * 1  # for any output of up to eight bytes
+_plain_classes: dict[int, Any] = {}  # by the library's flags, which say whether ctypes saves errno
+
+
+def plain_function(library: Any, symbol: str) -> Any:
+    """Like `library[symbol]`, but with no `restype` at all. It returns a C int too, and takes a tenth less time."""
+    if (flags := library._FuncPtr._flags_) not in _plain_classes:
+        _plain_classes[flags] = subclass(FunctionPointer, "PlainFunction", {"_flags_": flags})
+    return _plain_classes[flags]((symbol, library))
 
 
 def _missing(*arguments: object) -> int:
@@ -31,7 +40,7 @@ def _missing(*arguments: object) -> int:
 class _Driver:
     def __getattr__(self, symbol: str) -> Any:
         try:
-            function: Any = driver_library().load()[symbol]
+            function: Any = plain_function(driver_library().load(), symbol)
         except (AttributeError, UnavailableError):
             function = _missing
         setattr(self, symbol, function)

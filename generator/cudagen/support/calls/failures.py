@@ -75,7 +75,7 @@ class Failures:
             lines[0] += f": {description}"
         lines += (f"The cause is {cause.name} ({int(cause)})" for cause in causes)
         if self._last_error:  # it is one for the whole process, whatever handle it is given
-            lines.append((_quietly(getattr(linker.functions, self._last_error), None) or b"").decode(errors="replace"))
+            lines.append((_quietly(linker.stand_in(self._last_error), None) or b"").decode(errors="replace"))
         if function in self._starts:
             lines.append(f"The library is {linker.table.library.path}")
         if name in self._sticky:
@@ -87,7 +87,7 @@ class Failures:
         if destroy and destroy[1]:
             _quietly(*destroy)
         if self._clear:
-            _quietly(getattr(linker.functions, self._clear))
+            _quietly(linker.stand_in(self._clear))
         error: CudaError = linker.namespace["Error"]("\n".join(filter(None, lines)), status, function, outputs)
         return error
 
@@ -96,11 +96,11 @@ class Failures:
             return ""
         text = ctypes.c_char_p()
         # It returns the text, or stores it.
-        returned = _quietly(getattr(self._linker.functions, self._describe), code, ctypes.byref(text))
+        returned = _quietly(self._linker.stand_in(self._describe), code, ctypes.byref(text))
         return (returned if isinstance(returned, bytes) else text.value or b"").decode(errors="replace")
 
 
-def negative(error: Any, result: int, function: str) -> Any:
+def error_of_negative(error: Any, result: int, function: str) -> Any:
     """For a function that returns a count: -1 leaves the reason in errno, and any other is a status."""
     if result == -1:
         return OSError(number := ctypes.get_errno(), f"{function} failed: {os.strerror(number)}")

@@ -8,8 +8,8 @@ from __future__ import annotations
 from ctypes import c_uint64
 
 from ..memory.buffers import as_word
-from . import lifetimes
 from .driver_calls import Word, driver
+from .lifetimes import hold
 from .pending import hold_in_graph
 from .work import described
 
@@ -43,7 +43,7 @@ def in_node(function: Any, uses: Sequence[Any], node: Any, slot: str) -> Any:
 
 def in_executable(function: Any, uses: Sequence[Any], sort: str, executable: Any, node: Any, slot: str) -> Any:
     """An executable takes no user object. Each of its launches holds what it then has, so this may replace that."""
-    return _then(function, lambda: lifetimes.hold(sort, executable, described(uses), (int(node or 0), slot)))
+    return _then(function, lambda: hold(sort, executable, described(uses), (int(node or 0), slot)))
 
 
 def _nodes(graph: int) -> dict[int, int]:

@@ -60,7 +60,7 @@ def _require_enough(function: Any, addresses: Any, name: str) -> None:
             raise TypeError(f"{name}: there are {count} arguments, but the kernel has more parameters")
 
 
-def packed(given: Any, function: Any, name: str, uses: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
+def pack_arguments(given: Any, function: Any, name: str, uses: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
     """The array of addresses, the values there, which the caller keeps alive, and `uses` with what those lead to."""
     if type(given) is not list and type(given) is not tuple:
         if isinstance(given, (ctypes.Array, ctypes._Pointer)) and given._type_ is c_void_p:
@@ -85,7 +85,7 @@ def packed(given: Any, function: Any, name: str, uses: tuple[Any, ...]) -> tuple
     return struct.pack(f"{len(values)}P", *map(addressof, values)), values, uses
 
 
-def check_field(record: Any, field: str, name: str, *function_fields: str) -> None:
+def check_kernel_field(record: Any, field: str, name: str, *function_fields: str) -> None:
     """The kernel is in the first of these fields that is set."""
     if (found := given_to(record, field)) is None or found.leads_to is None:
         return

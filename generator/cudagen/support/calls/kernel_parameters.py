@@ -15,7 +15,7 @@ from ..types.handles import Handle
 from ..types.kinds import Float, Integer, Simple
 from ..types.ownership import targets_of
 from ..types.records import alignment
-from . import memory_checks
+from .memory_checks import used, used_by
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ class Pointer(Parameter):
             raise TypeError("expected device memory or an address, not host memory")
         found.require_whole()
         require_element(found.element, self.elements, getattr(self._target, "__name__", ""))
-        return found.value or 0, memory_checks.used(found)
+        return found.value or 0, used(found)
 
 
 class _HandleParameter(Parameter):
@@ -114,7 +114,7 @@ class _Record(Parameter):
     def convert(self, value: Any) -> tuple[Any, tuple[Any, ...]]:
         if not isinstance(value, self.ctype):
             raise TypeError(f"expected {self.ctype.__name__}, not {type(value).__name__}")
-        return bytes(value), memory_checks.used_by(value)
+        return bytes(value), used_by(value)
 
 
 class _OtherDtype(Parameter):

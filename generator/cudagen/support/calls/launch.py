@@ -12,9 +12,9 @@ from ..memory.buffers import as_word
 from ..memory.frameworks import FRAMEWORKS, Torch, plain_address
 from ..types.kinds import renamed
 from ..types.ownership import allocate
-from . import work
 from .kernel_arguments import launchable, require_sizes
 from .kernel_parameters import Number, Parameter, Pointer, parameter_for
+from .work import LEGACY, PER_THREAD, run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ class _Kernel:
             self._pack_rest(storage, self._stream_at, chosen or launcher.legacy, *values)
             return launcher.launch_kernel(configuration, self._function, pointers, None)
 
-        return work.run(start, uses, stream, launcher.default) if uses else start(stream or launcher.default)
+        return run(start, uses, stream, launcher.default) if uses else start(stream or launcher.default)
 
     def _function_from(self, code: Any, **names: Any) -> Any:
         launcher = self._launcher
@@ -225,7 +225,7 @@ class _Launcher:
     def __init__(self, linker: Linker, error: Any, launch_name: str) -> None:
         self.linker, self.error, self._launch_name = linker, error, launch_name
         # What a null stream means to the launch function, and how to name the legacy stream to it.
-        self.default, self.legacy = (work.PER_THREAD, work.LEGACY) if launch_name.endswith("_ptsz") else (0, 0)
+        self.default, self.legacy = (PER_THREAD, LEGACY) if launch_name.endswith("_ptsz") else (0, 0)
         self._streams, self.functions = linker.lazy_class("CUstream"), linker.lazy_class("CUfunction")
 
     @property
@@ -233,7 +233,7 @@ class _Launcher:
         try:
             return self.linker.link(self._launch_name)
         except UnavailableError:  # only a launch raises it
-            return getattr(self.linker.functions, self._launch_name)
+            return self.linker.stand_in(self._launch_name)
 
     def stream_handle(self, stream: Any) -> int:
         if type(stream) is not self._streams.usual:
@@ -241,7 +241,7 @@ class _Launcher:
         return stream.value or self.default
 
 
-def bound(linker: Linker, error: Any, cuLaunchKernelEx: str) -> Any:
+def bound_launch(linker: Linker, error: Any, cuLaunchKernelEx: str) -> Any:
     launcher = _Launcher(linker, error, cuLaunchKernelEx)
 
     def prepare_kernel(function: Any, argtypes: Sequence[Any]) -> Callable[..., None]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from types import MethodType, ModuleType
+from types import MethodType
 
 from .. import TRACING
-from ..memory.buffers import as_word as as_word  # for the checked modules
 from ..memory.foreign_handles import torch_stream
 from ..types.kinds import Integer
-from .arguments import value as converted
+from .arguments import convert
+from .driver_calls import plain_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _MOST_KNOWN_HANDLES = 256
 
 def _for_enum(kind: Any) -> Any:
     low, high = kind.low, kind.high
-    return lambda given, name: given if type(given) is int and low <= given <= high else converted(kind, given, name)
+    return lambda given, name: given if type(given) is int and low <= given <= high else convert(kind, given, name)
 
 
 def _for_handle(kind: Any) -> Any:
@@ -30,22 +30,22 @@ def _for_handle(kind: Any) -> Any:
     known: dict[int, Any] = {}
     readers, is_plain = kind.ctype._readers_, kind.ctype._sort_ not in ("function", "kernel")
 
-    def convert(given: Any, name: str) -> Any:
+    def convert_handle(given: Any, name: str) -> Any:
         if type(given) is int:
             number = given
         elif readers.get(type(given)) is torch_stream:
             number = given.cuda_stream
         else:
-            return converted(kind, given, name)
+            return convert(kind, given, name)
         if (handle := known.get(number)) is None:
-            handle = converted(kind, number, name)
+            handle = convert(kind, number, name)
             if len(known) >= _MOST_KNOWN_HANDLES:
                 known.clear()
             if is_plain:
                 known[number] = handle
         return handle
 
-    return convert
+    return convert_handle
 
 
 class LazyClass:
@@ -61,7 +61,7 @@ class LazyClass:
         self.usual = kind.cls if isinstance(kind, Integer) else kind.ctype
         if quicker := _for_enum if isinstance(kind, Integer) else hasattr(kind.ctype, "_readers_") and _for_handle:
             self.convert = quicker(kind)  # type: ignore[method-assign]
-        return converted(kind, given, name)
+        return convert(kind, given, name)
 
     def load(self) -> Any:
         """A handle's or a record's class itself."""
@@ -70,20 +70,20 @@ class LazyClass:
 
 
 class Linker:
-    """`namespace` is the checked module's. `results` has the result type of each function that returns no C int."""
+    """`namespace` is the checked module's. `results` has the result type of each function that returns no C int.
 
-    def __init__(self, namespace: dict[str, Any], table: Table, results: Mapping[str, str]) -> None:
-        self.namespace, self.table, self._results = namespace, table, results
-        # Python looks up a module's attributes as quickly as globals, but only if it has no `__getattr__`.
-        self.functions = ModuleType("C functions")
+    The module's global for a C function is its name behind `prefix`.
+    """
+
+    def __init__(self, namespace: dict[str, Any], table: Table, results: Mapping[str, str], prefix: str) -> None:
+        self.namespace, self.table, self._results, self._prefix = namespace, table, results, prefix
         self._linked: dict[str, Any] = {}
+        # Makes a stand-in for a C function, which puts that in its place when it is called. A module has hundreds, so
+        # making one takes no Python frame.
+        self.stand_in = MethodType(MethodType, self._first_call)
 
-    def declare_functions(self) -> None:
-        """Gives each name of the module a stand-in, which puts the C function in its place when it is called."""
-        first_call = self._first_call
-        vars(self.functions).update(
-            {name: MethodType(first_call, name) for name in self.namespace if name[-2:] != "__"}
-        )
+    def finish(self) -> None:
+        """Once the module has all its functions."""
         if TRACING:
             from ..tracing import trace_module
 
@@ -96,11 +96,11 @@ class Linker:
         """It has no `argtypes`, because ctypes converts more slowly than the checked functions do."""
         if name not in self._linked:
             symbol, library = self.table.locate(name)
-            function = library[symbol]
+            function = plain_function(library, symbol)
             if name in self._results:
                 kind = self.table.kinds[self._results[name]]
                 function.restype = kind.ctype if isinstance(kind, Integer) else kind.restype
-            setattr(self.functions, name, self._linked.setdefault(name, function))
+            self.namespace[self._prefix + name] = self._linked.setdefault(name, function)
         return self._linked[name]
 
     def lazy_class(self, spec: str) -> LazyClass:

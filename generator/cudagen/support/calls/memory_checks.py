@@ -12,7 +12,6 @@ from ..memory.regions import DEVICE, HOST, Region
 from ..types.handles import Handle
 from ..types.kinds import renamed
 from ..types.ownership import CONSTANTS, keep, target_at, targets_of
-from .driver_calls import element_size as element_size  # for the generated checks
 from .driver_calls import is_managed
 
 TYPE_CHECKING = False

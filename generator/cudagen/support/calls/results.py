@@ -23,11 +23,11 @@ def empty_bytes(size: int) -> tuple[bytearray, Any]:
     return written, writable_view(written)
 
 
-def text(written: bytearray) -> str:
+def as_text(written: bytearray) -> str:
     return decode(written)
 
 
-def data(written: bytearray, size: int) -> bytes:
+def as_bytes(written: bytearray, size: int) -> bytes:
     return bytes(written[: min(size, len(written) - 1)])
 
 
@@ -35,7 +35,7 @@ def returned(pointer: bytes | int | None) -> str | int | None:
     return pointer.decode("utf-8", "surrogateescape") if isinstance(pointer, bytes) else pointer
 
 
-def items(kind: Kind, array: Any, count: int) -> list[Any]:
+def as_items(kind: Kind, array: Any, count: int) -> list[Any]:
     """Values that share no memory with the array."""
     found: list[Any] = array[:count] if count > 0 else []
     if isinstance(kind, RecordKind):
@@ -50,7 +50,7 @@ def items(kind: Kind, array: Any, count: int) -> list[Any]:
 def borrowed(kind: Kind, address: int | None, count: int) -> list[Any]:
     if not address or not count:
         return []
-    return items(kind, array_kind(kind, count).ctype.from_address(address), count)
+    return as_items(kind, array_kind(kind, count).ctype.from_address(address), count)
 
 
 def borrowed_bytes(address: int | None, size: int) -> bytes:

@@ -9,8 +9,9 @@ from ..memory.buffers import pointer_value
 from ..memory.regions import HOST
 from ..types.arrays import zeroed_array
 from ..types.kinds import Integer, Kind, renamed
-from . import arguments, results
+from .arguments import array, convert, length, string
 from .memory_checks import region
+from .results import as_items, as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,30 +37,30 @@ class Value:
         if attribute not in table:
             raise ValueError(f"the type of attribute {attribute!r} is not known; use the raw function for it")
         self._spec = spec = table[attribute]
-        length, _, element = spec[1:].partition("]") if spec[0] == "[" else ("1", "", _BOOLEANS.get(spec, spec))
+        declared, _, element = spec[1:].partition("]") if spec[0] == "[" else ("1", "", _BOOLEANS.get(spec, spec))
         self._kind = kinds[element]
         item_size = sizeof(self._kind.ctype)
-        self.size = item_size * int(length or 0) if size is None else size
-        self._count = int(length or self.size // item_size)
+        self.size = item_size * int(declared or 0) if size is None else size
+        self._count = int(declared or self.size // item_size)
         self.pointer = zeroed_array(
             self._kind, max(self._count, self.size // item_size) + 1 + _SPARE_BYTES // item_size
         )
 
     def set(self, value: Any, name: str) -> Value:
         if self._spec.endswith("]char"):
-            data = arguments.string(value, name)
-            if len(data) >= self._count:
+            text = string(value, name)
+            if len(text) >= self._count:
                 raise ValueError(f"{name}: the text may have at most {self._count - 1} bytes")
-            ctypes.memmove(self.pointer, data, len(data))
-            self.size = len(data) + 1
+            ctypes.memmove(self.pointer, text, len(text))
+            self.size = len(text) + 1
         else:
-            self.pointer[0] = arguments.value(self._kind, bool(value) if self._spec in _BOOLEANS else value, name)
+            self.pointer[0] = convert(self._kind, bool(value) if self._spec in _BOOLEANS else value, name)
         return self
 
     def get(self) -> Any:
         if self._spec.endswith("]char"):
-            return results.text(bytearray(self.pointer))
-        found = results.items(self._kind, self.pointer, self._count)
+            return as_text(bytearray(self.pointer))
+        found = as_items(self._kind, self.pointer, self._count)
         if self._spec in _BOOLEANS:
             return bool(found[0])
         return found if self._spec[0] == "[" else found[0]
@@ -88,16 +89,16 @@ class Options:
         self._slots: dict[int, int] = {}
         counts: dict[int, int] = {}
         for option, value in (given or {}).items():
-            number = arguments.value(key, option, name)
+            number = convert(key, option, name)
             if number not in table:
                 raise ValueError(f"{name}: the type of option {option!r} is not known; use the raw function for it")
             try:
                 self._slots[number] = self._slot(*table[number], value, counts)
             except Exception as error:
                 raise renamed(error, f"{name}[{option!r}]") from None
-        for option, count in counts.items():
-            if self._slots.setdefault(option, count) > count:
-                raise ValueError(f"{name}: {key.public(option)!r} is {self._slots[option]}, but there are only {count}")
+        for option, most in counts.items():
+            if self._slots.setdefault(option, most) > most:
+                raise ValueError(f"{name}: {key.public(option)!r} is {self._slots[option]}, but there are only {most}")
         self.count = len(self._slots)
         self.keys = (key.ctype * self.count)(*self._slots) if self.count else None
         self.values = (ctypes.c_uint64 * self.count)(*self._slots.values()) if self.count else None
@@ -109,12 +110,12 @@ class Options:
             converted = region(value, "the value", writable=True, place=HOST)
             count = converted.size or 0
         elif spec[0] == "[":
-            count = arguments.length(value, "the value")
+            count = length(value, "the value")
             if counts.get(counter, count) != count:
                 raise ValueError(f"expected {counts[counter]} items, not {count}")
-            array = arguments.array(self._kinds[spec[2:]], value, count, "the value")
-            self._owners.append(array)
-            converted = region(array, "the value")
+            items = array(self._kinds[spec[2:]], value, count, "the value")
+            self._owners.append(items)
+            converted = region(items, "the value")
         elif isinstance(kind := self._kinds[spec], Integer):
             return kind.convert(value) % (1 << 64)
         else:

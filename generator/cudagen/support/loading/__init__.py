@@ -1,9 +1,1 @@
-"""Finding and opening shared libraries. A package gets this file from templates/python/libraries.py.j2."""
-
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-LIBRARIES: dict[str, dict[str, dict[str, Any]]] = {}
+"""Finding and opening shared libraries."""

@@ -5,20 +5,28 @@ from __future__ import annotations
 import os
 
 from ..errors import UnavailableError
-from . import search
 from .loader import Library
+from .search import (
+    FIRST_SHARED_WHEEL_FOLDER,
+    environment_roots,
+    folders_of,
+    is_of_another_major,
+    listing,
+    roots_around,
+    toolkit_roots,
+)
 
 _VERSION_FILE, _VERSION_MACRO = "cuda_runtime_api.h", b"CUDART_VERSION"
 # A file of each part that has a wheel of its own: the compiler's headers, and CCCL.
 _OTHER_PARTS = ("crt/host_defines.h", "cuda/std/type_traits")
 
 
-def include_folders(nvrtc: Library) -> list[str]:
+def header_folders(nvrtc: Library) -> list[str]:
     """The folders of the headers that match this NVRTC: of its own release, or else of its major version."""
     wanted = nvrtc.version() or nvrtc.cuda
     major = int(wanted.partition(".")[0] or 0)
-    beside = search.roots_around(search.folders_of(os.path.abspath(nvrtc.path)), major)
-    roots = list(dict.fromkeys([*beside, *search.environment_roots(), *search.toolkit_roots(major), "/usr"]))
+    beside = roots_around(folders_of(os.path.abspath(nvrtc.path)), major)
+    roots = list(dict.fromkeys([*beside, *environment_roots(), *toolkit_roots(major), "/usr"]))
     releases = {folder: _release_in(folder) for root in roots for folder in _folders_in(root)}
     usable = [folder for folder, release in releases.items() if release.startswith(f"{major}.")]
     if not usable:
@@ -26,10 +34,10 @@ def include_folders(nvrtc: Library) -> list[str]:
     main = next((folder for folder in usable if releases[folder] == wanted), usable[0])
 
     # The other parts never come from an installation that has another release's runtime headers.
-    roots = [*search.roots_around([os.path.dirname(main)], major), *roots]
+    roots = [*roots_around([os.path.dirname(main)], major), *roots]
     partners = [main, os.path.join(main, "cccl")]
     for root in roots:
-        if not search.is_of_another_major(root, major):
+        if not is_of_another_major(root, major):
             for folder in _folders_in(root):
                 if _release_in(folder) in ("", releases[main]):
                     partners += [folder, os.path.join(folder, "cccl")]
@@ -42,7 +50,7 @@ def include_folders(nvrtc: Library) -> list[str]:
 def _folders_in(root: str) -> list[str]:
     """Conda and the toolkit keep their headers below targets/."""
     targets = os.path.join(root, "targets")
-    folders = (root, *(os.path.join(targets, name) for name in search.listing(targets)))
+    folders = (root, *(os.path.join(targets, name) for name in listing(targets)))
     return list(filter(os.path.isdir, (os.path.join(folder, "include") for folder in folders)))
 
 
@@ -62,7 +70,7 @@ def _release_in(folder: str) -> str:
 
 def _none_found(path: str, wanted: str, releases: dict[str, str]) -> str:
     major = int(wanted.partition(".")[0] or 0)
-    if major >= search.FIRST_SHARED_WHEEL_FOLDER:
+    if major >= FIRST_SHARED_WHEEL_FOLDER:
         runtime, others = "nvidia-cuda-runtime", "nvidia-cuda-crt nvidia-cuda-cccl"
     else:
         runtime, others = f"nvidia-cuda-runtime-cu{major}", f"nvidia-cuda-nvcc-cu{major} nvidia-cuda-cccl-cu{major}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import CudaError, UnavailableError
-from . import LIBRARIES
+from ..known_libraries import LIBRARIES
 from .loader import driver_library, library_of, release_in_use, why_chosen
 
 TYPE_CHECKING = False

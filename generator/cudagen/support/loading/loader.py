@@ -8,7 +8,26 @@ import sys
 from _thread import RLock
 
 from ..errors import UnavailableError
-from . import LIBRARIES, search, system_loader
+from ..known_libraries import LIBRARIES
+from .choice import choose, release_named
+from .search import (
+    WINDOWS,
+    WSL_DRIVER_FOLDER,
+    cached_copies,
+    environment_roots,
+    files_in,
+    folders_of,
+    is_of_another_major,
+    is_stub,
+    library_folders,
+    major_in_name,
+    path_folders,
+    renamed_copies,
+    root_of,
+    roots_around,
+    toolkit_roots,
+)
+from .system_loader import close_library, is_loaded, open_library, path_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +36,7 @@ if TYPE_CHECKING:
 
 def _on_system_path(names: tuple[str, ...]) -> Iterator[str]:
     """In the system's own order. The paths are spelled out so that the search can go on behind a rejected file."""
-    on_path = search.files_in(search.path_folders(), names, [])
+    on_path = files_in(path_folders(), names, [])
     bare = [name for name in names if "*" not in name]
     if sys.platform == "win32":
         # For a bare name, Python searches System32 and what os.add_dll_directory added, but not the working folder.
@@ -27,7 +46,7 @@ def _on_system_path(names: tuple[str, ...]) -> Iterator[str]:
         yield from on_path
         yield from bare
         for name in bare:
-            yield from search.cached_copies(name)
+            yield from cached_copies(name)
 
 
 class Library:
@@ -53,10 +72,10 @@ class Library:
         same_major: bool = False,
         version_starts_cuda: bool = False,
     ) -> None:
-        self.variable, self.names, self.cuda = variable, windows if search.WINDOWS else linux, cuda
-        self.dependencies = [name for name in dependencies if name.endswith(".dll") == search.WINDOWS]
+        self.variable, self.names, self.cuda = variable, windows if WINDOWS else linux, cuda
+        self.dependencies = [name for name in dependencies if name.endswith(".dll") == WINDOWS]
         self._parts: dict[str, ctypes.CDLL | None] = dict.fromkeys(
-            name for name in parts if name.endswith(".dll") == search.WINDOWS
+            name for name in parts if name.endswith(".dll") == WINDOWS
         )
         self._major = int(cuda.partition(".")[0] or 0)
         self.system, self._homes, self._companions = system, homes, companions
@@ -76,7 +95,7 @@ class Library:
         return any(os.path.basename(name).startswith(tuple(self.names)) for name in (path, os.path.realpath(path)))
 
     def is_in_process(self) -> bool:
-        return any(system_loader.is_loaded(name) or any(search.renamed_copies(name)) for name in self.names)
+        return any(is_loaded(name) or any(renamed_copies(name)) for name in self.names)
 
     def is_installed(self) -> bool:
         """Judged by the files where there are any, so that a large library is not loaded in vain."""
@@ -89,7 +108,7 @@ class Library:
             elif not self._fault_of_place(location):
                 return True
         if found := self._first_of(by_name_only, []):
-            system_loader.close(found[0])
+            close_library(found[0])
         return bool(found)
 
     def load(self) -> ctypes.CDLL:
@@ -123,7 +142,7 @@ class Library:
         yield self.load()
         for name in self._parts:
             if not self._parts[name]:
-                found = self._first_of(search.files_in(search.folders_of(self.path), (name,), []), [])
+                found = self._first_of(files_in(folders_of(self.path), (name,), []), [])
                 self._parts[name] = found[0] if found else None
             if part := self._parts[name]:
                 yield part
@@ -173,19 +192,19 @@ class Library:
             yield self.names[0]
             return
         sought.append("this process")
-        yield from filter(system_loader.is_loaded, self.names)
-        yield from search.files_in(beside, self.names, sought)
+        yield from filter(is_loaded, self.names)
+        yield from files_in(beside, self.names, sought)
         if not self.system:
             for name in self.names:
-                yield from search.renamed_copies(name)
-            yield from search.files_in(search.library_folders(search.environment_roots()), self.names, sought)
-        elif not search.WINDOWS:  # a driver for Linux that is installed inside WSL finds no device
-            yield from search.files_in([search.WSL_DRIVER_FOLDER], self.names, sought)
+                yield from renamed_copies(name)
+            yield from files_in(library_folders(environment_roots()), self.names, sought)
+        elif not WINDOWS:  # a driver for Linux that is installed inside WSL finds no device
+            yield from files_in([WSL_DRIVER_FOLDER], self.names, sought)
         sought.append("the system's library path")
         yield from _on_system_path(self.names)
         if not self.system:
-            toolkits = search.toolkit_roots(self._major, self._homes)
-            yield from search.files_in(search.library_folders(toolkits), self.names, sought)
+            toolkits = toolkit_roots(self._major, self._homes)
+            yield from files_in(library_folders(toolkits), self.names, sought)
 
     def _first_of(self, locations: Iterable[str], sought: list[str]) -> tuple[ctypes.CDLL, str] | None:
         for location in locations:
@@ -202,8 +221,8 @@ class Library:
             self._check_place(location)
         opened = self._open_dependencies(location) if has_folder else []
         try:
-            opened.append(library := system_loader.load(location, self._errno))
-            path = system_loader.path_of(library)
+            opened.append(library := open_library(location, self._errno))
+            path = path_of(library)
             if not has_folder and not chosen_by_user:
                 self._check_place(path)
             if self._stub_status and not chosen_by_user and self._ask_version(library)[0] == self._stub_status:
@@ -212,7 +231,7 @@ class Library:
                 self._check_major(library, path)
         except (OSError, UnavailableError):
             for rejected in reversed(opened):  # or else they would answer to their names from now on
-                system_loader.close(rejected)
+                close_library(rejected)
             raise
         return library, path
 
@@ -221,18 +240,16 @@ class Library:
             raise UnavailableError(f"{path}: {fault}")
 
     def _fault_of_place(self, path: str) -> str:
-        if search.is_stub(path):
+        if is_stub(path):
             return "a stub for linking"
-        if self._ambiguous_name and search.is_of_another_major(
-            search.root_of(search.folders_of(path)[-1]), self._major
-        ):
+        if self._ambiguous_name and is_of_another_major(root_of(folders_of(path)[-1]), self._major):
             return f"of another major version, but these bindings are for CUDA {self.cuda}"
         return ""
 
     def _check_major(self, library: ctypes.CDLL, path: str) -> None:
-        named = search.major_in_name(os.path.basename(os.path.realpath(path)))
+        named = major_in_name(os.path.basename(os.path.realpath(path)))
         # Asking would start CUDA before release 12, and on Windows the display driver would answer.
-        trust_name = named and (int(named) != self._major or search.WINDOWS or self._version_starts_cuda)
+        trust_name = named and (int(named) != self._major or WINDOWS or self._version_starts_cuda)
         found = named if trust_name else self._ask_version(library)[1] or named
         if found.partition(".")[0] != str(self._major):
             raise UnavailableError(
@@ -246,8 +263,8 @@ class Library:
         opened = []
         for name in self.dependencies:
             dependency = Library(linux=(name,), windows=(name,), cuda=self.cuda, ambiguous_name=True)
-            folders = search.folders_of(os.path.abspath(path))
-            beside = [*folders, *search.library_folders(search.roots_around(folders, self._major))]
+            folders = folders_of(os.path.abspath(path))
+            beside = [*folders, *library_folders(roots_around(folders, self._major))]
             if found := dependency._first_of(dependency._candidates([], beside), []):
                 opened.append(found[0])
         return opened
@@ -256,9 +273,9 @@ class Library:
         """It asks for them by bare name, and gets those that are in the process by then."""
         self._open_dependencies(self.path)
         if self._companions:
-            for path in search.files_in(search.folders_of(self.path), self._companions, []):
+            for path in files_in(folders_of(self.path), self._companions, []):
                 try:
-                    system_loader.load(path)
+                    open_library(path)
                 except OSError:  # it may be another release's; the library reports the one that it misses
                     continue
         if sys.platform == "win32" and self._needs_folder_on_path:
@@ -283,8 +300,6 @@ _chosen: tuple[str, str] | None = None  # the release, and why
 
 def configure(*, cuda: int | str | None = None, libraries: Mapping[str, str | os.PathLike[str]] | None = None) -> None:
     global _asked_for
-    from .choice import release_named
-
     with _CHOOSING:
         known = next(iter(_releases.values()))
         if _chosen or any(library.path for library in known.values()):
@@ -309,8 +324,6 @@ def release_in_use() -> str:
     if len(_releases) == 1:
         return next(iter(_releases))
     if _chosen is None:
-        from .choice import choose
-
         with _CHOOSING:
             if _chosen is None:
                 _chosen = (_asked_for, "configure() asks for it") if _asked_for else choose(_releases)

@@ -11,7 +11,7 @@ _RTLD_DI_LINKMAP = 2
 _SEARCH_DEFAULT_DIRS, _SEARCH_DLL_LOAD_DIR = 0x1000, 0x100
 
 
-def load(location: str, use_errno: bool = False) -> ctypes.CDLL:
+def open_library(location: str, use_errno: bool = False) -> ctypes.CDLL:
     """On Windows these are ctypes' own flags. Left to choose them, it imports a module, which fails at exit."""
     if sys.platform != "win32":
         return ctypes.CDLL(location, use_errno=use_errno)
@@ -26,7 +26,7 @@ def path_of(library: ctypes.CDLL) -> str:
     handle = ctypes.c_void_p(library._handle)
     if sys.platform == "win32":
         path = ctypes.create_unicode_buffer(32768)
-        load("kernel32").GetModuleFileNameW(handle, path, len(path))
+        open_library("kernel32").GetModuleFileNameW(handle, path, len(path))
         return path.value
     link_map = ctypes.POINTER(ctypes.c_char_p)()  # its second word is the path
     dlinfo = getattr(ctypes.CDLL(None), "dlinfo", None)
@@ -36,7 +36,7 @@ def path_of(library: ctypes.CDLL) -> str:
 
 def is_loaded(name: str) -> bool:
     if sys.platform == "win32":
-        find = load("kernel32").GetModuleHandleW
+        find = open_library("kernel32").GetModuleHandleW
         find.restype = ctypes.c_void_p
         return bool(find(name))
     try:
@@ -46,7 +46,7 @@ def is_loaded(name: str) -> bool:
     return True
 
 
-def close(library: ctypes.CDLL) -> None:
+def close_library(library: ctypes.CDLL) -> None:
     if sys.platform == "win32":
         _ctypes.FreeLibrary(library._handle)
     else:

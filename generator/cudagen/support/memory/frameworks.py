@@ -34,7 +34,7 @@ class _InFramework(Region):
     def stream(self) -> int | None:
         framework, device = self.framework, self.device
         stream = framework.stream_on(device)
-        return stream if stream or framework._alone or device == framework.current_device() else ~device
+        return stream if stream or framework.alone or device == framework.current_device() else ~device
 
 
 class Framework:
@@ -43,7 +43,7 @@ class Framework:
     address: Callable[..., int | None] = staticmethod(plain_address)
     current_device: Callable[[], int]
     stream_on: Callable[[int], int]
-    _alone: bool  # whether there is only one device
+    alone: bool  # whether there is only one device
 
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
         """A function of an array and a size in bytes, which gives the address or else None.
@@ -58,7 +58,7 @@ class Framework:
         return {}
 
     def current_stream(self) -> int:
-        return self.stream_on(0 if self._alone else self.current_device())
+        return self.stream_on(0 if self.alone else self.current_device())
 
     def memory_of(self, array: Any) -> object:
         """What keeps the memory of a usual array in place."""
@@ -91,22 +91,22 @@ class Torch(Framework):
     )
 
     def __init__(self, torch: Any) -> None:
-        self._torch, self._classes = torch, {torch.Tensor, torch.nn.Parameter}
+        self.torch, self.classes = torch, {torch.Tensor, torch.nn.Parameter}
         self._dtypes = {dtype for dtype in vars(torch).values() if type(dtype) is torch.dtype}
         # A complex tensor may be conjugated only in name, which `region` looks for.
         self._real, self._started = {dtype for dtype in self._dtypes if not dtype.is_complex}, False
 
     def _start(self) -> None:
         """Only once a tensor lies on a device: counting devices starts CUDA, after which a fork cannot use it."""
-        torch = self._torch
+        torch = self.torch
         # The public forms make a Stream object, for 5 µs. Triton and PyTorch's compiler call these too.
         self.stream_on, self.current_device = torch._C._cuda_getCurrentRawStream, torch._C._cuda_getDevice
-        self._capturing, self._alone = torch._C._cuda_isCurrentStreamCapturing, torch.cuda.device_count() == 1
+        self.is_capturing, self.alone = torch._C._cuda_isCurrentStreamCapturing, torch.cuda.device_count() == 1
         self.address, self._started = self.reader(None), True
-        FRAMEWORKS.update(dict.fromkeys(self._classes, self))
+        FRAMEWORKS.update(dict.fromkeys(self.classes, self))
 
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
-        tensor, classes, alone, current_device = self._torch.Tensor, self._classes, self._alone, self.current_device
+        tensor, classes, alone, current_device = self.torch.Tensor, self.classes, self.alone, self.current_device
         get_device, is_contiguous, data_ptr = tensor.get_device, tensor.is_contiguous, tensor.data_ptr
         dtypes = self._dtypes_of(elements)
         real = dtypes & self._real
@@ -126,8 +126,8 @@ class Torch(Framework):
         return address
 
     def settled(self, stream: int | None) -> int | None:
-        current = self.stream_on(0 if self._alone else self.current_device())
-        return None if stream is not None and stream != current or current and self._capturing() else current
+        current = self.stream_on(0 if self.alone else self.current_device())
+        return None if stream is not None and stream != current or current and self.is_capturing() else current
 
     def _dtypes_of(self, elements: Collection[str] | None) -> set[Any]:
         return {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
@@ -136,13 +136,13 @@ class Torch(Framework):
         names = {f"torch_types_{at}": self._dtypes_of(wanted) & self._real for at, wanted in elements.items()}
         return {
             **names,
-            "torch_alone": self._alone,
+            "torch_alone": self.alone,
             "torch_device": self.current_device,
             "torch_stream": self.stream_on,
-            "torch_capturing": self._capturing,
-            "is_contiguous": self._torch.Tensor.is_contiguous,
-            "data_ptr": self._torch.Tensor.data_ptr,
-            "tensors": self._classes,  # last, since it turns the others on
+            "torch_capturing": self.is_capturing,
+            "is_contiguous": self.torch.Tensor.is_contiguous,
+            "data_ptr": self.torch.Tensor.data_ptr,
+            "tensors": self.classes,  # last, since it turns the others on
         }
 
     def memory_of(self, array: Any) -> object:
@@ -156,7 +156,7 @@ class Torch(Framework):
         return region
 
     def region(self, tensor: Any) -> Region:
-        torch, device = self._torch, tensor.get_device()
+        torch, device = self.torch, tensor.get_device()
         wraps_others = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
         if tensor.layout is not torch.strided or wraps_others or not (tensor.is_cuda or tensor.is_cpu):
             raise TypeError("expected a dense tensor on the CPU or on a CUDA device")
@@ -182,14 +182,14 @@ def _torch_element(dtype: Any) -> str:
 class CuPy(Framework):
     def __init__(self, cupy: Any) -> None:
         self._cupy, self._stream = cupy, cupy.cuda.get_current_stream
-        self.current_device, self._alone = cupy.cuda.runtime.getDevice, cupy.cuda.runtime.getDeviceCount() == 1
+        self.current_device, self.alone = cupy.cuda.runtime.getDevice, cupy.cuda.runtime.getDeviceCount() == 1
         self._pooled = cupy.cuda.memory.PooledMemory
         self.address = self.reader(None)
         self.stream_on = lambda device: self._stream(device).ptr
         FRAMEWORKS[cupy.ndarray] = self
 
     def reader(self, elements: Collection[str] | None) -> Callable[..., int | None]:
-        ndarray, pooled, alone, current_device = self._cupy.ndarray, self._pooled, self._alone, self.current_device
+        ndarray, pooled, alone, current_device = self._cupy.ndarray, self._pooled, self.alone, self.current_device
         known = (self._cupy.dtype(code) for code in "?bhilqBHILQefdFD")
         dtypes = [dtype for dtype in known if elements and dtype.name in elements]  # a set would have to hash them
 
@@ -210,7 +210,7 @@ class CuPy(Framework):
         return address
 
     def settled(self, stream: int | None) -> int | None:
-        own = self._stream(0 if self._alone else -1)
+        own = self._stream(0 if self.alone else -1)
         current: int = own.ptr
         return None if stream is not None and stream != current or current and own.is_capturing() else current
 

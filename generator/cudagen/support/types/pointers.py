@@ -5,8 +5,7 @@ from __future__ import annotations
 import ctypes
 from ctypes import c_char, c_char_p, c_uint64, c_void_p, sizeof
 
-from ..memory import buffers
-from ..memory.buffers import pointee_of, pointer_value
+from ..memory.buffers import POINTER_LIKE, ByRef, encode, pointee_of, pointer_value
 from ..memory.readers import lineage, locate
 from ..memory.regions import DEVICE, HOST, Region, region_at
 from ..memory.scalars import elements_for, require_element
@@ -105,10 +104,10 @@ class PointerKind(_MayBePitched, AddressKind):
         if isinstance(value, Region):
             return value
         if self.ctype is c_char_p and (isinstance(value, str) or hasattr(value, "__fspath__")):
-            value = buffers.encode(value)
+            value = encode(value)
         elif self.ctype is ctypes.c_wchar_p and isinstance(value, str):
             value = ctypes.create_unicode_buffer(value)
-        if isinstance(value, (CData, buffers.ByRef)):
+        if isinstance(value, (CData, ByRef)):
             found = self._from_ctypes(value)
         else:
             found = locate(value)
@@ -129,7 +128,7 @@ class PointerKind(_MayBePitched, AddressKind):
 
     def _from_ctypes(self, value: Any) -> Region:
         target = self.target.ctype
-        is_address = isinstance(value, buffers.POINTER_LIKE) or getattr(value, "_is_address_", False)
+        is_address = isinstance(value, POINTER_LIKE) or getattr(value, "_is_address_", False)
         if target is None and isinstance(value, Simple) and not is_address:
             raise TypeError(f"pass byref() of this {type(value).__name__} for its address, or its .value")
         if target is not None and isinstance(value, target):
@@ -158,7 +157,7 @@ class ArgumentsKind(PointerKind):
 def kernel_value(item: Any, position: int) -> Any:
     """A ctypes object with the bytes that the kernel gets."""
     try:
-        if isinstance(item, (buffers.ByRef, *buffers.POINTER_LIKE)) and pointee_of(item) is not None:
+        if isinstance(item, (ByRef, *POINTER_LIKE)) and pointee_of(item) is not None:
             raise TypeError("pass the value itself, not a pointer to it")
         if isinstance(item, c_char_p) and item._objects is not None:
             raise TypeError("a kernel cannot read a string in host memory")

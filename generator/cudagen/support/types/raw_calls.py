@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     _Converter = Callable[[Any], Any]
 
 _INPUT = 1  # in ctypes' paramflags
-_ArrayType = type(ctypes.Array)
+_PlainArrayType = type(ctypes.Array)
 _set_converters = FunctionPointer.argtypes.__set__
 
 # Each converter lets its common cases through first. That spares them ctypes' own `from_param`, which starts
@@ -79,7 +79,7 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
         sort: Any = type(value)
         if sort is int and not value >> 64:
             return as_word(value)
-        if value is None or type(sort) is _ArrayType or sort is ByRef and addressof(value._obj) not in CONSTANTS:
+        if value is None or type(sort) is _PlainArrayType or sort is ByRef and addressof(value._obj) not in CONSTANTS:
             return value
         if sort is bytes and not written or sort is c_void_p and value.value not in CONSTANTS:
             return value
@@ -88,7 +88,7 @@ def _pointer(ctype: Any, const: bool, written: bool) -> _Converter:
     def convert_to_address(value: Any) -> Any:
         if type(value) is ByRef and type(value._obj) is target and addressof(value._obj) not in CONSTANTS:
             return value
-        if value is None or type(type(value)) is _ArrayType and value._type_ is target:
+        if value is None or type(type(value)) is _PlainArrayType and value._type_ is target:
             return value
         return convert(value)
 

@@ -9,6 +9,7 @@ from _thread import RLock
 
 from ..errors import UnavailableError
 from ..loading.loader import library_of
+from .all_ones import AllOnes
 from .arrays import BytesKind, array_kind
 from .enums import EnumKind
 from .functions import SignatureKind, Unavailable, or_unavailable
@@ -151,9 +152,9 @@ class Table:
         if name == "__path__" or self._exported is not None and name not in self._exported:
             return None
         sought = f" {name} = "
-        for enum, rows in self._enums().items() if name.isidentifier() else ():
+        for owner, rows in self._enums().items() if name.isidentifier() else ():
             if sought in rows:
-                return enum, int(rows.partition(sought)[2].partition("\n")[0])
+                return owner, int(rows.partition(sought)[2].partition("\n")[0])
         return None
 
     def names(self) -> list[str]:
@@ -198,8 +199,6 @@ class Table:
         if sort == "constant":
             return self._constant(*detail)
         if sort == "all ones":
-            from .all_ones import AllOnes
-
             return AllOnes(detail[0])
         if sort == "constant object":
             made, data = self.kinds[detail[0]].ctype(), bytes.fromhex(detail[1])

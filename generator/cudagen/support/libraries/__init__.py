@@ -1,0 +1,1 @@
+"""What only the checked functions of the math libraries, NCCL and cuFile call."""
