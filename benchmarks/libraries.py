@@ -27,6 +27,9 @@ def measure(package: str) -> None:
     names |= {"torch": torch, "cublas": cublas, "nccl": nccl, "N": cublas.CUBLAS_OP_N, "one": ctypes.byref(one)}
     names |= {"handle": handle, "h": int(handle), "comm": comm, "m": int(comm), "at": ctypes.addressof(one)}
     names |= {"FLOAT": nccl.ncclFloat32, "SUM": nccl.ncclSum}
+    shapes = {"x": (48, 320), "y": (320, 96), "z": (48, 96)}
+    names |= {name: torch.ones(shape, device="cuda", dtype=torch.float16) for name, shape in shapes.items()}
+    names |= {"H": cublas.CUDA_R_16F, "S": cublas.CUBLAS_COMPUTE_32F, "ANY": cublas.CUBLAS_GEMM_DEFAULT}
     paths = [importlib.import_module(f"{package}.{name}").__table__.library.path for name in ("cublas", "nccl")]
     names["sgemm"] = _by_hand(paths[0], "cublasSgemm_v2", "piiiiippipippi")
     names["all_reduce"] = _by_hand(paths[1], "ncclAllReduce", "ppniipp")
@@ -36,6 +39,9 @@ def measure(package: str) -> None:
         "addresses": f"cublas.cublasSgemm(handle, N, N, 8, 8, 8, 1.0, {addresses.format(1.0)})",
         "`torch.mm`": "torch.mm(a, b, out=c)",
         "hand-written ctypes": f"if sgemm(h, 0, 0, 8, 8, 8, one, {addresses.format('one')}): raise RuntimeError",
+        "new": "torch.mm(a, b)",
+        "half": "cublas.cublasGemmEx(handle, N, N, 96, 48, 320, 1.0, y, H, 96, x, H, 320, 0.0, z, H, 96, S, ANY)",
+        "half in PyTorch": "torch.mm(x, y, out=z)",
         "reduce": "nccl.ncclAllReduce(a, c, 64, FLOAT, SUM, comm, None)",
         "reduce by hand": "if all_reduce(a.data_ptr(), c.data_ptr(), 64, 7, 0, m, None): raise RuntimeError",
     }
@@ -46,7 +52,9 @@ def measure(package: str) -> None:
     time = nanoseconds(statements, names, batches=41, size=300, between=torch.cuda.synchronize)
     for rank, (peer, goal) in enumerate(peers.items()):
         row("the same" if rank else "8 by 8 `cublasSgemm` with tensors", time["tensors"], "ns", peer, time[peer], goal)
+    row("the same", time["tensors"], "ns", "`torch.mm`, which also allocates", time["new"])
     row("the same with `data_ptr()`", time["addresses"], "ns", "hand-written ctypes", time["hand-written ctypes"])
+    row("48 by 320 by 96 `cublasGemmEx` with halves", time["half"], "ns", "`torch.mm`", time["half in PyTorch"], 1)
     what = "one-rank `ncclAllReduce` with tensors"
     row(what, time["reduce"], "ns", "hand-written ctypes", time["reduce by hand"], 0.8)
     nccl.ncclCommDestroy(comm)

@@ -99,6 +99,19 @@ def table(arrays):
     return made
 
 
+def with_tensors(function):
+    """The function, with a tensor over the memory of each array. Those take another way through it."""
+    torch = pytest.importorskip("torch")
+
+    def as_tensor(given):
+        interface = getattr(given, "__cuda_array_interface__", None)
+        if not (interface and interface["shape"][0]):
+            return given
+        return torch.as_tensor(SimpleNamespace(__cuda_array_interface__=interface), device="cuda")
+
+    return lambda *arguments: function(*map(as_tensor, arguments))
+
+
 def exactly(function, *arguments):
     """Makes the call, once each array has been refused with one item less."""
     for position, given in enumerate(arguments):

@@ -1,10 +1,23 @@
-"""Each family of cuBLAS, for each type and both widths of integer, against NumPy."""
+"""Each family of cuBLAS, for each type, both widths of integer and PyTorch's tensors, against NumPy."""
 
 import ctypes
 
 import numpy as np
 import pytest
-from exact_arrays import DATA_TYPES, REAL, TYPES, OnDevice, close, exactly, matrix, random, table, vector, zeros
+from exact_arrays import (
+    DATA_TYPES,
+    REAL,
+    TYPES,
+    OnDevice,
+    close,
+    exactly,
+    matrix,
+    random,
+    table,
+    vector,
+    with_tensors,
+    zeros,
+)
 from exact_arrays import well_conditioned as solvable
 
 pytestmark = pytest.mark.gpu
@@ -23,13 +36,13 @@ def handle(cuda):
         yield handle
 
 
-@pytest.fixture(params=["", "_64"])
+@pytest.fixture(params=["", "_64", "tensors"])
 def blas(cuda, handle, request):
     """Calls a function by its short name."""
 
     def call(name, *arguments):
         function = getattr(cuda.cublas, f"cublas{name}{request.param}", None) or getattr(cuda.cublas, f"cublas{name}")
-        return exactly(function, handle, *arguments)
+        return exactly(with_tensors(function) if request.param == "tensors" else function, handle, *arguments)
 
     return call
 

@@ -23,9 +23,9 @@ from .value_tables import ValueTable
 
 # The globals that templates/python/checked.py.j2 defines for itself.
 _RESERVED = frozenset(
-    """CudaError Error _DESTROY _RESULT_TYPES _byref _call _calls _ctypes _error _kinds _linker _made _max _more
-    _null _raw _result _status _type _uses _word _blocking _described _formula _groups _notes
-    _numbers _operands _askers _bits _element _settled _stream _tensors _usual""".split()  # noqa: SIM905
+    """CudaError Error _DESTROY _RESULT_TYPES _TENSOR_CLASSES _askers _bits _blocking _byref _call _calls _ctypes
+    _described _element _error _fits _formula _groups _kinds _linker _made _max _more _notes _null _numbers
+    _operands _raw _result _settled _size _status _stream _tensors _type _uses _usual _word""".split()  # noqa: SIM905
 )
 
 

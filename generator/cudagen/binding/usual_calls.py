@@ -1,4 +1,4 @@
-"""The usual call of a math library: PyTorch's tensors on their current stream, with plain numbers.
+"""The usual call of a math library: PyTorch's tensors on their current stream, with plain integers.
 
 In a small call, each Python frame and each separate test shows. So one inline test covers all of these arguments, and
 the roles' own code runs only if it fails. templates/python/usual_call.j2 has the code.
@@ -19,9 +19,9 @@ class UsualCall(NamedTuple):
     checked_first: list[BaseRole]
     arrays: list[TypedArray]
     integers: list[Integer]  # none may be negative
-    floats: list[Scalar]  # all the scalars, if they are real and their type is fixed, and otherwise none
-    stream: str  # the call's. It may be None where the floats are expected on the device
-    on_device: str  # says that, unless `stream` does
+    scalars: list[Scalar]
+    stream: str  # the call's
+    scalars_on_host: bool  # whether `stream` asks the handle for that too, and is None if they are not
     in_group: bool
 
     @property
@@ -40,9 +40,17 @@ def usual_call(draft: Draft, roles: list[BaseRole]) -> UsualCall | None:
     scalars = [role for role in roles if isinstance(role, Scalar)]
     if len([*checked_first, *arrays, *integers, *scalars]) != len(roles):
         return None
-    floats = scalars if all(role.quick and role.side == scalars[0].side for role in scalars) else []
     stream = scope.value or ("0" if scope.stream == "None" else f"{scope.stream} and {scope.stream}.value or 0")
-    on_device = floats[0].asks_side or floats[0].side if floats else "0"
-    if (first := draft.questions.get(stream)) and (second := draft.questions.get(on_device)) and first.of == second.of:
-        stream, on_device = f"{draft.planner.asker_variable(first.getter, second.getter)}({first.of})", "0"
-    return UsualCall(checked_first, arrays, integers, floats, stream, on_device, scope.template == "in_group")
+    if asking_both := _stream_and_side(draft, stream, scalars):
+        stream = asking_both
+    return UsualCall(checked_first, arrays, integers, scalars, stream, bool(asking_both), scope.template == "in_group")
+
+
+def _stream_and_side(draft: Draft, stream: str, scalars: list[Scalar]) -> str:
+    """Empty unless one handle is asked for both."""
+    if len({role.side for role in scalars}) != 1:
+        return ""
+    first, second = draft.questions.get(stream), draft.questions.get(scalars[0].asks_side)
+    if not (first and second and first.of == second.of):
+        return ""
+    return f"{draft.planner.asker_variable(first.getter, second.getter)}({first.of})"

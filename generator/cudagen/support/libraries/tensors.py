@@ -44,15 +44,12 @@ def _test(framework: Torch, element: str | None) -> Callable[[Any], object]:
 
 CLASSES: set[type] = set()
 FITS = _Tests()
-is_contiguous: Any = None
-data_ptr: Any = None
 current_stream: Any = None
 is_capturing: Any = None
 
 
 def adopt(framework: Torch) -> None:
-    global is_contiguous, data_ptr, current_stream, is_capturing
+    global current_stream, is_capturing
     FITS.framework, is_capturing = framework, framework.is_capturing
-    is_contiguous, data_ptr = framework.torch.Tensor.is_contiguous, framework.torch.Tensor.data_ptr
     current_stream = MethodType(framework.stream_on, 0) if framework.alone else framework.current_stream
     CLASSES.update(framework.classes)  # last, since it turns the others on
