@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.jobs import start_jobs
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
-    from cudagen.frontend.reader import read
+    from cudagen.frontend.reader import start_reading
     from cudagen.frontend.type_reader import BUILTIN_TYPES
     from cudagen.ir.targets import TARGETS
     from cudagen.toolchain.compiler import Compiler, find_compiler
@@ -48,8 +48,8 @@ def check(text, header):
         raise
     except Exception:  # this stage may rely on valid C, so the failure counts only if a real run has it too
         header.write_text(text, encoding="utf-8")
-        with start_jobs(Compiler(tuple(find_compiler()), header)) as jobs:
-            read("m", jobs, {})
+        with start_jobs(Compiler(tuple(find_compiler()), header)) as jobs, start_reading("m", jobs, {}) as result:
+            result()
 
 
 def main(seconds, *options):

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from ..profiles.role_syntax import counterpart_of
 from .draft import Draft, Mistake
 from .named_values import Absent
 from .roles import BaseRole
@@ -16,10 +15,10 @@ class Counterpart(NamedTuple):
 
 
 def counterpart(draft: Draft, roles: list[BaseRole]) -> Counterpart | None:
-    profile, outputs = draft.profile, [role for role in roles if role.result]
-    if not (named := counterpart_of(draft.function, profile)):
+    if not draft.destroyer:
         return None
-    key, function, labels = named
+    profile, outputs = draft.profile, [role for role in roles if role.result]
+    key, function, labels = draft.destroyer
     arguments: list[tuple[str | int, str]] = []
     try:
         callee = draft.callee(function)

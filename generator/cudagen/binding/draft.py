@@ -78,11 +78,11 @@ class Draft:
         signature = function.signature
         self._taken = {self.spelling.name(name) for name in ir.names_in(signature)}
         # A parameter must not hide a function that this one calls.
-        status = self.profile.status
+        status, self.destroyer = self.profile.status, counterpart_of(function, self.profile)
         mentioned = [
             status.capturing,
             status.logs.get(self.key, ""),
-            *(counterpart_of(function, self.profile) or ())[1:2],
+            *(self.destroyer or ())[1:2],
             *(word for entry in entries for word in entry.arguments),
         ]
         self._taken.update(planner.public_name(found) for found in map(planner.function_named, mentioned) if found)

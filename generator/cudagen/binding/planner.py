@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 
 from .. import ir
 from ..ir.targets import SCALARS
@@ -56,6 +57,7 @@ class Planner:
         self.c_prefix = "_c_"  # of the C functions' globals
         while any(name.startswith(self.c_prefix) for name in self.spelling.taken):
             self.c_prefix += "_"
+        self.is_status = cache(self._is_status)
         self._globals: set[str] = set()
         self._plans: dict[str, Plan | None] = {}
         status = self.spelling.profile.status.type
@@ -66,6 +68,13 @@ class Planner:
         if status and has_checked_layer(self.spelling) and not is_code:
             problem = f"{status} is neither an enum nor an integer, nor a record of two enums"
             raise self.spelling.profile.mistake("status.type", problem)
+
+    def _is_status(self, type_: ir.Type) -> bool:
+        named, items = ir.Named(self.spelling.profile.status.type), self.spelling.items
+        # A status that is only a typedef of a number says nothing of other functions that return that number.
+        return (
+            type_ == named or bool(ir.definition(named, items)) and ir.resolve(type_, items) == ir.resolve(named, items)
+        )
 
     def function_named(self, name: str) -> ir.Function | None:
         item = self.spelling.items.get(name)
@@ -167,11 +176,7 @@ def _inputs(roles: list[BaseRole]) -> list[Input]:
 
 
 def _returns_status(draft: Draft) -> bool:
-    status, items, result = draft.profile.status, draft.items, draft.function.signature.result
-    named = ir.Named(status.type)
-    # A status that is only a typedef of a number says nothing of other functions that return that number.
-    same_enum = ir.definition(named, items) and ir.resolve(result, items) == ir.resolve(named, items)
-    return bool(result == named or same_enum) and draft.key not in status.as_data
+    return draft.planner.is_status(draft.function.signature.result) and draft.key not in draft.profile.status.as_data
 
 
 def _failure(draft: Draft, roles: list[BaseRole], destroy: Counterpart | None) -> Failure:

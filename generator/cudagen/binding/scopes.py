@@ -1,7 +1,9 @@
 """Where a call's work goes, which decides how long its inputs must live. templates/python/work.j2 has the code."""
 
+import fnmatch
+import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import ir
@@ -32,8 +34,13 @@ class Step(NamedTuple):
     value: str = ""
 
 
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))
+
+
 def _listed(draft: "Draft", patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(draft.key, pattern) for pattern in patterns)
+    return bool(patterns and _any_of(tuple(patterns)).match(draft.key))
 
 
 def _first_handle(draft: "Draft", structs: Sequence[str]) -> "CParameter | None":

@@ -1,54 +1,14 @@
-"""One run of the generator: read, render, write, and say what happened."""
+"""One run of the generator."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
 
 from .. import ir
-from ..diagnostics import InputError, Location, Say
-from ..ir import api_json
+from ..diagnostics import Location, Say
 from ..passes.pipeline import read_releases
-from ..passes.unit import Unit
-from ..phrases import counted, some
 from ..settings import Settings
-from . import output
-from .summary import MOST_NAMED, module_summary
-
-if TYPE_CHECKING:
-    from ..emit.package import Rendered
-
-_Used = Mapping[str, Sequence[Location]] | None
 
 
-def _plans(rendered: "Rendered", settings: Settings, check: bool) -> list[output.Plan]:
-    package, site = settings.output / settings.package, settings.output / "html"
-    plans = []
-    if files := rendered.files:
-        # Stubs alone refresh the stubs of a package that is there.
-        plans.append(
-            output.plan(package, files, lambda name: "python" not in settings.emit and not name.endswith(".pyi"))
-        )
-    # The pages are not committed, so a fresh checkout that lacks them is not out of date.
-    if "html" in settings.emit and (site.exists() or not (check and plans)):
-        from ..emit.site import render_site
-
-        plans.append(output.plan(site, render_site(rendered.views, settings.package)))
-    return plans
-
-
-def _changes(api: ir.Api, plans: Sequence[output.Plan]) -> list[str]:
-    """The upgrade summary, against the package that is about to be replaced."""
-    earlier = next((plan.folder for plan in plans if api_json.FILE_NAME in plan.changed), None)
-    if earlier is None or not (earlier / api_json.FILE_NAME).exists():
-        return []
-    from ..diff import summarize
-
-    try:
-        return summarize(api_json.load(earlier), api)
-    except InputError as error:
-        return [f"Not compared with the earlier package: {str(error).splitlines()[0]}"]
-
-
-def _usage(settings: Settings) -> tuple[_Used, Callable[[str], bool]]:
+def _usage(settings: Settings) -> tuple[Mapping[str, Sequence[Location]] | None, Callable[[str], bool]]:
     """The Python names under --used-in, and a test for a C name."""
     if not settings.used_in:
         return None, lambda name: False
@@ -59,48 +19,14 @@ def _usage(settings: Settings) -> tuple[_Used, Callable[[str], bool]]:
     return used, lambda name: python_name(name) in used
 
 
-def _summary(api: ir.Api, releases: Sequence[Sequence[Unit]], used: _Used, list_left_out: bool) -> Iterator[str]:
-    for release, units in zip(api.releases, releases, strict=True):
-        if api.older:
-            yield f"CUDA {release.cuda}:"
-        for module, unit in zip(release.modules, units, strict=True):
-            yield from (f"  {line}" if api.older else line for line in module_summary(module, unit, list_left_out))
-    if api.older:
-        from ..diff import summarize_releases
-
-        yield from summarize_releases(api, used, MOST_NAMED if used is None else None)
-        yield "cudagen diff PACKAGE says how they differ."
+def _load_the_rest() -> None:
+    """It takes as long as the second core needs for the other platforms."""
+    from . import delivery  # noqa: F401
 
 
 def generate(settings: Settings, say: Say, *, check: bool = False, list_left_out: bool = False) -> ir.Api:
     used, is_used = _usage(settings)
-    releases = read_releases(settings, is_used, say)
-    from ..emit.package import render_package
+    releases = read_releases(settings, is_used, say, while_waiting=_load_the_rest)
+    from .delivery import deliver
 
-    rendered = render_package(releases, settings)
-    api = rendered.api
-    say("\n".join(_summary(api, releases, used, list_left_out)))
-    if check:
-        plans = _plans(rendered, settings, check)
-        if stale := [str(plan.folder / name) for plan in plans for name in plan.differences]:
-            raise InputError(
-                f"the output is out of date: {some(stale, MOST_NAMED)}", remedy="Run cudagen without --check."
-            )
-        say(f"{settings.output} is up to date")
-        return api
-    with output.exclusive(settings.output):
-        for folder in (settings.package, "html"):
-            output.recover(settings.output / folder)
-        plans = _plans(rendered, settings, check)
-        changes = _changes(api, plans)
-        output.write(plans)
-    for plan in plans:
-        done = (
-            f"{counted(len(plan.changed), 'file')} written, {len(plan.stale)} removed"
-            if plan.differences
-            else "unchanged"
-        )
-        say(f"{plan.folder}: {done}")
-    for line in changes:
-        say(line)
-    return api
+    return deliver(releases, settings, used, say, check, list_left_out)

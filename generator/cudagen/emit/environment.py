@@ -9,6 +9,8 @@ from pathlib import Path
 import jinja2
 from jinja2.bccache import Bucket
 
+from .lines import folded
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the templates inside the package, and a checkout at its top.
 TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent.parent / "templates"
@@ -36,7 +38,7 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
 
 @cache
 def environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=lambda name: bool(name and name.startswith("html/")),
         undefined=jinja2.StrictUndefined,
@@ -46,6 +48,8 @@ def environment() -> jinja2.Environment:
         auto_reload=False,
         bytecode_cache=_CompiledTemplates(),
     )
+    made.filters["folded"] = folded
+    return made
 
 
 def render(template: str, **values: object) -> str:

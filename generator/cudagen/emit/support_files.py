@@ -82,8 +82,15 @@ def _joined(folder: Path) -> str:
     )
 
 
-def support_files(for_calls: bool, for_libraries: bool) -> dict[str, str]:
-    copied = [*_SOURCE.glob("*.py"), *(_SOURCE.glob("libraries/*.py") if for_libraries else ())]
-    files = {path.relative_to(_SOURCE).as_posix(): f"{_COPIED}\n{_read(path)}" for path in copied}
-    files |= {f"{folder}.py": _joined(_SOURCE / folder) for folder in _JOINED if for_calls or folder != "calls"}
-    return {f"_support/{path}": text for path, text in files.items()}
+def _copies(pattern: str) -> dict[str, str]:
+    paths = sorted(_SOURCE.glob(pattern))
+    return {f"_support/{path.relative_to(_SOURCE).as_posix()}": f"{_COPIED}\n{_read(path)}" for path in paths}
+
+
+def support_files(for_calls: bool) -> dict[str, str]:
+    folders = (folder for folder in _JOINED if for_calls or folder != "calls")
+    return _copies("*.py") | {f"_support/{folder}.py": _joined(_SOURCE / folder) for folder in folders}
+
+
+def library_support_files() -> dict[str, str]:
+    return _copies("libraries/*.py")

@@ -78,7 +78,7 @@ class Preprocessed:
         file, number, run, total = "", 0, self._runs[-1], 0
         for line in text.split("\n"):
             number += 1
-            if not line:
+            if not line or line.isspace():
                 continue
             if line[0] != "#":
                 tokens = split_tokens(line)

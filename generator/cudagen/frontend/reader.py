@@ -1,6 +1,7 @@
 """Reads one header into a module, as each platform sees it."""
 
-from collections.abc import Collection, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,8 +29,14 @@ class Reading(NamedTuple):
     expansions: Mapping[str, list[str]]
 
 
-def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str] = ()) -> Reading:
-    """`borrowed` are types of other libraries that are wanted although no declaration uses them."""
+@contextlib.contextmanager
+def start_reading(
+    name: str, jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str] = ()
+) -> Iterator[Callable[[], Reading]]:
+    """Yields a function that gives the result. Until then, a second core reads the header as the other platforms do.
+
+    `borrowed` are types of other libraries that are wanted although no declaration uses them.
+    """
     parser, header = Parser(BUILTIN_TYPES), jobs.compiler.header
     try:
         source, parsed, expansions = _parse(jobs, foreign_files, borrowed, parser)
@@ -47,18 +54,16 @@ def read(name: str, jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Coll
         module = _with_macros(ir.Module(name, header.name, {}), reader, source.macros, expansions)
         return Reading(module, reader.scope, expansions)
 
+    module, scope, _ = read_as(PRIMARY, parsed)
     types = [statement for statement in parsed if not statement.only_functions]
 
-    def variants_of(targets: Sequence[Target], primary: Mapping[str, ir.Item]) -> dict[str, dict[str, ir.Item]]:
-        return {target.name: _differences(primary, read_as(target, types).module.items) for target in targets}
+    def variants() -> dict[str, dict[str, ir.Item]]:
+        return {target.name: _differences(module.items, read_as(target, types).module.items) for target in OTHERS}
 
-    module, scope, _ = read_as(PRIMARY, parsed)
-    with on_second_core(lambda: variants_of(OTHERS[1:], module.items), len(types)) as last_variants:
-        left_out = (entry.name for entry in module.left_out)
-        seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *left_out}
-        hidden = tuple(cplusplus_only(source.own_files, seen, source.macros))
-        variants = variants_of(OTHERS[:1], module.items) | last_variants()
-    return Reading(replace(module, variants=variants, left_out=module.left_out + hidden), scope, expansions)
+    with on_second_core(variants, len(types)) as finished_variants:
+        seen = {*scope.items, *parser.ordinary_names - source.macros.keys(), *(entry.name for entry in module.left_out)}
+        left_out = module.left_out + tuple(cplusplus_only(source.own_files, seen, source.macros))
+        yield lambda: Reading(replace(module, variants=finished_variants(), left_out=left_out), scope, expansions)
 
 
 def _parse(

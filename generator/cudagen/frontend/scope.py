@@ -91,6 +91,8 @@ class Scope:
 
     def alignment(self, attributes: Sequence[Attribute], specifiers: Sequence[c_ast.Alignas] = ()) -> int:
         """The largest that `aligned` and `_Alignas` ask for, or 0."""
+        if not (attributes or specifiers):
+            return 0
         asked = [0]
         for name, arguments in attributes:
             if name == "aligned":

@@ -5,12 +5,20 @@ Fields with `compare=False` serve only the run that read the headers. They are l
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, dataclass_transform
 
 from ..diagnostics import NOWHERE, Location
 
+_Class = TypeVar("_Class", bound=type)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def node(cls: _Class) -> _Class:
+    """Only mypy holds it frozen. One that guards itself takes three times as long to make."""
+    return dataclass(slots=True, unsafe_hash=True)(cls)  # type: ignore[return-value]
+
+
+@node
 class Named:
     """A scalar of `targets.SCALARS`, `void`, or an item of the module."""
 
@@ -18,25 +26,25 @@ class Named:
     const: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Pointer:
     target: "Type"
     const: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Array:
     element: "Type"
     length: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Parameter:
     name: str
     type: "Type"
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Signature:
     result: "Type"
     parameters: tuple[Parameter, ...]
@@ -59,7 +67,7 @@ class Doc(NamedTuple):
         return "\n\n".join(filter(None, (self.leading, self.trailing)))
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Declaration:
     name: str
     location: Location = field(default=NOWHERE, compare=False, kw_only=True)
@@ -68,7 +76,7 @@ class Declaration:
     deprecated: str | None = field(default=None, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Field(Declaration):
     """A member at a byte `offset`. A bit-field has a `width` and starts `bit` bits further on."""
 
@@ -79,12 +87,12 @@ class Field(Declaration):
     anonymous: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Enumerator(Declaration):
     value: int
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Record(Declaration):
     """A struct or union; opaque if `fields` is None. `spelling` names it in C, if anything does."""
 
@@ -98,7 +106,7 @@ class Record(Declaration):
     unnamed_bits: bool = field(default=False, compare=False)  # here or in a member
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Enum(Declaration):
     spelling: str
     storage: str
@@ -106,26 +114,26 @@ class Enum(Declaration):
     parent: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Typedef(Declaration):
     type: Type
     align: int = 0  # only where an attribute overrides the type's own
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Function(Declaration):
     signature: Signature
     symbol: str
     since: str = ""  # the first release that has the symbol, where known
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Variable(Declaration):
     type: Type
     symbol: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Constant(Declaration):
     """A number, an address, a string, or a record's or an array's bytes. A `char` is one character of a string."""
 
@@ -133,14 +141,14 @@ class Constant(Declaration):
     value: int | float | str | bytes
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Alias(Declaration):
     """A macro that stands for another item or for an enumerator."""
 
     target: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Unavailable(Declaration):
     """A declaration without an exact binding, for its own reason or because it `needs` one."""
 
@@ -164,7 +172,7 @@ class Topic(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Module:
     name: str
     header: str

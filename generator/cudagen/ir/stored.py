@@ -1,10 +1,10 @@
 """What api.json has of a package: the declarations, and beside them a record of how Python offers them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
-from .nodes import Module
+from .nodes import Module, node
 
 
 class CheckedInput(NamedTuple):
@@ -18,14 +18,14 @@ class CheckedCall(NamedTuple):
     results: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class StoredModule(Module):
     checked: Mapping[str, CheckedCall] = field(default_factory=dict)
     without_roles: tuple[str, ...] = ()  # the checked functions with a pointer that has no role
     flag_sets: tuple[str, ...] | None = None  # the enums whose values combine; None where that was not recorded
 
 
-@dataclass(frozen=True, slots=True)
+@node
 class Api:
     """One generated package. `options` holds the settings that shaped it, without paths."""
 

@@ -7,20 +7,20 @@ from ..diagnostics import InputError, Say
 from ..settings import Settings
 from ..toolchain.second_core import on_second_core
 from . import selection
-from .older_symbols import with_older
 from .reading import read_sources
 from .sharing import share_types
 from .sources import Source, sources_by_release
-from .subsets import subset
 from .unit import Unit, cuda_of
 
 
-def read_releases(settings: Settings, is_used: Callable[[str], bool], say: Say) -> list[list[Unit]]:
+def read_releases(
+    settings: Settings, is_used: Callable[[str], bool], say: Say, while_waiting: Callable[[], object] = lambda: None
+) -> list[list[Unit]]:
     """Each release's units, oldest first. `is_used` says whether the code under --used-in mentions a C name."""
     releases, warnings = [], []
     for sources in sources_by_release(settings, say):
         said: list[str] = []
-        releases.append(_read_units(sources, settings, is_used, say, said.append))
+        releases.append(_units(list(read_sources(sources, while_waiting)), settings, is_used, say, said.append))
         warnings.append(said)
     if len(releases) > 1 and not all(map(cuda_of, releases)):
         raise InputError("these headers do not use CUDA's, so one release is enough", remedy="Name only one.")
@@ -32,13 +32,14 @@ def read_releases(settings: Settings, is_used: Callable[[str], bool], say: Say) 
     return releases
 
 
-def _read_units(
-    sources: Sequence[Source], settings: Settings, is_used: Callable[[str], bool], say: Say, warn: Say
+def _units(
+    read: Sequence[tuple[Source, ir.Module]], settings: Settings, is_used: Callable[[str], bool], say: Say, warn: Say
 ) -> list[Unit]:
-    read = list(read_sources(sources))
     sources, modules = [source for source, _ in read], [module for _, module in read]
     _announce_toolkits(sources, modules, say)
     if settings.subset:
+        from .older_symbols import with_older
+
         # A wide pattern such as cuMem.* does not name an older symbol.
         patterns = [pattern for pattern in settings.patterns() if "_v" in pattern.pattern]
 
@@ -64,6 +65,8 @@ def _read_units(
         for module, source in zip(modules, sources, strict=True)
     ]
     if settings.subset:
+        from .subsets import subset
+
         units = subset(units, settings, is_used, warn)
     selection.refuse_unbindable([unit.module for unit in units])
     modules = share_types([unit.module for unit in units])

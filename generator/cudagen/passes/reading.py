@@ -1,9 +1,11 @@
 """Runs the front end on each header."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import ir
 from ..diagnostics import InputError
@@ -13,22 +15,45 @@ from . import selection
 from .first_releases import with_since
 from .sources import Source
 
+if TYPE_CHECKING:
+    from ..frontend.reader import Reading
 
-def read_sources(sources: Sequence[Source]) -> Iterator[tuple[Source, ir.Module]]:
-    """Everything that each header declares, bindable or not. The compiler works one header ahead."""
+
+def read_sources(
+    sources: Sequence[Source], while_waiting: Callable[[], object] = lambda: None
+) -> Iterator[tuple[Source, ir.Module]]:
+    """Everything that each header declares, bindable or not.
+
+    The compiler works one header ahead, and the second core one behind. `while_waiting` runs beside it for the last.
+    """
     with contextlib.ExitStack() as running:
         started = (running.enter_context(start_jobs(source.compiler)) for source in sources)
         upcoming = next(started, None)
-        from ..frontend.reader import read
+        from ..frontend.reader import start_reading
         from .profile_check import depends_on_header, held_against_header
 
+        def finished(
+            source: Source, result: Callable[[], "Reading"], reading_it: contextlib.ExitStack
+        ) -> tuple[Source, ir.Module]:
+            with reading_it:
+                reading = result()
+            if depends_on_header(source.profile):
+                source = source._replace(profile=held_against_header(source.profile, reading))
+            return source, _finished(reading.module, source)
+
+        unfinished = []
         for source in sources:
             assert upcoming
             jobs, upcoming = upcoming, next(started, None)
-            reading = read(source.name, jobs, source.foreign_files, _attribute_types(source))
-            if depends_on_header(source.profile):
-                source = source._replace(profile=held_against_header(source.profile, reading))
-            yield source, _finished(reading.module, source)
+            reading_it = running.enter_context(contextlib.ExitStack())
+            result = reading_it.enter_context(
+                start_reading(source.name, jobs, source.foreign_files, _attribute_types(source))
+            )
+            unfinished.append((source, result, reading_it))
+            if len(unfinished) > 1:
+                yield finished(*unfinished.pop(0))
+        while_waiting()
+        yield from itertools.starmap(finished, unfinished)
 
 
 def _attribute_types(source: Source) -> set[str]:

@@ -37,10 +37,7 @@ class Profile(NamedTuple):
     extras: Mapping[str, Extra] = {}
     path: Annotated[Path | None, NOT_A_KEY] = None
     own_calls: Annotated[Calls, NOT_A_KEY] = Calls()
-
-    @property
-    def built_in(self) -> bool:
-        return self.path is not None and _is_built_in(self.path)
+    built_in: Annotated[bool, NOT_A_KEY] = False
 
     @property
     def calls(self) -> Calls:
@@ -82,11 +79,6 @@ def _typed(cls: type[_T], values: Mapping[str, Any], path: Path) -> _T:
 
 
 @cache
-def _is_built_in(path: Path) -> bool:
-    return path.parent == _BUILT_IN
-
-
-@cache
 def _built_in_calls(module: str) -> Calls:
     """These are long, so they are read only when needed."""
     path = _BUILT_IN / "roles" / f"{module}.toml"
@@ -103,7 +95,8 @@ def element_tables(profile: Profile) -> Mapping[str, Mapping[str, str]]:
 def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     calls = _typed(Calls, {key: value for key, value in values.items() if key in Calls._fields}, path)
     rest = {key: value for key, value in values.items() if key not in Calls._fields}
-    profile = _typed(Profile, {"module": path.stem, **rest}, path)._replace(path=path, own_calls=calls)
+    profile = _typed(Profile, {"module": path.stem, **rest}, path)
+    profile = profile._replace(path=path, own_calls=calls, built_in=path.parent == _BUILT_IN)
     if any(profile.status) and not profile.status.type:
         raise profile.mistake("status.type", "this key is missing, and the other keys of [status] need it")
     if any(profile.since) and not all(profile.since):

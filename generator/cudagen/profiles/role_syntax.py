@@ -56,6 +56,7 @@ def _spelled(type_: ir.Type) -> str:
     return _NOISE.sub("", c_syntax.declaration(type_))
 
 
+@cache
 def role_key(function: str) -> str:
     return _STREAM_SUFFIX.sub("", function)
 
@@ -107,9 +108,13 @@ def written_out(function: ir.Function, roles: Mapping[int, str], labels: Sequenc
 
 
 @cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
 def _first_match(patterns: tuple[str, ...], name: str) -> re.Match[str] | None:
     """One search rules out most names."""
-    if not re.fullmatch("|".join(patterns), name):
+    if not _any_of(patterns).fullmatch(name):
         return None
     return next(filter(None, (re.fullmatch(pattern, name) for pattern in patterns)), None)
 

@@ -1,5 +1,6 @@
 """What every role has. docs/development.md shows how to add one."""
 
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 from ... import ir
@@ -167,5 +168,6 @@ def safe_bits(scalar: str) -> int:
     return 8 * size - 1 if signed or scalar in SIGNED_ONLY_HERE else 8 * size
 
 
+@cache
 def c_name(type_: ir.Type) -> str:
     return c_syntax.declaration(type_, parameter_names=False).removeprefix("const ")
