@@ -91,10 +91,10 @@ class Draft:
             CParameter(name, declared.name, declared.type, entry, self.opaque_struct(declared.type))
             for name, declared, entry in named
         ]
+        self._by_label = {parameter.label: parameter for parameter in reversed(self.parameters)}
         self._taken.update(parameter.name for parameter in self.parameters)
         # The parameters whose values the roles read. They must be numbers that the function has.
         self.read_as_numbers: list[CParameter] = []
-        self.questions: dict[str, Question] = {}  # by the code that asks
         self.scope = scope_of(self)
         self.steps: list[Step] = []  # those that roles ask for
 
@@ -102,7 +102,7 @@ class Draft:
         return (parameter.role for parameter in self.parameters if parameter.role)
 
     def find(self, label: str) -> CParameter | None:
-        return next((parameter for parameter in self.parameters if parameter.label == label), None)
+        return self._by_label.get(label)
 
     def parameter(self, label: str) -> CParameter:
         if found := self.find(label):

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from .. import ir
 from ..profiles import element_tables
+from ..profiles.role_syntax import IDENTIFIER
 from ..support.libraries import formula_functions
 from .draft import CParameter, Draft, Mistake, Question
 from .named_values import Absent, constant
@@ -127,7 +128,7 @@ class _Translator(ast.NodeTransformer):
             raise Mistake(f"{name} must take one of the parameters, and give the rest through pointers")
         if len(declared) == 2 and function.signature.result == ir.Named(draft.profile.status.type):
             asking = _call(draft.planner.asker_variable(function), *arguments)
-            draft.questions[ast.unparse(asking)] = Question(function, given[0].name)
+            draft.planner.questions[ast.unparse(asking)] = Question(function, given[0].name)
             return asking
         getter = ast.Name(c_function(draft, function))
         answers = _call("_formula.ask_all", getter, ast.Constant(len(declared) - 1), *arguments)
@@ -142,8 +143,12 @@ class _Translator(ast.NodeTransformer):
 def formula(draft: Draft, text: str) -> str:
     if parameter := draft.find(text):  # most are
         return parameter.name
-    try:
-        parsed = ast.parse(text, mode="eval").body
-    except (SyntaxError, ValueError):
-        raise Mistake(f"cannot read '{text}'") from None
-    return ast.unparse(_Translator(draft).visit(parsed)).replace("'", '"')
+    # A family has the same formula in hundreds of functions.
+    key = text, *(found.name if found else None for found in map(draft.find, IDENTIFIER.findall(text)))
+    if key not in draft.planner.formulas:
+        try:
+            parsed = ast.parse(text, mode="eval").body
+        except (SyntaxError, ValueError):
+            raise Mistake(f"cannot read '{text}'") from None
+        draft.planner.formulas[key] = ast.unparse(_Translator(draft).visit(parsed)).replace("'", '"')
+    return draft.planner.formulas[key]

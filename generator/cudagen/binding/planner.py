@@ -9,7 +9,7 @@ from ..ir.targets import SCALARS
 from ..profiles.role_syntax import Role, role_key, roles_of
 from .annotations import Annotations
 from .counterparts import Counterpart, counterpart
-from .draft import Draft, Mistake
+from .draft import Draft, Mistake, Question
 from .field_rules import RecordCheck
 from .memory_needs import MEMORY_WORDS
 from .named_values import Absent, constant
@@ -22,7 +22,7 @@ from .spelling import Spelling
 from .usual_calls import usual_call
 from .value_tables import ValueTable
 
-# The globals that templates/python/checked.py.j2 defines for itself.
+# The globals that the templates of a checked module define.
 _RESERVED = frozenset(
     """CudaError Error _DESTROY _RESULT_TYPES _TENSOR_CLASSES _askers _bits _blocking _byref _call _calls _ctypes
     _described _element _error _fits _formula _groups _kinds _linker _made _max _more _notes _null _numbers
@@ -54,6 +54,8 @@ class Planner:
         self.record_checks: dict[str, RecordCheck] = {}
         self.holding_pointers: dict[str, bool] = {}  # for each record
         self.askers: dict[tuple[str, ...], str] = {}  # for getters that are asked about a handle, their global
+        self.questions: dict[str, Question] = {}  # by the code that asks
+        self.formulas: dict[tuple[str | None, ...], str] = {}  # by their text and their parameters' names in Python
         self.c_prefix = "_c_"  # of the C functions' globals
         while any(name.startswith(self.c_prefix) for name in self.spelling.taken):
             self.c_prefix += "_"

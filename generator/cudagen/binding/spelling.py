@@ -30,6 +30,8 @@ def python_name(name: str) -> str:
 def _distinct(pairs: Iterable[tuple[str, str]], taken: Collection[str] = ()) -> list[str]:
     """From (C name, wanted name). A name that needs no change keeps its claim."""
     pairs = list(pairs)
+    if not taken and all(name == wanted for name, wanted in pairs):
+        return [name for name, _ in pairs]
     used = {wanted for name, wanted in pairs if name == wanted and name not in taken} | set(taken)
     chosen = []
     for name, wanted in pairs:
@@ -80,7 +82,7 @@ def literal(value: object) -> str:
         case str():
             return (
                 f'"{value}"'
-                if value.isascii() and value.isprintable() and not {'"', "\\"} & set(value)
+                if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value
                 else ascii(value)
             )
         case bytes():

@@ -50,7 +50,7 @@ def _stream_and_side(draft: Draft, stream: str, scalars: list[Scalar]) -> str:
     """Empty unless one handle is asked for both."""
     if len({role.side for role in scalars}) != 1:
         return ""
-    first, second = draft.questions.get(stream), draft.questions.get(scalars[0].asks_side)
+    first, second = draft.planner.questions.get(stream), draft.planner.questions.get(scalars[0].asks_side)
     if not (first and second and first.of == second.of):
         return ""
     return f"{draft.planner.asker_variable(first.getter, second.getter)}({first.of})"

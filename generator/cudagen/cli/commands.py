@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` stays quick."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -145,5 +146,10 @@ def main() -> None:
     except OSError as error:
         click.echo(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", err=True)
         sys.exit(1)
+    except SystemExit as done:
+        if not done.code:
+            sys.stdout.flush()
+            os._exit(0)  # taking the interpreter down in order would add a fiftieth to a run
+        raise
     finally:
         gc.freeze()  # or the interpreter would still collect them all as it exits

@@ -47,14 +47,22 @@ def is_for_libraries(unit: Unit, plans: Sequence[Plan]) -> bool:
     )
 
 
-def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], functions: str, heading: str) -> str:
+def render_start(unit: Unit, planner: Planner, plans: Sequence[Plan], heading: str) -> str:
     return render(
-        "python/checked.py",
+        "python/checked_start.py",
         heading=heading,
         module=unit.module.name,
         for_libraries=is_for_libraries(unit, plans),
         result_types={plan.declared: plan.result_type for plan in plans if plan.result_type},
+        prefix=planner.c_prefix,
         status=_status(planner),
+        literal=literal,
+    )
+
+
+def render_end(unit: Unit, planner: Planner, plans: Sequence[Plan]) -> str:
+    return render(
+        "python/checked_end.py",
         plans=plans,
         aliases=list(_aliases(planner, plans)),
         extras=list(_extras(unit, planner)),
@@ -67,6 +75,5 @@ def render_checked(unit: Unit, planner: Planner, plans: Sequence[Plan], function
             (check for check in planner.record_checks.values() if check.checks), key=lambda check: check.function
         ),
         field_check=macros()["field_check"],
-        functions=functions,
         literal=literal,
     )

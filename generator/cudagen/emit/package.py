@@ -16,7 +16,7 @@ from ..settings import Settings
 from ..toolchain.second_core import on_second_core
 from .by_release import interleaved, module_files
 from .checked_functions import render_functions
-from .checked_module import is_for_libraries, render_checked
+from .checked_module import is_for_libraries, render_end, render_start
 from .checked_stub import render_checked_stub
 from .environment import TEMPLATES, render
 from .library_settings import loading_files
@@ -31,7 +31,8 @@ _CHECKED_PACKAGE = (
     + '"""Functions that raise on failure, return their outputs and take Python objects."""\n'
 )
 
-_Functions = dict[tuple[str, str], str]  # their code, by module and release
+_Parts = dict[tuple[str, str], str]  # of the checked modules' code, by module and release
+_FIRST_PART = 92  # percent of the functions
 
 
 class ModuleView(NamedTuple):
@@ -108,39 +109,37 @@ class _Checked(NamedTuple):
         return sum(len(view.checked) for view in self.views.values())
 
 
-def _functions(modules: Sequence[_Checked], settings: Settings, last: bool) -> _Functions:
-    """Either the last eighth of each module's functions, or those before it."""
+def _parts(modules: Sequence[_Checked], settings: Settings, second: bool) -> _Parts:
+    """A checked module is rendered in two parts. The second is short: api.json and the stubs share its core."""
     texts = {}
     for union, views in modules if "python" in settings.emit else ():
-        for release, view in views.items():
-            cut = len(view.checked) * 7 // 8
-            plans = view.checked[cut:] if last else view.checked[:cut]
-            texts[union.module.name, release] = render_functions(view.planner, plans, settings.docstrings)
+        heading = _heading(union.module, settings.docstrings) if len(views) == 1 else ""
+        for release, (unit, _, _, planner, plans) in views.items():
+            cut = len(plans) * _FIRST_PART // 100
+            if not plans:
+                text = ""
+            elif second:
+                text = render_functions(planner, plans[cut:], settings.docstrings) + render_end(unit, planner, plans)
+            else:
+                text = render_start(unit, planner, plans, heading) + render_functions(
+                    planner, plans[:cut], settings.docstrings
+                )
+            texts[union.module.name, release] = text
     return texts
 
 
-def _checked_modules(
-    modules: Sequence[_Checked], first: _Functions, last: _Functions, settings: Settings
-) -> dict[str, str]:
+def _checked_modules(modules: Sequence[_Checked], first: _Parts, second: _Parts, settings: Settings) -> dict[str, str]:
     files = {}
-
-    def code(view: ModuleView, key: tuple[str, str], heading: str) -> str:
-        return (
-            render_checked(view.unit, view.planner, view.checked, first[key] + last[key], heading)
-            if view.checked
-            else ""
-        )
-
     for union, views in modules if "python" in settings.emit else ():
-        name, heading = union.module.name, _heading(union.module, settings.docstrings)
+        name = union.module.name
         files["checked/__init__.py"] = _CHECKED_PACKAGE
-        codes = {
-            release: code(view, (name, release), heading if len(views) == 1 else "") for release, view in views.items()
-        }
+        codes = {release: first[name, release] + second[name, release] for release in views}
         if len(views) == 1:
             (files[f"checked/{name}.py"],) = codes.values()
         else:
-            files |= module_files("checked/", name, interleaved(codes), heading, views)
+            files |= module_files(
+                "checked/", name, interleaved(codes), _heading(union.module, settings.docstrings), views
+            )
     return files
 
 
@@ -192,16 +191,15 @@ def render_package(units_of_releases: Sequence[Sequence[Unit]], settings: Settin
         )
         checked = [module for module in modules if module.size]
 
-        def the_rest() -> tuple[dict[str, str], _Functions]:
-            """api.json and the stubs take nearly as long as all the functions."""
+        def the_rest() -> tuple[dict[str, str], _Parts]:
             files = _common_files(api, releases, settings) | _checked_stubs(checked, settings)
-            return files, _functions(checked, settings, last=True)
+            return files, _parts(checked, settings, second=True)
 
         functions = sum(module.size for module in checked) if "python" in settings.emit else 0
         with on_second_core(the_rest, functions) as rest:
-            first = _functions(checked, settings, last=False)
-            files, last = rest()
-        files = raw_files() | files | _checked_modules(checked, first, last, settings)
+            first = _parts(checked, settings, second=False)
+            files, second = rest()
+        files = raw_files() | files | _checked_modules(checked, first, second, settings)
     if any(is_for_libraries(view.unit, view.checked) for module in checked for view in module.views.values()):
         files |= library_support_files() if "python" in settings.emit else {}
     return Rendered(views, api, files)

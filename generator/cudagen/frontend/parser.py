@@ -29,6 +29,9 @@ _TOKEN_TYPES = {
     **{token.literal: token.tok_type for token in c_lexer._fixed_tokens},
     **{spelling: c_lexer._keyword_map[token] for spelling, token in _SPELLINGS.items()},
 }
+_IN_A_PLAIN_PARAMETER = frozenset(
+    {"ID", "TYPEID", "TIMES", "CONST", "VOID", "CHAR", "SHORT", "INT", "LONG", "FLOAT", "DOUBLE", "UNSIGNED"}
+)
 
 
 def _token_type(token: str) -> str:
@@ -46,6 +49,7 @@ class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type
         self._types = dict(_TOKEN_TYPES)
         self._stream: list[c_lexer.Token | None] = []
         self._position = 0
+        self._plain_parameters: dict[tuple[str, ...], c_ast.Node] = {}
         # Typedefs, functions, variables and enumerators: the names that a tag can collide with.
         self.ordinary_names: set[str] = set()
         for name in type_names:
@@ -123,6 +127,23 @@ class Parser(c_parser.CParser):  # type: ignore[misc]  # pycparser ships no type
         if self._peek_type() == "CHAR_CONST" and self._peek_type(2) in ("COMMA", "RBRACE"):
             return self._parse_constant()
         return super()._parse_constant_expression()
+
+    def _parse_parameter_declaration(self) -> c_ast.Node:
+        """Most stand in many prototypes. Only a tag would need its place, so the others share one node."""
+        end = self._position
+        key: list[str] = []
+        while (token := self._stream[end]) and token.type in _IN_A_PLAIN_PARAMETER:
+            key += token.type, token.value
+            end += 1
+        if not (token and token.type in ("COMMA", "RPAREN")):
+            return super()._parse_parameter_declaration()
+        if known := self._plain_parameters.get(tuple(key)):
+            self._position = end
+            return known
+        node = super()._parse_parameter_declaration()
+        if self._position == end:
+            self._plain_parameters[tuple(key)] = node
+        return node
 
     def _is_type_in_scope(self, name: str) -> bool:
         return self.is_type_name(name)

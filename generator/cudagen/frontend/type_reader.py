@@ -68,6 +68,7 @@ class TypeReader:
         self._nested_counts: Counter[str] = Counter()
         # Several declarators share one node, which is defined once. Untagged nodes can be named ahead.
         self._defined: dict[Tagged, str] = {}
+        self._parameters: dict[c_ast.Node, ir.Parameter] = {}  # prototypes share most of their nodes
         self.given_names: dict[Tagged, str] = {}
         self.parent = ""
         self._inside_record = False
@@ -127,10 +128,13 @@ class TypeReader:
         if node.args is None:  # no prototype: any arguments
             return ir.Signature(result, (), variadic=True)
         declared = [entry for entry in node.args.params if not isinstance(entry, c_ast.EllipsisParam)]
-        parameters = tuple(ir.Parameter(entry.name or "", self._parameter_type(entry)) for entry in declared)
+        parameters = tuple(self._parameters.get(entry) or self._parameter(entry) for entry in declared)
         if len(parameters) == 1 and ir.resolve(parameters[0].type, self.scope.items) == ir.VOID:
             parameters = ()
         return ir.Signature(result, parameters, len(declared) < len(node.args.params))
+
+    def _parameter(self, node: c_ast.Node) -> ir.Parameter:
+        return self._parameters.setdefault(node, ir.Parameter(node.name or "", self._parameter_type(node)))
 
     def _parameter_type(self, node: c_ast.Node) -> ir.Type:
         if isinstance(node, c_ast.ID):

@@ -34,6 +34,11 @@ class Role(NamedTuple):
 
 
 @cache
+def _without_noise(type_: str) -> str:
+    return _NOISE.sub("", type_)
+
+
+@cache
 def _parse_parameter(text: str) -> tuple[str, Role]:
     declared, _, role = (part.strip() for part in text.partition(" = "))
     type_, _, name = declared.replace("*", "* ").rpartition(" ")
@@ -46,14 +51,14 @@ def _parse_parameter(text: str) -> tuple[str, Role]:
         raise ValueError(f"'{role}' is not a role")
     kind, arguments = match[1] or "", tuple(map(str.strip, outside_brackets(match[2] or "", ",")))
     keeping, until, release = modifiers.groups("")
-    return _NOISE.sub("", type_), Role(name, kind, arguments, bool(match[3]), until, bool(release), keeping)
+    return _without_noise(type_), Role(name, kind, arguments, bool(match[3]), until, bool(release), keeping)
 
 
 @cache
 def _spelled(type_: ir.Type) -> str:
     if isinstance(type_, ir.Pointer) and isinstance(type_.target, ir.Signature):
         return "callback"
-    return _NOISE.sub("", c_syntax.declaration(type_))
+    return _without_noise(c_syntax.declaration(type_))
 
 
 @cache
