@@ -76,7 +76,7 @@ class Draft:
         self.items, self.profile = self.spelling.items, self.spelling.profile
         self.key = role_key(function.name)
         signature = function.signature
-        self._taken = {self.spelling.name(name) for name in ir.names_in(signature)}
+        self._taken = set(map(self.spelling.name, ir.names_in(signature)))
         # A parameter must not hide a function that this one calls.
         status, self.destroyer = self.profile.status, counterpart_of(function, self.profile)
         mentioned = [

@@ -1,11 +1,11 @@
 """The profile's [fields] rules: what a call does with the memory that a record's pointers were given."""
 
 import ast
-import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import ir
+from ..profiles.role_syntax import matches
 from .draft import Mistake
 from .memory_needs import MEMORY_WORDS, memory_needs
 from .named_values import Absent, constant
@@ -125,7 +125,7 @@ def checks_for(name: str, roots: Roots, planner: "Planner") -> Iterator[FieldChe
     """For the record or the function that has this name."""
     profile = planner.spelling.profile
     for pattern, rules in profile.calls.fields.items():
-        for path, texts in rules.items() if re.fullmatch(pattern, name) else ():
+        for path, texts in rules.items() if matches(pattern, name) else ():
             for text in [texts] if isinstance(texts, str) else texts:
                 try:
                     yield _Translator(roots, planner).check(path, text)

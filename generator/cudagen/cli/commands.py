@@ -149,7 +149,7 @@ def main() -> None:
     except SystemExit as done:
         if not done.code:
             sys.stdout.flush()
-            os._exit(0)  # taking the interpreter down in order would add a fiftieth to a run
+            os._exit(0)  # taking the interpreter down in order would add a hundredth to a run
         raise
     finally:
         gc.freeze()  # or the interpreter would still collect them all as it exits

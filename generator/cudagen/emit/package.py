@@ -32,7 +32,7 @@ _CHECKED_PACKAGE = (
 )
 
 _Parts = dict[tuple[str, str], str]  # of the checked modules' code, by module and release
-_FIRST_PART = 92  # percent of the functions
+_FIRST_PART = 95  # percent of the functions
 
 
 class ModuleView(NamedTuple):

@@ -71,13 +71,17 @@ def _parse(
 ) -> tuple[Preprocessed, list[Parsed], dict[str, list[str]]]:
     compiler = jobs.compiler
     text = _accepted(jobs.preprocessing.wait(), compiler).output
-    source = Preprocessed(text, ownership(compiler.header, foreign_files))
-    with compiler.start("-E", "-P", source=expansion_source(source.macros)) as expansion:
-        statements = list(source.statements())
-        _accepted(jobs.syntax_check.wait(), compiler)
-        parsed = {id(statement): parse(statement, parser) for statement in needed_statements(statements, ())}
-        # A macro that cannot be expanded makes the compiler complain, and is then no constant.
-        expansions = read_expansions(expansion.wait().output, source.macros)
+    # The compiler judges whether this is C, so that nothing else has to. It does so while we parse.
+    with compiler.start("-fsyntax-only") as syntax_check:
+        source = Preprocessed(text, ownership(compiler.header, foreign_files))
+        with compiler.start("-E", "-P", source=expansion_source(source.macros)) as expansion:
+            statements = list(source.statements())
+            try:
+                parsed = {id(statement): parse(statement, parser) for statement in needed_statements(statements, ())}
+            finally:
+                _accepted(syntax_check.wait(), compiler)
+            # A macro that cannot be expanded makes the compiler complain, and is then no constant.
+            expansions = read_expansions(expansion.wait().output, source.macros)
     # The macros may need foreign types that no declaration does.
     needed = needed_statements(statements, (token for tokens in (*expansions.values(), borrowed) for token in tokens))
     return source, [parsed.get(id(statement)) or parse(statement, parser) for statement in needed], expansions

@@ -36,8 +36,11 @@ def resolve(type_: Type, items: Mapping[str, Item]) -> Type:
 
 def definition(type_: Type, items: Mapping[str, Item]) -> Item | None:
     """The record or enum that a type stands for, if any."""
-    resolved = resolve(type_, items)
-    return items.get(resolved.name) if isinstance(resolved, Named) else None
+    while type(type_) is Named:
+        if type(item := items.get(type_.name)) is not Typedef:
+            return item
+        type_ = item.type
+    return None
 
 
 def innermost(type_: Type, items: Mapping[str, Item]) -> Type:

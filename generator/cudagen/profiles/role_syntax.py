@@ -112,6 +112,11 @@ def written_out(function: ir.Function, roles: Mapping[int, str], labels: Sequenc
         yield f"{declared} = {roles[position]}" if position in roles else declared
 
 
+def matches(pattern: str, name: str) -> bool:
+    """Most of a profile's patterns are plain names, which need not be compiled."""
+    return pattern == name if pattern.isidentifier() else bool(re.fullmatch(pattern, name))
+
+
 @cache
 def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(patterns))
@@ -121,7 +126,7 @@ def _first_match(patterns: tuple[str, ...], name: str) -> re.Match[str] | None:
     """One search rules out most names."""
     if not _any_of(patterns).fullmatch(name):
         return None
-    return next(filter(None, (re.fullmatch(pattern, name) for pattern in patterns)), None)
+    return next((re.fullmatch(pattern, name) for pattern in patterns if matches(pattern, name)), None)
 
 
 def counterpart_of(function: ir.Function, profile: Profile) -> tuple[str, str, list[str]] | None:
