@@ -179,7 +179,8 @@ def _packed(kind: Kind, given: list[Any], mutable: bool) -> Any:
     if not mutable:
         return b"".join(given)
     view: Any = writable_view(storage := bytearray().join(given))
-    view.storage = storage
+    if kind.is_record:
+        view.storage = storage  # for `copy_back`
     return view
 
 

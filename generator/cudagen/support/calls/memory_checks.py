@@ -30,6 +30,13 @@ def take(
     `later` is True if C may use even host memory after it has returned.
     """
     sort = type(given)
+    if (
+        (sort is bytearray or sort is bytes and not writable)
+        and not later
+        and place != DEVICE
+        and 0 <= size <= len(given)
+    ):
+        return given if sort is bytes else writable_view(given), uses
     if framework := FRAMEWORKS.get(sort):
         if place != HOST and (address := framework.address(given, size)) is not None:
             return as_word(address), uses + (given,)
