@@ -80,6 +80,7 @@ def test_streams_of_handles_plans_and_generators_wait_for_the_tensors(cuda, torc
 
 def test_the_handle_of_pytorch_in_a_captured_graph(cuda, torch):
     x, graph, side = torch.ones(16, device="cuda"), torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         cuda.cublas.cublasSscal(torch.cuda.current_blas_handle(), 16, 1.0, x, 1)
     with torch.cuda.graph(graph, stream=side):

@@ -225,7 +225,8 @@ class Scalar(_Typed):
     """`scalar` is read, `result` is written, and `updated` is both."""
 
     names, template = ("scalar", "result", "updated"), "coefficient"
-    asks_side = ""  # set on the first of those that share a formula for `device`
+    # The formulas for `device` and `type`. Only the first of the scalars that share one has it, and fills its local.
+    asks_side = asks_element = ""
 
     @classmethod
     def writes(cls, entry: Role) -> bool:
@@ -235,7 +236,7 @@ class Scalar(_Typed):
         self.length = formula(self.draft, arguments[0]) if arguments else ""
         several = f"[1] * {self.length if self.length.isdigit() else 1}"
         self.stand_in = ("None", "so it is returned") if self.word == "result" else (several if arguments else "1",)
-        self._find_side()
+        self.side, self.asks_side = self._shared(self.formula("device", "0"), "side", "on_device")
         is_quick = self.word == "scalar" and not (self.length or self.kept)
         self.quick = self.element.strip('"') if is_quick and self.element in ('"float32"', '"float64"') else ""
         number = "complex" if self.c_element.startswith("complex") else "int" if "int" in self.c_element else "float"
@@ -248,6 +249,7 @@ class Scalar(_Typed):
             # None comes back only to those who bring the memory, so nobody is made to test for it.
             annotation = returned if returned == "_typing.Any" else f"{returned} | _typing.Any"
             self.returns(annotation, f"{what}, or None if it was stored in an array")
+        self.element, self.asks_element = self._shared(self.element, "element", f"{self.name}_type")
         if self.word == "result":
             self.optional = True
             self.takes("_h.Memory", memory)
@@ -257,12 +259,11 @@ class Scalar(_Typed):
         )
         self.takes(f"{f'_typing.Sequence[{taken}]' if arguments else taken} | _h.Memory", f"{what}, or {memory}")
 
-    def _find_side(self) -> None:
-        self.side = self.formula("device", "0")
-        if re.fullmatch(r"\w+", self.side):
-            return
-        shared = (role for role in self.draft.roles() if isinstance(role, Scalar) and role.asks_side == self.side)
-        if first := next(shared, None):
-            self.side = first.side
-        else:
-            self.asks_side, self.side = self.side, self.draft.local("on_device")
+    def _shared(self, code: str, attribute: str, local: str) -> tuple[str, str]:
+        """What stands for the code, and the code itself if this scalar is the one to run it."""
+        if re.fullmatch(r'\w+|"[\w ]*"', code):
+            return code, ""
+        for other in self.draft.roles():
+            if isinstance(other, Scalar) and getattr(other, f"asks_{attribute}") == code:
+                return getattr(other, attribute), ""
+        return self.draft.local(local), code
