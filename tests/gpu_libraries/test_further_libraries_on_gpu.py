@@ -6,6 +6,8 @@ import os
 
 import pytest
 
+from helpers import UNDER_SANITIZER
+
 pytestmark = pytest.mark.gpu
 
 
@@ -106,7 +108,8 @@ def test_cufile_waits_for_a_tensor_and_reads_it_back(cuda, torch, file):
         assert cufile.cuFileWrite(handle, data, 4000, 0, 96) == 4000
     assert path.read_bytes() == b"\7" * 4000
     back = torch.zeros_like(data)
-    assert cufile.cuFileRead(handle, back, 4096, 0, 0) == 4000 and back.sum().item() == 7 * 4000
+    assert cufile.cuFileRead(handle, back, 4096, 0, 0) == 4000
+    assert back[:4000].tolist() == [7] * 4000  # cuFile may write anything to the rest of the 4096
     with pytest.raises((cufile.Error, OSError)):
         cufile.cuFileRead(None, back, 4096, 0, 0)
 
@@ -142,6 +145,7 @@ def test_nvml_needs_no_versions_and_pads_no_lists(cuda):
     nvml.nvmlShutdown()
 
 
+@pytest.mark.skipif(UNDER_SANITIZER, reason="compute-sanitizer is CUPTI's one subscriber")
 def test_cupti_calls_back(cuda):
     cupti, seen = cuda.cupti, []
     domain, called = cupti.CUPTI_CB_DOMAIN_DRIVER_API, cupti.CUPTI_DRIVER_TRACE_CBID_cuMemGetInfo_v2

@@ -109,6 +109,21 @@ def test_a_capture_holds_its_tensors(world, torch, copy):
     assert target.block.raw[0] == 7
 
 
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_a_pointer_to_one_type_refuses_another_also_after_its_own(world, torch, has_classes):
+    torch.float32 = DataType("float32")
+    if has_classes:
+        torch.cuda.FloatTensor = SimpleNamespace(__instancecheck__=lambda tensor: tensor.dtype is torch.float32)
+    launch = world.cu.prepare_kernel(1, [ctypes.POINTER(ctypes.c_float)] * 2).bind(1, 1)
+    for value in (1, 2, 3, 4):
+        launch(target := torch.Tensor(0, torch.float32), source := torch.Tensor(value, torch.float32))
+        world.cu.cuCtxSynchronize()
+        assert target.block.raw[0] == value
+    for wrong in (torch.Tensor(), torch.Tensor(dtype=torch.float32, step=2)):
+        with pytest.raises((TypeError, ValueError), match="argument 0"):
+            launch(wrong, source)
+
+
 def test_the_quick_ways_refuse_what_the_long_way_does(torch, copy):
     with pytest.raises(ValueError, match="not contiguous"):
         copy(torch.Tensor(), torch.Tensor(step=2), torch.stream)

@@ -1815,7 +1815,8 @@ def _converted(parameter: Parameter, value: Any, name: str) -> tuple[Any, tuple[
 
 def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
     """The text gets nothing but positions and our own names."""
-    pointers = [at for at, parameter in enumerate(parameters) if isinstance(parameter, Pointer)]
+    pointers = {at: parameter for at, parameter in enumerate(parameters) if isinstance(parameter, Pointer)}
+    usual_tensors = [Torch.usual(at, pointer.elements) for at, pointer in pointers.items()]
 
     def values(pointer: str) -> str:
         others = ("quick_{0}(argument_{0})" if parameter.quick else "argument_{0}" for parameter in parameters)
@@ -1827,7 +1828,7 @@ def _compiled(parameters: Sequence[Parameter], bound: bool) -> Any:
         "ARGUMENTS": arguments,
         "SETTINGS": "" if bound else "grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,",
         "ONLY_ADDRESSES": " and ".join(f"type(argument_{at}) is int" for at in pointers) or "True",
-        "USUAL_TENSORS": " and ".join([*map(Torch.USUAL.format, pointers), Torch.SETTLED]) if pointers else "False",
+        "USUAL_TENSORS": " and ".join([*usual_tensors, Torch.SETTLED]) if pointers else "False",
         "WITH_TENSORS": values(Torch.ADDRESS),
         "FIRST_FRAMEWORK": " or ".join(f"framework_of(type(argument_{at}))" for at in pointers) or "None",
         "READERS": f"[{', '.join(f'read_{at}' for at in pointers)}]",

@@ -417,6 +417,12 @@ def require_element(found: str, wanted: frozenset[str] | None, name: str) -> Non
 
 # The framework of each class that has been seen to hold device memory.
 FRAMEWORKS: dict[type, Framework] = {}
+# In torch.cuda. A dense tensor on a device counts as an instance of the one for its element type. Asking that takes
+# less time than reading either `is_cuda` or `dtype`.
+_TENSOR_CLASSES = {
+    "float16": "HalfTensor", "bfloat16": "BFloat16Tensor", "float32": "FloatTensor", "float64": "DoubleTensor",
+    "int32": "IntTensor", "int64": "LongTensor",
+}  # fmt: skip
 
 
 def plain_address(value: Any, size: int = 0) -> int | None:
@@ -479,16 +485,21 @@ class Framework:
 class Torch(Framework):
     # The commonest case of `reader` and `settled`, as text for a prepared kernel: calling them would add a fifth to
     # a launch's overhead. {0} is the position of an argument, and `named` the launch's stream.
-    USUAL = (
+    _USUAL = (
         "type(argument_{0}) in tensors"
         " and (argument_{0}.is_cuda if torch_alone else argument_{0}.get_device() == torch_device())"
         " and argument_{0}.dtype in torch_types_{0} and is_contiguous(argument_{0})"
     )
+    _OF_ONE_TYPE = "type(argument_{0}) in tensors and has_type_{0}(argument_{0}) and is_contiguous(argument_{0})"
     ADDRESS = "data_ptr(argument_{0})"
     SETTLED = (
         "((chosen := torch_stream(0 if torch_alone else torch_device())) == named or named is None)"
         " and not (chosen and torch_capturing())"
     )
+
+    @classmethod
+    def usual(cls, position: int, elements: Collection[str] | None) -> str:
+        return (cls._OF_ONE_TYPE if _only_type(elements) else cls._USUAL).format(position)
 
     def __init__(self, torch: Any) -> None:
         self.torch, self.classes = torch, {torch.Tensor, torch.nn.Parameter}
@@ -532,10 +543,28 @@ class Torch(Framework):
     def _dtypes_of(self, elements: Collection[str] | None) -> set[Any]:
         return {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
 
+    def type_test(self, element: str) -> Callable[[Any], bool] | None:
+        """Whether a tensor has this element type and lies on the current device, if there is a quick way to ask."""
+        cls: Any = getattr(self.torch.cuda, _TENSOR_CLASSES.get(element, ""), None)
+        if cls is None:
+            return None
+        is_instance: Callable[[Any], bool] = cls.__instancecheck__
+        current_device = self.current_device
+        return (
+            is_instance
+            if self.alone
+            else lambda tensor: is_instance(tensor) and tensor.get_device() == current_device()
+        )
+
     def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
         names = {f"torch_types_{at}": self._dtypes_of(wanted) & self._real for at, wanted in elements.items()}
+        tests = {
+            f"has_type_{at}": self.type_test(_only_type(wanted)) or self.reader(wanted)
+            for at, wanted in elements.items()
+        }
         return {
             **names,
+            **tests,
             "torch_alone": self.alone,
             "torch_device": self.current_device,
             "torch_stream": self.stream_on,
@@ -573,6 +602,11 @@ class Torch(Framework):
                 self._start()
             region.place, region.framework, region.device, region.freed_in_order = DEVICE, self, device, True
         return region
+
+
+def _only_type(elements: Collection[str] | None) -> str:
+    """Empty unless there is just one, and PyTorch has a class for it."""
+    return next((name for name in _TENSOR_CLASSES if elements == {name}), "")
 
 
 def _torch_element(dtype: Any) -> str:

@@ -16,12 +16,6 @@ if TYPE_CHECKING:
 
     from ..memory.frameworks import Torch
 
-# In torch.cuda. A dense tensor on a device counts as an instance of the one for its element type. Asking that takes
-# less time than reading either `is_cuda` or `dtype`.
-_TYPE_CLASSES = {
-    "float16": "HalfTensor", "bfloat16": "BFloat16Tensor", "float32": "FloatTensor", "float64": "DoubleTensor",
-}  # fmt: skip
-
 
 class _Tests(dict["str | None", "Callable[[Any], object]"]):
     """By element type: whether a tensor has it, and lies on the current device."""
@@ -29,17 +23,8 @@ class _Tests(dict["str | None", "Callable[[Any], object]"]):
     framework: Torch
 
     def __missing__(self, element: str | None) -> Callable[[Any], object]:
-        return self.setdefault(element, _test(self.framework, element))
-
-
-def _test(framework: Torch, element: str | None) -> Callable[[Any], object]:
-    cls: Any = getattr(framework.torch.cuda, _TYPE_CLASSES.get(ELEMENTS[element].name, ""), None)
-    if cls is None:
-        return framework.reader(ELEMENTS[element].accepted)
-    is_instance: Callable[[Any], bool] = cls.__instancecheck__
-    if framework.alone:
-        return is_instance
-    return lambda tensor: is_instance(tensor) and tensor.get_device() == framework.current_device()
+        items = ELEMENTS[element]
+        return self.setdefault(element, self.framework.type_test(items.name) or self.framework.reader(items.accepted))
 
 
 CLASSES: set[type] = set()
