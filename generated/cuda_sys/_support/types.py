@@ -532,7 +532,8 @@ def _add_members(cls: Any, members: list[tuple[str, int]]) -> None:
             member._value_, member._name_, member.__objclass__, member._sort_order_ = value, name, cls, len(names)
             names.append(name)
         by_name[name] = by_value[value]
-        type.__setattr__(cls, name, by_value[value])
+    for name, member in by_name.items():  # apart, since each change of the class makes Python forget its lookups
+        type.__setattr__(cls, name, member)
     getattr(cls, "_hashable_values_", []).extend(by_value)  # from Python 3.13 on, `in` looks there
 
 
