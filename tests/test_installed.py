@@ -41,7 +41,7 @@ def test_an_installed_cudagen_does_the_whole_job(tmp_path, package):
     result = run(sys.executable, "-S", target / "bin/cudagen", "--header", "cuda.h", cwd=tmp_path, env=environment)
     assert "Using CUDA 13.5 from NVIDIA's wheels" in result.stdout
     made = files_in(tmp_path / "generated")
-    for name in ("driver.py", "driver.pyi", "checked/driver.py", "_support/types.py"):
+    for name in ("driver.py", "driver.pyi", "checked/driver.py", "_support/core.py"):
         assert made[f"cuda_sys/{name}"] == (GENERATED / name).read_bytes()
     assert made["cuda_sys/_support/LICENSE"] == (ROOT / "LICENSE").read_bytes()
     assert "License-Expression: MIT" in next(target.glob("cudagen-*.dist-info/METADATA")).read_text()

@@ -1,21 +1,20 @@
-"""A package gets each of four folders of the support code as one module."""
+"""A package gets most of the support code as one module."""
 
 import ast
 import builtins
 import importlib
 from collections import defaultdict
 
-import pytest
-
 from helpers import GENERATED, ROOT, import_from
 
 SUPPORT = ROOT / "generator/cudagen/support"
-each_folder = pytest.mark.parametrize("folder", ["loading", "memory", "types", "calls"])
+FOLDERS = ("loading", "memory", "types", "calls")
+PARTS = [*(path for folder in FOLDERS for path in (SUPPORT / folder).glob("[a-z]*.py")), SUPPORT / "owning.py"]
 
 
-def modules_in(folder):
-    names = sorted(path.stem for path in (SUPPORT / folder).glob("[a-z]*.py"))
-    return [importlib.import_module(f"cudagen.support.{folder}.{name}") for name in names]
+def names_in(path):
+    module = ".".join(path.relative_to(SUPPORT).with_suffix("").parts)
+    return vars(importlib.import_module(f"cudagen.support.{module}"))
 
 
 def definitions(path):
@@ -28,20 +27,19 @@ def definitions(path):
     return [text for text in kept if "TYPE_CHECKING" not in text]
 
 
-@each_folder
-def test_a_name_means_one_thing_in_a_folder(folder):
+def test_a_name_means_one_thing():
     meanings = defaultdict(set)
-    for module in modules_in(folder):
-        for name, value in vars(module).items():
+    for path in PARTS:
+        for name, value in names_in(path).items():
             if not name.startswith("__"):
                 meanings[name].add(id(value))
-    assert len(meanings) > 40
+    assert len(meanings) > 300
     assert [name for name, values in meanings.items() if len(values) > 1 or hasattr(builtins, name)] == []
 
 
-@each_folder
-def test_nothing_is_lost_or_changed(folder):
-    parts = [text for path in (SUPPORT / folder).glob("[a-z]*.py") for text in definitions(path)]
-    assert sorted(definitions(GENERATED / f"_support/{folder}.py")) == sorted(parts)
-    joined = import_from(GENERATED.parent, f"cuda_sys._support.{folder}")
-    assert {name for module in modules_in(folder) for name in vars(module)} <= vars(joined).keys()
+def test_nothing_is_lost_or_changed():
+    assert sorted(definitions(GENERATED / "_support/core.py")) == sorted(
+        text for path in PARTS for text in definitions(path)
+    )
+    joined = import_from(GENERATED.parent, "cuda_sys._support.core")
+    assert {name for path in PARTS for name in names_in(path)} <= vars(joined).keys()

@@ -2,7 +2,7 @@
 """Prints the libraries that are found, their versions and the devices."""
 
 from . import CUDAGEN_VERSION, MODULES
-from ._support.loading import report
+from ._support.core import report
 from .checked import driver
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 # "*const char", "[4]int". A record has its size and alignment, then a line for each field: `name: type @ offset`.
 # A function has its type, then the first release that had it. `out` marks memory that it writes to.
 
-from ._support.types import Table as _Table
+from ._support.core import Table as _Table
 
 _Table(globals(), {
     "cuuint32_t": ("typedef", "uint32_t"),

@@ -4,7 +4,7 @@
 # A function has its type, then the first release that had it. `out` marks memory that it writes to.
 
 from . import driver as __driver_module__
-from ._support.types import Table as _Table
+from ._support.core import Table as _Table
 
 _Table(globals(), {
     "cudaRoundMode": ("enum", "unsigned int", """

@@ -34,7 +34,7 @@ def mocked_package(folder, name, toolkit, flags=(), **options):
         for module in package.MODULES:
             import_module(f"{name}.{module}").__table__.library.load()
     # This mock makes its answers up, so the package must not ask it about streams and kernels for itself.
-    own_calls = import_module(f"{name}._support.calls")
+    own_calls = import_module(f"{name}._support.core")
     own_calls._Driver.__getattr__ = lambda _, symbol: own_calls._missing
     return Mocked(package, dict(zip(package.MODULES, map(Mock, variables.values()), strict=True)))
 

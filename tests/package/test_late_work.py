@@ -32,7 +32,7 @@ def test_a_random_program_uses_nothing_freed_and_leaves_nothing(world, seed):
 
 @pytest.mark.parametrize("name", ["hold_until_done", "hold_in_graph"])
 def test_the_program_notices_a_hold_that_is_missing(world, monkeypatch, name):
-    support = sys.modules[f"{world.cu.__name__.partition('.')[0]}._support.calls"]
+    support = sys.modules[f"{world.cu.__name__.partition('.')[0]}._support.core"]
     monkeypatch.setattr(support, name, lambda *_: None)
     kept = world.cu.CUhostFn(lambda _: None)  # a freed callback would crash
     monkeypatch.setattr(Program, "callback", lambda _: kept)

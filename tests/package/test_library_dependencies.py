@@ -11,11 +11,11 @@ from helpers import ROOT, compile_library, cudagen, python, write
 LOAD = """
 import ctypes, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support import loading
+from cuda_sys._support import core
 sys.path = [{site!r}]
 {before}
 try:
-    print(loading.Library("SOUGHT", linux=("libtop.so.4",), **{options}).load().which())
+    print(core.Library("SOUGHT", linux=("libtop.so.4",), **{options}).load().which())
 except UnavailableError as error:
     print(error)
 """

@@ -20,9 +20,9 @@ NAME = "libsought.so.13"
 SEARCH = """
 import ctypes, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support import loading
+from cuda_sys._support import core
 {before}
-library = loading.Library("SOUGHT", linux=("libsought.so.13",), cuda="13.5", **{options})
+library = core.Library("SOUGHT", linux=("libsought.so.13",), cuda="13.5", **{options})
 try:
     library.load()
     print(library.path)
@@ -98,7 +98,7 @@ def test_the_driver_comes_only_from_wsl_or_else_the_system(tmp_path, place):
     env["LD_LIBRARY_PATH"] = tmp_path / "lib"
     assert search(env, system=True) == str(tmp_path / "lib" / NAME)
     wsl = place(tmp_path / "wsl" / NAME)
-    assert search(env, f"loading.WSL_DRIVER_FOLDER = {str(wsl.parent)!r}", system=True) == str(wsl)
+    assert search(env, f"core.WSL_DRIVER_FOLDER = {str(wsl.parent)!r}", system=True) == str(wsl)
 
 
 @pytest.mark.parametrize("through", ["stubs", "links"])
@@ -122,8 +122,8 @@ def test_the_search_goes_on_behind_a_rejected_file(tmp_path, place, first):
     # Whoever asks for it by name afterwards must get the same one.
     before = f"""
 import atexit
-loading.LOADER_CACHE = {str(cache)!r}
-atexit.register(lambda: print(loading.path_of(ctypes.CDLL({NAME!r}))))
+core.LOADER_CACHE = {str(cache)!r}
+atexit.register(lambda: print(core.path_of(ctypes.CDLL({NAME!r}))))
 """
     assert search({"LD_LIBRARY_PATH": tmp_path / first}, before, system=True) == f"{real}\n{real}"
 
@@ -142,10 +142,10 @@ def test_the_search_works_at_exit(tmp_path, place):
     path = place(tmp_path / "nvidia/cu13/lib" / NAME)
     code = f"""
 import os, sys
-from cuda_sys._support import loading
+from cuda_sys._support import core
 sys.path.append({str(tmp_path)!r})
 class Last:
-    def __del__(self, library=loading.Library(linux=({NAME!r},)), write=os.write):
+    def __del__(self, library=core.Library(linux=({NAME!r},)), write=os.write):
         library.load()
         write(1, library.path.encode())
 last = Last()
@@ -184,9 +184,9 @@ print(nvrtc.nvrtcVersion())
 )
 def test_the_names_on_each_platform(windows, names):
     code = f"""
-from cuda_sys._support import loading
-loading.WINDOWS = {windows}
-print(*(loading.Library(**loading.LIBRARIES["13.5"][module]).names[0] for module in ("driver", "runtime", "nvrtc")))
+from cuda_sys._support import core
+core.WINDOWS = {windows}
+print(*(core.Library(**core.LIBRARIES["13.5"][module]).names[0] for module in ("driver", "runtime", "nvrtc")))
 """
     assert python(code).stdout == f"{names}\n"
 
@@ -226,15 +226,15 @@ print(loaded(), cu.cuDeviceGetCount(), loaded())
     assert python(code, env={"CUDAGEN_DRIVER_LIBRARY": driver.path}).stdout == "False 2 True\n"
 
 
-@pytest.mark.parametrize("first", ["loading.driver_library()", "import p.driver"])
+@pytest.mark.parametrize("first", ["core.driver_library()", "import p.driver"])
 def test_the_package_has_one_driver(tmp_path, driver, first):
     options = ("--allow", "cuInit", "--library", driver.path, "--emit", "python", "-o", tmp_path, "--package", "p")
     cudagen("--header", "cuda.h", "--toolkit", pinned_toolkit(), *options)
     code = f"""
-from p._support import loading
+from p._support import core
 {first}
 import p.driver
-found = loading.driver_library()
+found = core.driver_library()
 found.load()
 print(found is p.driver.__table__.library, found.path)
 """
@@ -243,7 +243,7 @@ print(found is p.driver.__table__.library, found.path)
 
 def test_a_package_without_the_driver_module_finds_the_driver(tmp_path, driver):
     cudagen("--header", "nvrtc.h", "--toolkit", pinned_toolkit(), "--emit", "python", "-o", tmp_path, "--package", "p")
-    code = "from p._support import loading; found = loading.driver_library(); found.load(); print(found.path)"
+    code = "from p._support import core; found = core.driver_library(); found.load(); print(found.path)"
     usual = shutil.copy(driver.path, tmp_path / "libcuda.so.1")
     env = CLEAN | {"LD_LIBRARY_PATH": tmp_path}
     assert python(code, path=tmp_path, env=env).stdout == f"{usual}\n"

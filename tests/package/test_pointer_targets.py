@@ -11,7 +11,7 @@ import pytest
 from cuda_sys import copy_into, zero
 from cuda_sys import driver as cu
 from cuda_sys import runtime as rt
-from cuda_sys._support.types import keep, targets_of
+from cuda_sys._support.core import keep, targets_of
 
 
 class Buffer(bytearray):

@@ -19,10 +19,10 @@ ABOUT_LINUX = (
 LOAD = """
 import os, sys
 from cuda_sys import UnavailableError
-from cuda_sys._support import loading
+from cuda_sys._support import core
 {before}
 try:
-    print(loading.Library("SOUGHT", **{options}).load().which())
+    print(core.Library("SOUGHT", **{options}).load().which())
 except UnavailableError as error:
     print(error)
 """

@@ -10,7 +10,7 @@ In each, the usual argument passes one inline test, and any other is converted. 
 import ctypes as _ctypes
 
 from .. import driver as _raw
-from .._support import calls as _calls
+from .._support import core as _calls
 from .._support.errors import CudaError
 
 

@@ -44,7 +44,7 @@ class Parameter:
         return self.quick(value), ()
 
 
-class Number(Parameter):
+class NumberParameter(Parameter):
     def __init__(self, ctype: Any) -> None:
         super().__init__(ctype)
         self._kind = (Float if ctype._type_ in "fd" else Integer)(ctype.__name__, ctype)
@@ -95,14 +95,14 @@ class _HandleParameter(Parameter):
         return self.ctype(value).value or 0
 
 
-class _Half(Parameter):
+class _HalfParameter(Parameter):
     code = "H"
 
     def quick(self, value: Any) -> int:
         return self.ctype(value).bits  # type: ignore[no-any-return]
 
 
-class _Record(Parameter):
+class _RecordParameter(Parameter):
     def __init__(self, ctype: Any) -> None:
         super().__init__(ctype)
         self.code = f"{self.size}s"
@@ -151,5 +151,9 @@ def parameter_for(declared: Any) -> Parameter:
     if issubclass(ctype, (c_void_p, ctypes._Pointer)) or getattr(ctype, "_is_address_", False):
         return Pointer(ctype)
     if issubclass(ctype, (float16, bfloat16)):
-        return _Half(ctype)
-    return Number(ctype) if issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?fd" else _Record(ctype)
+        return _HalfParameter(ctype)
+    return (
+        NumberParameter(ctype)
+        if issubclass(ctype, Simple) and ctype._type_ in "bBhHiIlLqQ?fd"
+        else _RecordParameter(ctype)
+    )

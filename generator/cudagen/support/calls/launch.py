@@ -13,7 +13,7 @@ from ..memory.frameworks import FRAMEWORKS, Torch, plain_address
 from ..types.kinds import renamed
 from ..types.ownership import allocate
 from .kernel_arguments import launchable, require_sizes
-from .kernel_parameters import Number, Parameter, Pointer, parameter_for
+from .kernel_parameters import NumberParameter, Parameter, Pointer, parameter_for
 from .work import LEGACY, PER_THREAD, run
 
 TYPE_CHECKING = False
@@ -65,7 +65,7 @@ def launch(PARAMETERS):
 """
 
 
-def _dimensions(given: Any, name: str) -> tuple[Any, ...]:
+def _three_sizes(given: Any, name: str) -> tuple[Any, ...]:
     if hasattr(given, "z"):  # a dim3
         return given.x, given.y, given.z
     sizes = tuple(given) if hasattr(given, "__len__") else (given,)
@@ -129,7 +129,7 @@ class _Kernel:
         for parameter in parameters:
             self._offsets.append(self._size + -self._size % parameter.align)
             self._size = self._offsets[-1] + parameter.size
-        self._setting = Number(config.gridDimX.kind.ctype)
+        self._setting = NumberParameter(config.gridDimX.kind.ctype)
         settings = [(getattr(config, field).offset, self._setting.code) for field in _SETTINGS]
         rest = [(self._stream_at, "Q"), *zip(self._offsets, (parameter.code for parameter in parameters), strict=True)]
         self._pack_settings, self._pack_rest, self._pack_all = (
@@ -182,7 +182,7 @@ class _Kernel:
         namespace = {
             **{name: globals().get(name) for name in ("__name__", "__loader__", "__spec__")},  # to find the source
             **{f"quick_{at}": parameter.quick for at, parameter in enumerate(self._parameters)},
-            "dimensions": _dimensions,
+            "dimensions": _three_sizes,
             "error": launcher.error,
             "frames": [],
             "framework_of": FRAMEWORKS.get,
@@ -208,7 +208,7 @@ class _Kernel:
 
     def bind(self, grid: Any, block: Any, *, stream: Any = None, shared: int = 0) -> Any:
         """Returns a quicker function, of the kernel's arguments alone."""
-        settings = self._checked_settings((*_dimensions(grid, "grid"), *_dimensions(block, "block"), shared))
+        settings = self._checked_settings((*_three_sizes(grid, "grid"), *_three_sizes(block, "block"), shared))
         self._bound_code = self._bound_code or _compiled(self._parameters, bound=True)
         bound = self._function_from(
             self._bound_code,

@@ -22,8 +22,8 @@ as_word = c_void_p.from_param
 HOLDS_OBJECTS = "it holds Python objects"
 _STRIDES = 0x18  # PyBUF_STRIDES
 _Export = c_void_p * 10  # a Py_buffer, which starts with the address
-_get_buffer, _release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
-_release_buffer.restype = None
+get_buffer, release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
+release_buffer.restype = None
 _FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
 _FAMILIES = {"int": "bhilqn", "uint": "BHILQNP", "float": "efdg", "complex": "ZFDG"}
 _FAMILY_OF = {code: family for family, codes in _FAMILIES.items() for code in codes}
@@ -58,9 +58,9 @@ def pointee_of(pointer: Any) -> Any:
 def start_of(view: memoryview) -> int:
     """ctypes gives no address for a buffer that is read-only or not in C order, so ask as C code would."""
     export = _Export()
-    _get_buffer(as_word(id(view)), export, _STRIDES)
+    get_buffer(as_word(id(view)), export, _STRIDES)
     start = export[0]
-    _release_buffer(export)
+    release_buffer(export)
     return start or 0
 
 

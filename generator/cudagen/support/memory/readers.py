@@ -52,7 +52,7 @@ def _address(value: Any) -> Region:
     return Region(checked_address(int(value or 0)))
 
 
-def _pointer(value: Any) -> Region:
+def _behind_pointer(value: Any) -> Region:
     region = region_at(pointer_value(value), value)
     if (target := pointee_of(value)) is not None:
         region.place, region.size = HOST, ctypes.addressof(target) + ctypes.sizeof(target) - (region.value or 0)
@@ -109,7 +109,7 @@ def _choose(cls: type) -> Callable[[Any], Region]:
     if cls is type(None) or issubclass(cls, int) or getattr(cls, "_is_address_", False):
         return _address
     if issubclass(cls, (*POINTER_LIKE, ByRef)):
-        return _pointer
+        return _behind_pointer
     if is_from_cuda_bindings(cls):
         return _address if cls.__name__.startswith("CUdeviceptr") else _refuse
     # At exit `sys.modules` is empty, and the protocols have to do.

@@ -6,6 +6,7 @@ import ctypes
 import sys
 from ctypes import c_size_t, c_uint64, c_void_p, py_object
 
+from ..memory.buffers import get_buffer, release_buffer
 from .kinds import Number, loaded
 
 TYPE_CHECKING = False
@@ -13,9 +14,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PY_BUFFER_WORDS, _FORMAT_WORD, _PYBUF_FULL_RO = 10, 5, 0x11C
-_get_buffer, _release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
 _allocate = ctypes.pythonapi["PyMem_Malloc"]
-_allocate.restype, _release_buffer.restype = c_void_p, None
+_allocate.restype = c_void_p
 
 
 def _fields(record: Any) -> list[Any]:
@@ -91,9 +91,9 @@ def describe_buffers(record: Any) -> None:
     cls, described = record.ctype, _buffer_format(record)
     text = f"^{described}\0".encode() if described else b"B\0"
     export = (c_uint64 * _PY_BUFFER_WORDS)()
-    _get_buffer(py_object(cls.from_address(ctypes.addressof(export))), export, _PYBUF_FULL_RO)
+    get_buffer(py_object(cls.from_address(ctypes.addressof(export))), export, _PYBUF_FULL_RO)
     old = export[_FORMAT_WORD]
-    _release_buffer(export)
+    release_buffer(export)
     holder = cls
     if sys.version_info < (3, 13):
         holder = py_object.from_address(id(cls) + type(cls).__dictoffset__).value
