@@ -170,3 +170,16 @@ def test_tags_that_only_macros_mention(tmp_path):
 def test_a_macro_that_c_would_reject_has_no_value(tmp_path):
     module = bind(tmp_path, "#define GOOD sizeof(char[1])\n#define ASSERT sizeof(char[-1])\n#define MOST LONG_MAX\n")
     assert module.GOOD == 1 and not {"ASSERT", "MOST"} & set(dir(module))
+
+
+def test_recurring_parameters_beside_a_typedef_of_their_name(tmp_path):
+    header = """
+    int before(unsigned wide, short other);
+    typedef long long wide;
+    int after(unsigned wide, short other);
+    int again(const wide, wide *other, wide);
+    """
+    bound = bind(tmp_path, header)
+    assert bound.before.argtypes == (ctypes.c_uint, ctypes.c_short)
+    assert bound.after.argtypes == (ctypes.c_uint, ctypes.c_short)
+    assert bound.again.argtypes == (ctypes.c_longlong, ctypes.POINTER(ctypes.c_longlong), ctypes.c_longlong)

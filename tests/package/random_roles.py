@@ -20,7 +20,8 @@ int failing;
 """
 # Python's keywords and builtins, the header's own names, and names that a wrapper might pick for itself.
 NAMES = """from lambda in is None class len type max bytes list range isinstance self info status Error CudaError
-    _status _result _uses _call _c _in _out _kinds _word _byref _type _made _more result values values_array values_size
+    _status _result _uses _call _calls _usual _c_x _kinds _word _byref _type _made _more result values
+    values_array values_size
     values_pointer values_held size count n made name record release until _context _colour _info x__ _""".split()  # noqa: SIM905
 INTEGERS = {
     "signed char": "b", "unsigned char": "B", "short": "h", "unsigned short": "H", "int": "i", "unsigned int": "I",

@@ -175,3 +175,18 @@ def test_a_role_that_cannot_work_is_an_error(tmp_path, profile, words):
     header = write(tmp_path / "sample.h", PRELUDE + CANNOT_WORK)
     path = write(tmp_path / "sample.toml", f'header = "sample.h"\nstatus.type = "status"\n{profile}')
     assert words in cudagen("--header", header, "--profile", path, "-o", tmp_path, "--emit", "python", status=1).stderr
+
+
+def test_names_like_the_modules_own_globals(tmp_path):
+    names = ["get", "_c_get", "_c__get", "_calls", "_usual"]
+    header = "typedef struct h *c_get;" + "".join(f"int {name}(c_get handle);" for name in names)
+    source = "".join(f"int {name}(c_get handle) {{ return {at}; }}" for at, name in enumerate(names))
+    t = checked(tmp_path, header, source, "")
+    for _ in range(2):  # the first call of each links it
+        assert [getattr(t, name)(None) for name in ("get", "_c_get", "_c__get", "_calls_", "_usual_")] == [
+            0,
+            1,
+            2,
+            3,
+            4,
+        ]

@@ -148,8 +148,7 @@ def main() -> None:
         sys.exit(1)
     except SystemExit as done:
         if not done.code:
-            sys.stdout.flush()
-            os._exit(0)  # taking the interpreter down in order would add a hundredth to a run
+            os._exit(0)  # click has flushed, and an orderly exit would add a hundredth to a run
         raise
     finally:
         gc.freeze()  # or the interpreter would still collect them all as it exits
