@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.diagnostics import InputError
     from cudagen.frontend.declarations import DeclarationReader, own_typedef_tags, parse
     from cudagen.frontend.file_owners import needed_statements
-    from cudagen.frontend.jobs import start_jobs
+    from cudagen.frontend.first_run import start_preprocessing
     from cudagen.frontend.parser import Parser
     from cudagen.frontend.preprocess import Preprocessed
     from cudagen.frontend.reader import start_reading
@@ -48,7 +48,8 @@ def check(text, header):
         raise
     except Exception:  # this stage may rely on valid C, so the failure counts only if a real run has it too
         header.write_text(text, encoding="utf-8")
-        with start_jobs(Compiler(tuple(find_compiler()), header)) as jobs, start_reading("m", jobs, {}) as result:
+        compiler = Compiler(tuple(find_compiler()), header)
+        with start_preprocessing(compiler) as job, start_reading("m", compiler, job, {}) as result:
             result()
 
 

@@ -183,10 +183,5 @@ def test_names_like_the_modules_own_globals(tmp_path):
     source = "".join(f"int {name}(c_get handle) {{ return {at}; }}" for at, name in enumerate(names))
     t = checked(tmp_path, header, source, "")
     for _ in range(2):  # the first call of each links it
-        assert [getattr(t, name)(None) for name in ("get", "_c_get", "_c__get", "_calls_", "_usual_")] == [
-            0,
-            1,
-            2,
-            3,
-            4,
-        ]
+        results = [getattr(t, name)(None) for name in ("get", "_c_get", "_c__get", "_calls_", "_usual_")]
+        assert results == [0, 1, 2, 3, 4]

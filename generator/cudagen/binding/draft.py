@@ -177,7 +177,7 @@ class Draft:
         return resolved.target if isinstance(resolved, ir.Pointer) else None
 
     def is_const(self, type_: ir.Type) -> bool:
-        return bool(getattr(ir.innermost(type_, self.items), "const", False))
+        return ir.is_const(type_, self.items)
 
     def number(self, label: str) -> CParameter:
         """A parameter whose value a role reads."""

@@ -115,8 +115,13 @@ def literal_pieces(value: object, width: int) -> list[str]:
     return pieces
 
 
+def escaped(line: str) -> str:
+    """As it must stand inside a docstring."""
+    return json.dumps(line, ensure_ascii=False)[1:-1]
+
+
 def docstring(text: str, indent: str) -> str:
-    lines = [json.dumps(line.rstrip(), ensure_ascii=False)[1:-1] for line in text.strip().splitlines()]
+    lines = [escaped(line.rstrip()) for line in text.strip().splitlines()]
     body = "\n".join(indent + line if line else "" for line in lines).lstrip()
     return f'"""{body}\n{indent}"""' if len(lines) > 1 else f'"""{body}"""'
 

@@ -1,6 +1,5 @@
 """A checked function, written out from its plan."""
 
-import json
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -11,7 +10,7 @@ from ..binding.plan import Plan
 from ..binding.planner import Planner
 from ..binding.roles import BaseRole
 from ..binding.scopes import Step
-from ..binding.spelling import literal
+from ..binding.spelling import escaped, literal
 from ..ir import c_syntax
 from .environment import environment, render
 from .lines import WIDTH, bracketed
@@ -44,7 +43,7 @@ def _macros_of(template: str) -> dict[str, Callable[..., str]]:
 
 
 def _stage(name: str, roles: Sequence[BaseRole]) -> str:
-    return _lines(roles)[name]
+    return "".join(macro(role) for role in roles if (macro := _macros_of(role.template).get(name)))
 
 
 def _lines(parts: Iterable[BaseRole | Step]) -> dict[str, str]:
@@ -91,11 +90,7 @@ def _help_lines(plan: Plan, header_text: str) -> Iterator[str]:
     if sentence := raised(plan):
         yield f"Raises {sentence}"
     if header_text:
-        yield from ("", *map(_escaped, header_text.splitlines()))
-
-
-def _escaped(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+        yield from ("", *map(escaped, header_text.splitlines()))
 
 
 def _help(plan: Plan, docstrings: bool) -> str:

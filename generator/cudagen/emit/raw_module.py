@@ -137,7 +137,7 @@ class _Entries:
 
     def _takes_bytes(self, type_: ir.Type) -> bool:
         pointer = ir.resolve(type_, self._items)
-        if not isinstance(pointer, ir.Pointer) or getattr(ir.innermost(pointer.target, self._items), "const", False):
+        if not isinstance(pointer, ir.Pointer) or ir.is_const(pointer.target, self._items):
             return False
         target = ir.resolve(pointer.target, self._items)
         return isinstance(target, ir.Named) and target.name in ("void", "char", "wchar_t")

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir.targets import OTHERS, PRIMARY, Target
-from ..toolchain.compiler import Compiler, Outcome, PastLimit
+from ..toolchain.compiler import Compiler, Job, Outcome, PastLimit
 from ..toolchain.second_core import on_second_core
 from .cplusplus import cplusplus_only
 from .declarations import DeclarationReader, Parsed, own_typedef_tags, parse
 from .file_owners import needed_statements, ownership
-from .jobs import Jobs
 from .macros import expansion_source, read_expansions, read_macros
 from .parser import Parser
 from .preprocess import Macro, Preprocessed
@@ -31,15 +30,15 @@ class Reading(NamedTuple):
 
 @contextlib.contextmanager
 def start_reading(
-    name: str, jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str] = ()
+    name: str, compiler: Compiler, preprocessing: Job, foreign_files: Mapping[str, str], borrowed: Collection[str] = ()
 ) -> Iterator[Callable[[], Reading]]:
     """Yields a function that gives the result. Until then, a second core reads the header as the other platforms do.
 
     `borrowed` are types of other libraries that are wanted although no declaration uses them.
     """
-    parser, header = Parser(BUILTIN_TYPES), jobs.compiler.header
+    parser, header = Parser(BUILTIN_TYPES), compiler.header
     try:
-        source, parsed, expansions = _parse(jobs, foreign_files, borrowed, parser)
+        source, parsed, expansions = _parse(compiler, preprocessing, foreign_files, borrowed, parser)
     except PastLimit as error:
         raise runaway_macro(header) or error from None
     parser.ordinary_names.update(
@@ -67,10 +66,9 @@ def start_reading(
 
 
 def _parse(
-    jobs: Jobs, foreign_files: Mapping[str, str], borrowed: Collection[str], parser: Parser
+    compiler: Compiler, preprocessing: Job, foreign_files: Mapping[str, str], borrowed: Collection[str], parser: Parser
 ) -> tuple[Preprocessed, list[Parsed], dict[str, list[str]]]:
-    compiler = jobs.compiler
-    text = _accepted(jobs.preprocessing.wait(), compiler).output
+    text = _accepted(preprocessing.wait(), compiler).output
     # The compiler judges whether this is C, so that nothing else has to. It does so while we parse.
     with compiler.start("-fsyntax-only") as syntax_check:
         source = Preprocessed(text, ownership(compiler.header, foreign_files))

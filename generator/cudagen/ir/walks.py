@@ -50,6 +50,10 @@ def innermost(type_: Type, items: Mapping[str, Item]) -> Type:
     return type_
 
 
+def is_const(type_: Type, items: Mapping[str, Item]) -> bool:
+    return bool(getattr(innermost(type_, items), "const", False))
+
+
 def held_by_value(type_: Type, items: Mapping[str, Item]) -> Iterator[Type]:
     """Each type in a value of this one, itself included, through arrays and members but not pointers."""
     waiting, seen = [type_], set()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..diagnostics import InputError
-from ..frontend.jobs import start_jobs
+from ..frontend.first_run import start_preprocessing
 from ..ir.by_value import refuse_inexact_calls
 from . import selection
 from .first_releases import with_since
@@ -27,7 +27,7 @@ def read_sources(
     The compiler works one header ahead, and the second core one behind. `while_waiting` runs beside it for the last.
     """
     with contextlib.ExitStack() as running:
-        started = (running.enter_context(start_jobs(source.compiler)) for source in sources)
+        started = (running.enter_context(start_preprocessing(source.compiler)) for source in sources)
         upcoming = next(started, None)
         from ..frontend.reader import start_reading
         from .profile_check import depends_on_header, held_against_header
@@ -44,10 +44,12 @@ def read_sources(
         unfinished = []
         for source in sources:
             assert upcoming
-            jobs, upcoming = upcoming, next(started, None)
+            preprocessing, upcoming = upcoming, next(started, None)
             reading_it = running.enter_context(contextlib.ExitStack())
             result = reading_it.enter_context(
-                start_reading(source.name, jobs, source.foreign_files, _attribute_types(source))
+                start_reading(
+                    source.name, source.compiler, preprocessing, source.foreign_files, _attribute_types(source)
+                )
             )
             unfinished.append((source, result, reading_it))
             if len(unfinished) > 1:
