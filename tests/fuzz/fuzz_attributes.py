@@ -18,7 +18,8 @@ with atheris.instrument_imports(include=["cudagen"]):
     from cudagen.frontend.reader import start_reading
     from cudagen.frontend.type_reader import BUILTIN_TYPES
     from cudagen.ir.targets import TARGETS
-    from cudagen.toolchain.compiler import Compiler, find_compiler
+    from cudagen.toolchain.compiler import Compiler
+    from cudagen.toolchain.linux_target import reading_command
 
 CASES = Path(__file__).parent.parent / "cases"
 # Coverage cannot see into a regular expression, so the fuzzer is told the words.
@@ -48,7 +49,7 @@ def check(text, header):
         raise
     except Exception:  # this stage may rely on valid C, so the failure counts only if a real run has it too
         header.write_text(text, encoding="utf-8")
-        compiler = Compiler(tuple(find_compiler()), header)
+        compiler = Compiler(tuple(reading_command()), header)
         with start_preprocessing(compiler) as job, start_reading("m", compiler, job, {}) as result:
             result()
 
