@@ -51,17 +51,23 @@ def visit(browser, pinned):
     assert problems == []
 
 
+def follow(link):
+    """Waits for the new page: an `expect` that misses describes the whole page, which takes seconds for a header."""
+    with link.page.expect_navigation():
+        link.click()
+
+
 def test_links_work_without_javascript(visit):
     page = visit("index.html", java_script_enabled=False)
     for text in ("Execution Control", "cuLaunchKernel", "CUstream", "cuda_sys"):
-        page.locator("main").get_by_role("link", name=text, exact=True).first.click()
+        follow(page.locator("main").get_by_role("link", name=text, exact=True).first)
         expect(page.locator("h1")).to_have_text(text)
     expect(page.locator("#search, #theme")).to_have_count(0)
 
 
 def test_source_link_lands_on_its_line(visit):
     page = visit("driver/function.cuLaunchKernel.html")
-    page.click(".source")
+    follow(page.locator(".source").first)
     expect(page.locator(":target")).to_contain_text("cuLaunchKernel(")
     expect(page.locator(":target")).to_be_in_viewport()
 
@@ -72,7 +78,7 @@ def test_theme_follows_the_system_until_it_is_chosen(visit):
     expect(page.locator("body")).not_to_have_css(*white)
     page.click("#theme")
     expect(page.locator("body")).to_have_css(*white)
-    page.click(".brand")
+    follow(page.locator(".brand"))
     expect(page.locator("h1")).to_have_text("cuda_sys")
     expect(page.locator("body")).to_have_css(*white)
 
@@ -81,7 +87,7 @@ def test_the_menu_of_a_phone_works_without_javascript(visit):
     page = visit(NESTED, viewport=PHONE, java_script_enabled=False)
     expect(page.locator("#sidebar")).to_be_hidden()
     page.get_by_role("button", name="Menu").click()
-    page.locator("#sidebar").get_by_role("link", name="nvrtc").click()
+    follow(page.locator("#sidebar").get_by_role("link", name="nvrtc"))
     expect(page.locator("h1")).to_have_text("nvrtc")
 
 
