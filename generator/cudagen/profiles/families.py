@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _ENTRY = re.compile(r"(?:<(?P<type>[^>]+)>)?(?P<name>\S*) +(?P<sign>\+?=) +(?P<role>.+)")
 _ROLE = re.compile(r"(\w*)(?:\((.*?)\))?(\??(?: +until\(\w+\))?(?: *release)?)")
-_PLACEHOLDER = re.compile(r"\$(\d|f)")
+_GROUP = re.compile(r"\$(\d)")
 _ALTERNATIVES = re.compile(r"\w+(?:\|\w+)+")
 
 
@@ -19,9 +19,22 @@ class Entry(NamedTuple):
     role: str
 
 
-class Rule(NamedTuple):
-    functions: re.Pattern[str]
-    entries: tuple[Entry, ...]
+class Rule:
+    def __init__(self, functions: re.Pattern[str], entries: Sequence[Entry]) -> None:
+        self.functions, self.entries = functions, entries
+        self.entries_for = cache(self._entries_for)  # a family has the same parameters in hundreds of functions
+
+    def _entries_for(self, type_: str, name: str) -> list[tuple[Entry, str]]:
+        """Each with its role, in which the groups of the parameter's name are filled in."""
+        return [
+            (entry, _with_groups(entry.role, match))
+            for entry in self.entries
+            if (match := entry.name.fullmatch(name)) and entry.type.fullmatch(type_)
+        ]
+
+
+def _with_groups(role: str, match: re.Match[str]) -> str:
+    return _GROUP.sub(lambda word: match[int(word[1])] or "", role)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -35,7 +48,7 @@ def _entry(text: str) -> Entry:
     if not (match := _ENTRY.fullmatch(text)):
         raise ValueError(f"'{text}' is neither 'PARAMETER = ROLE' nor 'PARAMETER += ARGUMENT'")
     name = _pattern(match["name"] or ".*")
-    if any(word != "f" and int(word) > name.groups for word in _PLACEHOLDER.findall(match["role"])):
+    if any(int(word) > name.groups for word in _GROUP.findall(match["role"])):
         raise ValueError(f"'{text}' refers to a group that it does not have")
     return Entry(text, _pattern(match["type"] or ".*"), name, match["sign"] == "+=", match["role"])
 
@@ -51,8 +64,9 @@ def parse_rules(frame: str, families: tuple[tuple[str, str], ...]) -> list[Rule]
     return [_rule(frame, functions, entries) for functions, entries in families]
 
 
-def _filled(entry: Entry, match: re.Match[str], function: str, names: Sequence[str]) -> str:
-    text = _PLACEHOLDER.sub(lambda word: function if word[1] == "f" else match[int(word[1])] or "", entry.role)
+def _filled(role: str, function: str, names: Sequence[str]) -> str:
+    if "|" not in (text := role.replace("$f", function)):
+        return text
     return _ALTERNATIVES.sub(
         lambda words: next((name for name in words[0].split("|") if name in names), words[0]), text
     )
@@ -72,11 +86,10 @@ def applied(
     `parameters` are types and names.
     """
     names, roles = [name for _, name in parameters], dict[int, str]()
-    for entry in (entry for rule in rules if rule.functions.fullmatch(function) for entry in rule.entries):
-        for position, (type_, name) in enumerate(parameters):
-            if not ((match := entry.name.fullmatch(name)) and entry.type.fullmatch(type_)):
-                continue
-            text = _filled(entry, match, function, names)
+    matching = [rule for rule in rules if rule.functions.fullmatch(function)]
+    for position, (type_, name) in enumerate(parameters):
+        for entry, role in (found for rule in matching for found in rule.entries_for(type_, name)):
+            text = _filled(role, function, names)
             if entry.adds:
                 value = text.partition("=")[2]
                 if position not in roles or "|" in value or value.isidentifier() and value not in (*names, "None"):

@@ -62,6 +62,11 @@ def _spelled(type_: ir.Type) -> str:
 
 
 @cache
+def _as_in_an_entry(type_: ir.Type) -> str:
+    return "callback" if _spelled(type_) == "callback" else c_syntax.declaration(type_).replace(" *", "*")
+
+
+@cache
 def role_key(function: str) -> str:
     return _STREAM_SUFFIX.sub("", function)
 
@@ -106,9 +111,9 @@ def family_roles(function: ir.Function, profile: Profile) -> dict[int, str]:
 def written_out(function: ir.Function, roles: Mapping[int, str], labels: Sequence[str] = ()) -> Iterator[str]:
     """Each parameter, as an entry of [roles] has it. Without `labels`, they have the header's names."""
     for position, entry in enumerate(function.signature.parameters):
-        is_callback = _spelled(entry.type) == "callback"
-        type_ = "callback" if is_callback else c_syntax.declaration(entry.type).replace(" *", "*")
-        declared = f"{type_} {labels[position] if labels else entry.name or f'unnamed{position + 1}'}"
+        declared = (
+            f"{_as_in_an_entry(entry.type)} {labels[position] if labels else entry.name or f'unnamed{position + 1}'}"
+        )
         yield f"{declared} = {roles[position]}" if position in roles else declared
 
 

@@ -1,6 +1,7 @@
 """Arrays and numbers behind pointers, whose element type is known. templates/python/typed_arrays.j2 has the code."""
 
 import re
+from functools import cache
 
 from ... import ir
 from ...ir.targets import SCALARS
@@ -16,6 +17,7 @@ from .described_handles import keep_with
 _ANY_NUMBER = "_typing.SupportsFloat"
 
 
+@cache
 def _grouped(text: str) -> str:
     return text if re.fullmatch(r"\w+(\([^()]*\))?", text) else f"({text})"
 
