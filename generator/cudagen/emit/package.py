@@ -32,7 +32,6 @@ _CHECKED_PACKAGE = (
 )
 
 _Parts = dict[tuple[str, str], str]  # of the checked modules' code, by module and release
-_FIRST_PART = 95  # percent of the functions
 
 
 class ModuleView(NamedTuple):
@@ -109,13 +108,24 @@ class _Checked(NamedTuple):
         return sum(len(view.checked) for view in self.views.values())
 
 
+def _first_share(modules: Sequence[_Checked]) -> float:
+    """Of the functions, so that both cores end together. The second also writes api.json and the stubs.
+
+    There a declaration takes about as long as a parameter takes in a function's code.
+    """
+    views = [view for module in modules for view in module.views.values()]
+    parameters = sum(len(plan.roles) for view in views for plan in view.checked)
+    declarations = sum(len(view.unit.module.items) for view in views)
+    return min(1, (parameters + declarations) / (2 * parameters or 1))
+
+
 def _parts(modules: Sequence[_Checked], settings: Settings, second: bool) -> _Parts:
-    """A checked module is rendered in two parts. The second is short: api.json and the stubs share its core."""
-    texts = {}
+    """A checked module is rendered in two parts, one on each core."""
+    texts, share = {}, _first_share(modules)
     for union, views in modules if "python" in settings.emit else ():
         heading = _heading(union.module, settings.docstrings) if len(views) == 1 else ""
         for release, (unit, _, _, planner, plans) in views.items():
-            cut = len(plans) * _FIRST_PART // 100
+            cut = int(len(plans) * share)
             if not plans:
                 text = ""
             elif second:
