@@ -149,7 +149,8 @@ def test_the_position_of_the_user_data_can_be_given(tmp_path):
 
 CANNOT_WORK = """typedef void (*on_data)(void *, void *); struct job { int count; void *data; };
     status subscribe(on_data f, void *mine); status run(const struct job *given); status make(context *made);
-    status fill(const int *values, int n);"""
+    status fill(const int *values, int n); typedef int pair[2]; typedef const context fixed;
+    status look(const context *at); status peek(fixed *at); status swap(const pair *both);"""
 RUN = "roles.run = 'const job* given = in'\n"
 
 
@@ -158,6 +159,9 @@ RUN = "roles.run = 'const job* given = in'\n"
     [
         ("roles.subscribe = 'on_data f = callback(mine); void* mine'", "add the argument at=1 or at=2"),
         ("roles.fill = 'const int* values = list(n); int n'", "points to const"),
+        ("roles.look = 'const context* at = out'", "points to const"),
+        ("roles.peek = 'fixed* at = out'", "points to const"),
+        ("roles.swap = 'const pair* both = out'", "points to const"),
         ("roles.fill = 'const int* values = read(n, n); int n'", "wrong number of arguments"),
         ("roles.fill = 'const int* values = read inside(n); int n'", "n is not a record"),
         ("roles.make = 'context* made = out'\nowned.make = 'absent'", "owned.make: there is no absent"),

@@ -5686,9 +5686,7 @@ def cuStreamBeginCaptureToGraph(hStream, hGraph, dependencies, dependencyData, m
         mode = _CUstreamCaptureMode.convert(mode, "mode")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
         dependencyData_array = _calls.array(
@@ -6213,9 +6211,7 @@ def cuSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    extSemArray_array = _calls.array(
-        _kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True
-    )
+    extSemArray_array = _calls.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray")
     paramsArray_array = _calls.array(
         _kinds["CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS"], paramsArray, numExtSems, "paramsArray"
     )
@@ -6249,9 +6245,7 @@ def cuWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _CUstream.usual and stream is not None:
         stream = _CUstream.convert(stream, "stream")
-    extSemArray_array = _calls.array(
-        _kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray", mutable=True
-    )
+    extSemArray_array = _calls.array(_kinds["CUexternalSemaphore"], extSemArray, numExtSems, "extSemArray")
     paramsArray_array = _calls.array(
         _kinds["CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS"], paramsArray, numExtSems, "paramsArray"
     )
@@ -7116,9 +7110,7 @@ def cuGraphAddKernelNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_KERNEL_NODE_PARAMS.usual:
         nodeParams = _CUDA_KERNEL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -7204,9 +7196,7 @@ def cuGraphAddMemcpyNode(hGraph, dependencies, copyParams, ctx):
         ctx = _CUcontext.convert(ctx, "ctx")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(copyParams) is not _CUDA_MEMCPY3D.usual:
         copyParams = _CUDA_MEMCPY3D.convert(_calls.behind(copyParams), "copyParams")
     if copyParams._objects or copyParams._b_base_ is not None:
@@ -7294,9 +7284,7 @@ def cuGraphAddMemsetNode(hGraph, dependencies, memsetParams, ctx):
         ctx = _CUcontext.convert(ctx, "ctx")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(memsetParams) is not _CUDA_MEMSET_NODE_PARAMS.usual:
         memsetParams = _CUDA_MEMSET_NODE_PARAMS.convert(_calls.behind(memsetParams), "memsetParams")
     if memsetParams._objects or memsetParams._b_base_ is not None:
@@ -7380,9 +7368,7 @@ def cuGraphAddHostNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_HOST_NODE_PARAMS.usual:
         nodeParams = _CUDA_HOST_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -7461,9 +7447,7 @@ def cuGraphAddChildGraphNode(hGraph, dependencies, childGraph):
         childGraph = _CUgraph.convert(childGraph, "childGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     _call = _c_cuGraphAddChildGraphNode
     if _calls.BY_NODE:
@@ -7510,9 +7494,7 @@ def cuGraphAddEmptyNode(hGraph, dependencies=None):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c_cuGraphAddEmptyNode(_byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies)):
         raise _error(_status, "cuGraphAddEmptyNode")
@@ -7543,9 +7525,7 @@ def cuGraphAddEventRecordNode(hGraph, dependencies, event):
         event = _CUevent.convert(event, "event")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c_cuGraphAddEventRecordNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
@@ -7611,9 +7591,7 @@ def cuGraphAddEventWaitNode(hGraph, dependencies, event):
         event = _CUevent.convert(event, "event")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     phGraphNode = _null(_CUgraphNode.usual or _CUgraphNode.load())
     if _status := _c_cuGraphAddEventWaitNode(
         _byref(phGraphNode), hGraph, dependencies_array, _word(numDependencies), event
@@ -7680,9 +7658,7 @@ def cuGraphAddExternalSemaphoresSignalNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_SIGNAL_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -7770,9 +7746,7 @@ def cuGraphAddExternalSemaphoresWaitNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_EXT_SEM_WAIT_NODE_PARAMS.usual:
         nodeParams = _CUDA_EXT_SEM_WAIT_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -7860,9 +7834,7 @@ def cuGraphAddBatchMemOpNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_BATCH_MEM_OP_NODE_PARAMS.usual:
         nodeParams = _CUDA_BATCH_MEM_OP_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -7978,9 +7950,7 @@ def cuGraphAddMemAllocNode(hGraph, dependencies, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(nodeParams) is not _CUDA_MEM_ALLOC_NODE_PARAMS.usual:
         nodeParams = _CUDA_MEM_ALLOC_NODE_PARAMS.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -8037,9 +8007,7 @@ def cuGraphAddMemFreeNode(hGraph, dependencies, dptr):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
@@ -8436,8 +8404,8 @@ def cuGraphAddDependencies(hGraph, from_, to, edgeData=None):
     numDependencies = _calls.length(from_, "from_")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
-    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_")
+    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to")
     edgeData_array = None
     if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
         edgeData_array = _calls.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
@@ -8464,8 +8432,8 @@ def cuGraphRemoveDependencies(hGraph, from_, to, edgeData=None):
     numDependencies = _calls.length(from_, "from_")
     if _type(hGraph) is not _CUgraph.usual and hGraph is not None:
         hGraph = _CUgraph.convert(hGraph, "hGraph")
-    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_", mutable=True)
-    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["CUgraphNode"], from_, numDependencies, "from_")
+    to_array = _calls.array(_kinds["CUgraphNode"], to, numDependencies, "to")
     edgeData_array = None
     if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
         edgeData_array = _calls.array(_kinds["CUgraphEdgeData"], edgeData, numDependencies, "edgeData")
@@ -9186,9 +9154,7 @@ def cuGraphAddNode(hGraph, dependencies, dependencyData, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
         dependencyData_array = _calls.array(
@@ -9244,9 +9210,7 @@ def cuGraphAddNode_v3(hGraph, dependencies, dependencyData, nodeParams):
         hGraph = _CUgraph.convert(hGraph, "hGraph")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["CUgraphNode"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["CUgraphNode"], dependencies, numDependencies, "dependencies")
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
         dependencyData_array = _calls.array(

@@ -1151,9 +1151,7 @@ def cudaStreamBeginCaptureToGraph(stream, graph, dependencies, dependencyData, m
         mode = _cudaStreamCaptureMode.convert(mode, "mode")
     dependencies_array = None
     if dependencies is not None and (numDependencies or _calls.length(dependencies, "dependencies")):
-        dependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies", mutable=True
-        )
+        dependencies_array = _calls.array(_kinds["cudaGraphNode_t"], dependencies, numDependencies, "dependencies")
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
         dependencyData_array = _calls.array(
@@ -1551,9 +1549,7 @@ def cudaSignalExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    extSemArray_array = _calls.array(
-        _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
-    )
+    extSemArray_array = _calls.array(_kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray")
     paramsArray_array = _calls.array(
         _kinds["cudaExternalSemaphoreSignalParams"], paramsArray, numExtSems, "paramsArray"
     )
@@ -1587,9 +1583,7 @@ def cudaWaitExternalSemaphoresAsync(extSemArray, paramsArray, stream):
         numExtSems = _calls.convert(_kinds["unsigned int"], numExtSems, "numExtSems")
     if _type(stream) is not _cudaStream_t.usual and stream is not None:
         stream = _cudaStream_t.convert(stream, "stream")
-    extSemArray_array = _calls.array(
-        _kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray", mutable=True
-    )
+    extSemArray_array = _calls.array(_kinds["cudaExternalSemaphore_t"], extSemArray, numExtSems, "extSemArray")
     paramsArray_array = _calls.array(_kinds["cudaExternalSemaphoreWaitParams"], paramsArray, numExtSems, "paramsArray")
     _uses += _calls.used_by_items(paramsArray, paramsArray_array, "paramsArray")
     _call = _c_cudaWaitExternalSemaphoresAsync
@@ -5347,9 +5341,7 @@ def cudaGraphAddKernelNode(graph, pDependencies, pNodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pNodeParams) is not _cudaKernelNodeParams.usual:
         pNodeParams = _cudaKernelNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
@@ -5502,9 +5494,7 @@ def cudaGraphAddMemcpyNode(graph, pDependencies, pCopyParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pCopyParams) is not _cudaMemcpy3DParms.usual:
         pCopyParams = _cudaMemcpy3DParms.convert(_calls.behind(pCopyParams), "pCopyParams")
     if pCopyParams._objects or pCopyParams._b_base_ is not None:
@@ -5559,9 +5549,7 @@ def cudaGraphAddMemcpyNodeToSymbol(graph, pDependencies, symbol, src, count, off
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(symbol) is int and not symbol >> 64:
         symbol = _word(symbol)
     else:
@@ -5629,9 +5617,7 @@ def cudaGraphAddMemcpyNodeFromSymbol(graph, pDependencies, dst, symbol, count, o
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
@@ -5697,9 +5683,7 @@ def cudaGraphAddMemcpyNode1D(graph, pDependencies, dst, src, count, kind):
         kind = _cudaMemcpyKind.convert(kind, "kind")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(dst) is int and not dst >> 64:
         dst = _word(dst)
     else:
@@ -5926,9 +5910,7 @@ def cudaGraphAddMemsetNode(graph, pDependencies, pMemsetParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pMemsetParams) is not _cudaMemsetParams.usual:
         pMemsetParams = _cudaMemsetParams.convert(_calls.behind(pMemsetParams), "pMemsetParams")
     if pMemsetParams._objects or pMemsetParams._b_base_ is not None:
@@ -6010,9 +5992,7 @@ def cudaGraphAddHostNode(graph, pDependencies, pNodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(pNodeParams) is not _cudaHostNodeParams.usual:
         pNodeParams = _cudaHostNodeParams.convert(_calls.behind(pNodeParams), "pNodeParams")
     if pNodeParams._objects or pNodeParams._b_base_ is not None:
@@ -6091,9 +6071,7 @@ def cudaGraphAddChildGraphNode(graph, pDependencies, childGraph):
         childGraph = _cudaGraph_t.convert(childGraph, "childGraph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     _call = _c_cudaGraphAddChildGraphNode
     if _calls.BY_NODE:
@@ -6140,9 +6118,7 @@ def cudaGraphAddEmptyNode(graph, pDependencies=None):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c_cudaGraphAddEmptyNode(_byref(pGraphNode), graph, pDependencies_array, _word(numDependencies)):
         raise _error(_status, "cudaGraphAddEmptyNode")
@@ -6173,9 +6149,7 @@ def cudaGraphAddEventRecordNode(graph, pDependencies, event):
         event = _cudaEvent_t.convert(event, "event")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c_cudaGraphAddEventRecordNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
@@ -6241,9 +6215,7 @@ def cudaGraphAddEventWaitNode(graph, pDependencies, event):
         event = _cudaEvent_t.convert(event, "event")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     pGraphNode = _null(_cudaGraphNode_t.usual or _cudaGraphNode_t.load())
     if _status := _c_cudaGraphAddEventWaitNode(
         _byref(pGraphNode), graph, pDependencies_array, _word(numDependencies), event
@@ -6310,9 +6282,7 @@ def cudaGraphAddExternalSemaphoresSignalNode(graph, pDependencies, nodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not _cudaExternalSemaphoreSignalNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreSignalNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -6400,9 +6370,7 @@ def cudaGraphAddExternalSemaphoresWaitNode(graph, pDependencies, nodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not _cudaExternalSemaphoreWaitNodeParams.usual:
         nodeParams = _cudaExternalSemaphoreWaitNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -6490,9 +6458,7 @@ def cudaGraphAddMemAllocNode(graph, pDependencies, nodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(nodeParams) is not _cudaMemAllocNodeParams.usual:
         nodeParams = _cudaMemAllocNodeParams.convert(_calls.behind(nodeParams), "nodeParams")
     if nodeParams._objects or nodeParams._b_base_ is not None:
@@ -6549,9 +6515,7 @@ def cudaGraphAddMemFreeNode(graph, pDependencies, dptr):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     if _type(dptr) is int and not dptr >> 64:
         dptr = _word(dptr)
     else:
@@ -6952,8 +6916,8 @@ def cudaGraphAddDependencies(graph, from_, to, edgeData=None):
     numDependencies = _calls.length(from_, "from_")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
-    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_")
+    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to")
     edgeData_array = None
     if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
         edgeData_array = _calls.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
@@ -6980,8 +6944,8 @@ def cudaGraphRemoveDependencies(graph, from_, to, edgeData=None):
     numDependencies = _calls.length(from_, "from_")
     if _type(graph) is not _cudaGraph_t.usual and graph is not None:
         graph = _cudaGraph_t.convert(graph, "graph")
-    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_", mutable=True)
-    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to", mutable=True)
+    from__array = _calls.array(_kinds["cudaGraphNode_t"], from_, numDependencies, "from_")
+    to_array = _calls.array(_kinds["cudaGraphNode_t"], to, numDependencies, "to")
     edgeData_array = None
     if edgeData is not None and (numDependencies or _calls.length(edgeData, "edgeData")):
         edgeData_array = _calls.array(_kinds["cudaGraphEdgeData"], edgeData, numDependencies, "edgeData")
@@ -7827,9 +7791,7 @@ def cudaGraphAddNode(graph, pDependencies, dependencyData, nodeParams):
         graph = _cudaGraph_t.convert(graph, "graph")
     pDependencies_array = None
     if pDependencies is not None and (numDependencies or _calls.length(pDependencies, "pDependencies")):
-        pDependencies_array = _calls.array(
-            _kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies", mutable=True
-        )
+        pDependencies_array = _calls.array(_kinds["cudaGraphNode_t"], pDependencies, numDependencies, "pDependencies")
     dependencyData_array = None
     if dependencyData is not None and (numDependencies or _calls.length(dependencyData, "dependencyData")):
         dependencyData_array = _calls.array(

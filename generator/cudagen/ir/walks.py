@@ -21,7 +21,7 @@ from .nodes import (
 
 
 def resolve(type_: Type, items: Mapping[str, Item]) -> Type:
-    """The type behind any typedefs, with their `const` carried along."""
+    """The type behind any typedefs. Only a name keeps their `const`: `is_const` knows it of any type."""
     const = False
     while type(type_) is Named:
         item = items.get(type_.name)
@@ -51,7 +51,15 @@ def innermost(type_: Type, items: Mapping[str, Item]) -> Type:
 
 
 def is_const(type_: Type, items: Mapping[str, Item]) -> bool:
-    return bool(getattr(innermost(type_, items), "const", False))
+    """`const` may stand before any typedef on the way, also one of a pointer or an array."""
+    while not getattr(type_, "const", False):
+        if isinstance(type_, Array):
+            type_ = type_.element
+        elif isinstance(type_, Named) and isinstance(item := items.get(type_.name), Typedef):
+            type_ = item.type
+        else:
+            return False
+    return True
 
 
 def held_by_value(type_: Type, items: Mapping[str, Item]) -> Iterator[Type]:
