@@ -92,6 +92,11 @@ def element_tables(profile: Profile) -> Mapping[str, Mapping[str, str]]:
     )
 
 
+@cache
+def _built_in_files() -> dict[Path, dict[str, Any]]:
+    return {path: _parsed(path) for path in sorted(_BUILT_IN.glob("*.toml"))}
+
+
 def _profile(path: Path, values: Mapping[str, Any]) -> Profile:
     calls = _typed(Calls, {key: value for key, value in values.items() if key in Calls._fields}, path)
     rest = {key: value for key, value in values.items() if key not in Calls._fields}
@@ -135,7 +140,7 @@ def _with_library(profile: Profile, given: Sequence[str], profiles: Sequence[Pro
 
 def load_profiles(own: Sequence[Path] = ()) -> list[Profile]:
     """The user's come first, and so win."""
-    files = {path: _parsed(path) for path in (*own, *sorted(_BUILT_IN.glob("*.toml")))}
+    files = {path: _parsed(path) for path in own} | _built_in_files()
     profiles = [_profile(path, values) for path, values in files.items()]
     pairs = zip(profiles, files.values(), strict=True)
     return [_with_library(profile, values.get("library", ()), profiles) for profile, values in pairs]
