@@ -126,7 +126,7 @@ class _Translator(ast.NodeTransformer):
             or not all(draft.pointee(entry.type) for entry in declared[1:])
         ):
             raise Mistake(f"{name} must take one of the parameters, and give the rest through pointers")
-        if len(declared) == 2 and function.signature.result == ir.Named(draft.profile.status.type):
+        if len(declared) == 2 and draft.planner.is_status(function.signature.result):
             asking = _call(draft.planner.asker_variable(function), *arguments)
             draft.planner.questions[ast.unparse(asking)] = Question(function, given[0].name)
             return asking

@@ -1,22 +1,24 @@
 """Runs the front end on each header."""
 
 import contextlib
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .. import ir
 from ..diagnostics import InputError
 from ..frontend.first_run import start_preprocessing
 from ..ir.by_value import refuse_inexact_calls
+from ..toolchain.compiler import Job
 from . import selection
 from .first_releases import with_since
 from .sources import Source
 
 if TYPE_CHECKING:
     from ..frontend.reader import Reading
+
+_Item = TypeVar("_Item")
 
 
 def read_sources(
@@ -27,35 +29,34 @@ def read_sources(
     The compiler works one header ahead, and the second core one behind. `while_waiting` runs beside it for the last.
     """
     with contextlib.ExitStack() as running:
-        started = (running.enter_context(start_preprocessing(source.compiler)) for source in sources)
-        upcoming = next(started, None)
-        from ..frontend.reader import start_reading
-        from .profile_check import depends_on_header, held_against_header
+        jobs = _one_ahead(running.enter_context(start_preprocessing(source.compiler)) for source in sources)
+        readings = (running.enter_context(_reading(source, job)) for source, job in zip(sources, jobs, strict=True))
+        for source, result in zip(sources, _one_ahead(readings, while_waiting), strict=True):
+            yield _with_checked_profile(source, result())
 
-        def finished(
-            source: Source, result: Callable[[], "Reading"], reading_it: contextlib.ExitStack
-        ) -> tuple[Source, ir.Module]:
-            with reading_it:
-                reading = result()
-            if depends_on_header(source.profile):
-                source = source._replace(profile=held_against_header(source.profile, reading))
-            return source, _finished(reading.module, source)
 
-        unfinished = []
-        for source in sources:
-            assert upcoming
-            preprocessing, upcoming = upcoming, next(started, None)
-            reading_it = running.enter_context(contextlib.ExitStack())
-            result = reading_it.enter_context(
-                start_reading(
-                    source.name, source.compiler, preprocessing, source.foreign_files, _attribute_types(source)
-                )
-            )
-            unfinished.append((source, result, reading_it))
-            if len(unfinished) > 1:
-                yield finished(*unfinished.pop(0))
-        while_waiting()
-        yield from itertools.starmap(finished, unfinished)
+def _one_ahead(items: Iterable[_Item], before_last: Callable[[], object] = lambda: None) -> Iterator[_Item]:
+    """Gives each item only once the next has been made."""
+    waiting: list[_Item] = []
+    for item in items:
+        yield from waiting
+        waiting = [item]
+    before_last()
+    yield from waiting
+
+
+def _reading(source: Source, job: Job) -> contextlib.AbstractContextManager[Callable[[], "Reading"]]:
+    from ..frontend.reader import start_reading  # pycparser loads while the compiler works
+
+    return start_reading(source.name, source.compiler, job, source.foreign_files, _attribute_types(source))
+
+
+def _with_checked_profile(source: Source, reading: "Reading") -> tuple[Source, ir.Module]:
+    from .profile_check import depends_on_header, held_against_header
+
+    if depends_on_header(source.profile):
+        source = source._replace(profile=held_against_header(source.profile, reading))
+    return source, _finished(reading.module, source)
 
 
 def _attribute_types(source: Source) -> set[str]:
