@@ -148,6 +148,9 @@ cudaError_t cudaRuntimeGetVersion(int *version) { *version = VERSION; return 0; 
 cudaError_t cudaSetDevice(int device) { return last = device; }
 cudaError_t cudaPeekAtLastError(void) { return last; }
 cudaError_t cudaGetLastError(void) { cudaError_t was = last; last = 0; return was; }
+cudaError_t cudaMemcpy2D(void *to, size_t a, const void *from, size_t b, size_t w, size_t h, enum cudaMemcpyKind k) {
+    return 0;
+}
 """
 
 

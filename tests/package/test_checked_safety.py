@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import random
 from array import array
 from concurrent.futures import ThreadPoolExecutor
 
@@ -93,6 +94,21 @@ def test_the_runtime_checks_host_buffers_of_pitched_and_batch_copies(tmp_path):
         runtime.cudaMemcpyBatchAsync([1, bytearray(3)], [1, 1], [4, 4], [], [], None)
     with pytest.raises(TypeError, match="read-only"):
         runtime.cudaMemcpyBatchAsync([b"abcd"], [1], [4], [], [], None)
+
+
+@pytest.mark.parametrize("buffer", [bytearray, lambda size: array("B", bytes(size))], ids=["bytearray", "array"])
+def test_rows_need_memory_up_to_their_last_byte(tmp_path, buffer):
+    runtime, numbers = private_module(tmp_path, "runtime", build_runtime(tmp_path / "libsmall.so")), random.Random(0)
+    for _ in range(100):
+        width, height = numbers.randint(1, 9), numbers.randint(1, 9)
+        pitch = width + numbers.randint(0, 9)
+        last = max(row * pitch + column for row in range(height) for column in range(width))
+        rest = pitch, 1, pitch, width, height, runtime.cudaMemcpyDeviceToHost
+        runtime.cudaMemcpy2D(buffer(last + 1), *rest)
+        with pytest.raises(ValueError, match=f"dst: the buffer has {last} bytes, but the call needs {last + 1}"):
+            runtime.cudaMemcpy2D(buffer(last), *rest)
+        with pytest.raises(TypeError, match="read-only"):
+            runtime.cudaMemcpy2D(memoryview(buffer(last + 1)).toreadonly(), *rest)
 
 
 def test_the_ends_of_a_range_pass(cu, driver):

@@ -809,11 +809,11 @@ class Region(c_void_p):
         """`depth` slices, `rows` rows apart, of `height` rows, `pitch` bytes apart. `x` counts bytes too."""
         if not (width and height and depth):
             return
+        if not self.axes:
+            self.require_bytes(span_of_rows(width, height, pitch, depth, rows, x, y, z))
+            return
         pitch = pitch or width
         last_row = (z + depth - 1) * (rows or height) + y + height - 1
-        if not self.axes:
-            self.require_bytes(last_row * pitch + x + width)
-            return
         (length, stride), *outer = self.axes
         if (y + height - 1) * pitch + x + width <= self.run and stride != pitch:  # the gaps lie between slices
             if z + depth == 1 or stride == (rows or height) * pitch and z + depth <= length:
@@ -827,6 +827,13 @@ class Region(c_void_p):
             fits = last_row < length
         if x + width > self.run or not fits:
             raise ValueError(f"the call reaches outside the array, which has {length} rows of {self.run} bytes")
+
+
+def span_of_rows(
+    width: int, height: int, pitch: int, depth: int = 1, rows: int = 0, x: int = 0, y: int = 0, z: int = 0
+) -> int:
+    """How many bytes they need of memory that has no gaps."""
+    return ((z + depth - 1) * (rows or height) + y + height - 1) * (pitch or width) + x + width
 
 
 def region_at(address: int | None, owner: object = None, size: int | None = None) -> Region:
@@ -849,7 +856,7 @@ _STRIDES = 0x18  # PyBUF_STRIDES
 _Export = c_void_p * 10  # a Py_buffer, which starts with the address
 get_buffer, release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
 release_buffer.restype = None
-_FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
+FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
 _FAMILIES = {"int": "bhilqn", "uint": "BHILQNP", "float": "efdg", "complex": "ZFDG"}
 _FAMILY_OF = {code: family for family, codes in _FAMILIES.items() for code in codes}
 
@@ -901,7 +908,7 @@ def element_of(format: str, size: int) -> str:
     if code == "?":
         return "bool"
     family = _FAMILY_OF.get(code[:1] if code[:1] == "Z" else code, "void")
-    return f"{'byte-swapped ' if size > 1 and format[0] in _FOREIGN_ORDER else ''}{family}{8 * size}"
+    return f"{'byte-swapped ' if size > 1 and format[0] in FOREIGN_ORDER else ''}{family}{8 * size}"
 
 
 def buffer_region(value: Any, view: memoryview) -> Region:
@@ -936,7 +943,6 @@ def decode(value: bytes | bytearray) -> str:
 # Arrays of any library, through the array interfaces and DLPack.
 
 _LEGACY_STREAM, _NO_ORDER = 1, -1  # in both protocols; in DLPack
-_SWAPPED = ">" if sys.byteorder == "little" else "<"
 _INTERFACE_FAMILIES = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 _DLPACK_FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _DLPACK_BOOL, _DLPACK_READ_ONLY = 6, 1
@@ -990,7 +996,7 @@ def interface_region(value: Any, interface: Mapping[str, Any], place: str) -> Re
     elif typestr[1] == "V" and "float" in str(getattr(dtype, "name", "")):  # such as bfloat16
         region.element = getattr(dtype, "name", "")
     else:
-        order = "byte-swapped " if size > 1 and typestr[0] == _SWAPPED else ""
+        order = "byte-swapped " if size > 1 and typestr[0] in FOREIGN_ORDER else ""
         region.element = f"{order}{_INTERFACE_FAMILIES.get(typestr[1], 'void')}{8 * size}"
     region.lay_out(size, interface["shape"], interface.get("strides"))
     return region  # type: ignore[no-any-return]
@@ -1263,11 +1269,11 @@ class Torch(Framework):
     def _dtypes_of(self, elements: Collection[str] | None) -> set[Any]:
         return {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
 
-    def type_test(self, element: str) -> Callable[[Any], bool] | None:
-        """Whether a tensor has this element type and lies on the current device, if there is a quick way to ask."""
+    def type_test(self, element: str, accepted: Collection[str] | None) -> Callable[[Any], object]:
+        """Whether a tensor lies on the current device and has `element`, or failing a class for that, one accepted."""
         cls: Any = getattr(self.torch.cuda, _TENSOR_CLASSES.get(element, ""), None)
         if cls is None:
-            return None
+            return self.reader(accepted)
         is_instance: Callable[[Any], bool] = cls.__instancecheck__
         current_device = self.current_device
         return (
@@ -1278,10 +1284,7 @@ class Torch(Framework):
 
     def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
         names = {f"torch_types_{at}": self._dtypes_of(wanted) & self._real for at, wanted in elements.items()}
-        tests = {
-            f"has_type_{at}": self.type_test(_only_type(wanted)) or self.reader(wanted)
-            for at, wanted in elements.items()
-        }
+        tests = {f"has_type_{at}": self.type_test(_only_type(wanted), wanted) for at, wanted in elements.items()}
         return {
             **names,
             **tests,
@@ -4029,11 +4032,18 @@ Uses = tuple["Any", ...]
 
 
 def take(
-    given: Any, size: int, name: str, uses: Uses, writable: bool = False, place: str = "", later: bool = False
+    given: Any,
+    size: int,
+    name: str,
+    uses: Uses,
+    writable: bool = False,
+    place: str = "",
+    later: bool = False,
+    rows: tuple[int, ...] = (),
 ) -> tuple[Any, Uses]:
     """What C gets for `size` bytes, and `uses` with them. The usual arrays and buffers go without a Region.
 
-    `later` is True if C may use even host memory after it has returned.
+    `later` is True if C may use even host memory after it has returned. An array with gaps must fit `rows`.
     """
     sort = type(given)
     if (
@@ -4060,14 +4070,13 @@ def take(
             pass  # the long way either finds its address or says why not
     elif (sort is ctypes.c_void_p or isinstance(given, Handle)) and given._objects is None:
         return given, uses
-    found = region(given, name, size, writable=writable, place=place)
+    found = region(given, name, *rows or (size,), writable=writable, place=place)
     return found, uses + used(found, later)
 
 
-def take_rows(given: Any, rows: tuple[int, ...], name: str, uses: Uses, later: bool = False, **needs: Any) -> Any:
+def take_rows(given: Any, rows: tuple[int, ...], name: str, uses: Uses, **needs: Any) -> tuple[Any, Uses]:
     """The same for rows: their width in bytes, their number and their pitch."""
-    found = region(given, name, *rows, **needs)
-    return found, uses + used(found, later)
+    return take(given, span_of_rows(*rows), name, uses, rows=rows, **needs)
 
 
 def region(given: Any, name: str, *extent: int, **needs: Any) -> Region:

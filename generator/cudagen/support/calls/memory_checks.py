@@ -8,7 +8,7 @@ from ctypes import addressof
 from ..memory.buffers import as_word, read_only_view, writable_view
 from ..memory.frameworks import FRAMEWORKS
 from ..memory.readers import PLAIN_BUFFERS, as_integer, locate
-from ..memory.regions import DEVICE, HOST, Region
+from ..memory.regions import DEVICE, HOST, Region, span_of_rows
 from ..types.handles import Handle
 from ..types.kinds import renamed
 from ..types.ownership import CONSTANTS, keep, target_at, targets_of
@@ -23,11 +23,18 @@ Uses = tuple["Any", ...]
 
 
 def take(
-    given: Any, size: int, name: str, uses: Uses, writable: bool = False, place: str = "", later: bool = False
+    given: Any,
+    size: int,
+    name: str,
+    uses: Uses,
+    writable: bool = False,
+    place: str = "",
+    later: bool = False,
+    rows: tuple[int, ...] = (),
 ) -> tuple[Any, Uses]:
     """What C gets for `size` bytes, and `uses` with them. The usual arrays and buffers go without a Region.
 
-    `later` is True if C may use even host memory after it has returned.
+    `later` is True if C may use even host memory after it has returned. An array with gaps must fit `rows`.
     """
     sort = type(given)
     if (
@@ -54,14 +61,13 @@ def take(
             pass  # the long way either finds its address or says why not
     elif (sort is ctypes.c_void_p or isinstance(given, Handle)) and given._objects is None:
         return given, uses
-    found = region(given, name, size, writable=writable, place=place)
+    found = region(given, name, *rows or (size,), writable=writable, place=place)
     return found, uses + used(found, later)
 
 
-def take_rows(given: Any, rows: tuple[int, ...], name: str, uses: Uses, later: bool = False, **needs: Any) -> Any:
+def take_rows(given: Any, rows: tuple[int, ...], name: str, uses: Uses, **needs: Any) -> tuple[Any, Uses]:
     """The same for rows: their width in bytes, their number and their pitch."""
-    found = region(given, name, *rows, **needs)
-    return found, uses + used(found, later)
+    return take(given, span_of_rows(*rows), name, uses, rows=rows, **needs)
 
 
 def region(given: Any, name: str, *extent: int, **needs: Any) -> Region:

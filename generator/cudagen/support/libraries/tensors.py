@@ -24,7 +24,7 @@ class _Tests(dict["str | None", "Callable[[Any], object]"]):
 
     def __missing__(self, element: str | None) -> Callable[[Any], object]:
         items = ELEMENTS[element]
-        return self.setdefault(element, self.framework.type_test(items.name) or self.framework.reader(items.accepted))
+        return self.setdefault(element, self.framework.type_test(items.name, items.accepted))
 
 
 CLASSES: set[type] = set()

@@ -24,7 +24,7 @@ _STRIDES = 0x18  # PyBUF_STRIDES
 _Export = c_void_p * 10  # a Py_buffer, which starts with the address
 get_buffer, release_buffer = ctypes.pythonapi["PyObject_GetBuffer"], ctypes.pythonapi["PyBuffer_Release"]
 release_buffer.restype = None
-_FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
+FOREIGN_ORDER = ">!" if sys.byteorder == "little" else "<"
 _FAMILIES = {"int": "bhilqn", "uint": "BHILQNP", "float": "efdg", "complex": "ZFDG"}
 _FAMILY_OF = {code: family for family, codes in _FAMILIES.items() for code in codes}
 
@@ -76,7 +76,7 @@ def element_of(format: str, size: int) -> str:
     if code == "?":
         return "bool"
     family = _FAMILY_OF.get(code[:1] if code[:1] == "Z" else code, "void")
-    return f"{'byte-swapped ' if size > 1 and format[0] in _FOREIGN_ORDER else ''}{family}{8 * size}"
+    return f"{'byte-swapped ' if size > 1 and format[0] in FOREIGN_ORDER else ''}{family}{8 * size}"
 
 
 def buffer_region(value: Any, view: memoryview) -> Region:

@@ -143,11 +143,11 @@ class Torch(Framework):
     def _dtypes_of(self, elements: Collection[str] | None) -> set[Any]:
         return {dtype for dtype in self._dtypes if elements is None or _torch_element(dtype) in elements}
 
-    def type_test(self, element: str) -> Callable[[Any], bool] | None:
-        """Whether a tensor has this element type and lies on the current device, if there is a quick way to ask."""
+    def type_test(self, element: str, accepted: Collection[str] | None) -> Callable[[Any], object]:
+        """Whether a tensor lies on the current device and has `element`, or failing a class for that, one accepted."""
         cls: Any = getattr(self.torch.cuda, _TENSOR_CLASSES.get(element, ""), None)
         if cls is None:
-            return None
+            return self.reader(accepted)
         is_instance: Callable[[Any], bool] = cls.__instancecheck__
         current_device = self.current_device
         return (
@@ -158,10 +158,7 @@ class Torch(Framework):
 
     def inline_names(self, elements: dict[int, Collection[str] | None]) -> dict[str, Any]:
         names = {f"torch_types_{at}": self._dtypes_of(wanted) & self._real for at, wanted in elements.items()}
-        tests = {
-            f"has_type_{at}": self.type_test(_only_type(wanted)) or self.reader(wanted)
-            for at, wanted in elements.items()
-        }
+        tests = {f"has_type_{at}": self.type_test(_only_type(wanted), wanted) for at, wanted in elements.items()}
         return {
             **names,
             **tests,

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import struct
-import sys
 
-from .buffers import HOLDS_OBJECTS
+from .buffers import FOREIGN_ORDER, HOLDS_OBJECTS
 from .regions import DEVICE, HOST, Region
 
 TYPE_CHECKING = False
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _LEGACY_STREAM, _NO_ORDER = 1, -1  # in both protocols; in DLPack
-_SWAPPED = ">" if sys.byteorder == "little" else "<"
 _INTERFACE_FAMILIES = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 _DLPACK_FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _DLPACK_BOOL, _DLPACK_READ_ONLY = 6, 1
@@ -69,7 +67,7 @@ def interface_region(value: Any, interface: Mapping[str, Any], place: str) -> Re
     elif typestr[1] == "V" and "float" in str(getattr(dtype, "name", "")):  # such as bfloat16
         region.element = getattr(dtype, "name", "")
     else:
-        order = "byte-swapped " if size > 1 and typestr[0] == _SWAPPED else ""
+        order = "byte-swapped " if size > 1 and typestr[0] in FOREIGN_ORDER else ""
         region.element = f"{order}{_INTERFACE_FAMILIES.get(typestr[1], 'void')}{8 * size}"
     region.lay_out(size, interface["shape"], interface.get("strides"))
     return region  # type: ignore[no-any-return]

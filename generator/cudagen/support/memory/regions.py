@@ -77,11 +77,11 @@ class Region(c_void_p):
         """`depth` slices, `rows` rows apart, of `height` rows, `pitch` bytes apart. `x` counts bytes too."""
         if not (width and height and depth):
             return
+        if not self.axes:
+            self.require_bytes(span_of_rows(width, height, pitch, depth, rows, x, y, z))
+            return
         pitch = pitch or width
         last_row = (z + depth - 1) * (rows or height) + y + height - 1
-        if not self.axes:
-            self.require_bytes(last_row * pitch + x + width)
-            return
         (length, stride), *outer = self.axes
         if (y + height - 1) * pitch + x + width <= self.run and stride != pitch:  # the gaps lie between slices
             if z + depth == 1 or stride == (rows or height) * pitch and z + depth <= length:
@@ -95,6 +95,13 @@ class Region(c_void_p):
             fits = last_row < length
         if x + width > self.run or not fits:
             raise ValueError(f"the call reaches outside the array, which has {length} rows of {self.run} bytes")
+
+
+def span_of_rows(
+    width: int, height: int, pitch: int, depth: int = 1, rows: int = 0, x: int = 0, y: int = 0, z: int = 0
+) -> int:
+    """How many bytes they need of memory that has no gaps."""
+    return ((z + depth - 1) * (rows or height) + y + height - 1) * (pitch or width) + x + width
 
 
 def region_at(address: int | None, owner: object = None, size: int | None = None) -> Region:
