@@ -45,6 +45,11 @@ def measure(package: str) -> None:
         "reduce": "nccl.ncclAllReduce(a, c, 64, FLOAT, SUM, comm, None)",
         "reduce by hand": "if all_reduce(a.data_ptr(), c.data_ptr(), 64, 7, 0, m, None): raise RuntimeError",
     }
+    if has_cupy := bool(importlib.util.find_spec("cupy")):
+        names["cupy"] = cupy = importlib.import_module("cupy")
+        names |= {name: cupy.ones((8, 8), "float32") for name in "pqr"}
+        statements["arrays"] = "cublas.cublasSgemm(handle, N, N, 8, 8, 8, 1.0, p, 8, q, 8, 1.0, r, 8)"
+        statements["CuPy"] = "cupy.matmul(p, q, out=r)"
     peers = {"`torch.mm`": 1, "hand-written ctypes": 1}
     if importlib.util.find_spec("nvmath"):
         names["theirs"], peers["nvmath.bindings"] = importlib.import_module("nvmath.bindings.cublas"), 0
@@ -54,6 +59,8 @@ def measure(package: str) -> None:
         row("the same" if rank else "8 by 8 `cublasSgemm` with tensors", time["tensors"], "ns", peer, time[peer], goal)
     row("the same", time["tensors"], "ns", "`torch.mm`, which also allocates", time["new"])
     row("the same with `data_ptr()`", time["addresses"], "ns", "hand-written ctypes", time["hand-written ctypes"])
+    if has_cupy:
+        row("the same with CuPy's arrays", time["arrays"], "ns", "`cupy.matmul`", time["CuPy"])
     row("48 by 320 by 96 `cublasGemmEx` with halves", time["half"], "ns", "`torch.mm`", time["half in PyTorch"], 1)
     what = "one-rank `ncclAllReduce` with tensors"
     row(what, time["reduce"], "ns", "hand-written ctypes", time["reduce by hand"], 0.8)
