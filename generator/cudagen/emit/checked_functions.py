@@ -1,7 +1,7 @@
 """A checked function, written out from its plan."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -42,15 +42,14 @@ def _macros_of(template: str) -> dict[str, Callable[..., str]]:
     return {stage: macros()[f"{template}_{stage}"] for stage in _STAGES if f"{template}_{stage}" in macros()}
 
 
-def _stage(name: str, roles: Sequence[BaseRole]) -> str:
-    return "".join(macro(role) for role in roles if (macro := _macros_of(role.template).get(name)))
-
-
-def _lines(parts: Iterable[BaseRole | Step]) -> dict[str, str]:
-    lines = dict.fromkeys(_STAGES, "")
+def _lines(plan: Plan) -> dict[str, str]:
+    """By stage. The checks that come before a usual call's inline test stand apart."""
+    lines = dict.fromkeys((*_STAGES, "check_first"), "")
+    parts: list[BaseRole | Step] = [*plan.roles, *plan.steps]
+    checked_first = plan.usual.checked_first if plan.usual else []
     for part in parts:
         for stage, macro in _macros_of(part.template).items():
-            lines[stage] += macro(part)
+            lines["check_first" if stage == "check" and part in checked_first else stage] += macro(part)
     return lines
 
 
@@ -103,7 +102,7 @@ def _prepared(plan: Plan, docstrings: bool) -> _Function:
     return _Function(
         plan,
         _help(plan, docstrings),
-        _lines([*plan.roles, *plan.steps]),
+        _lines(plan),
         _arguments(plan, "argument"),
         _arguments(plan, "asking", "argument") if plan.counters else "",
         [_expression(role, "result") for role in plan.outputs],
@@ -118,6 +117,5 @@ def render_functions(planner: Planner, plans: Sequence[Plan], docstrings: bool) 
         functions=[_prepared(plan, docstrings) for plan in plans],
         prefix=planner.c_prefix,
         usual_call=macros()["usual_call"],
-        stage=_stage,
         literal=literal,
     )
