@@ -139,10 +139,13 @@ def _parts(modules: Sequence[_Checked], settings: Settings, second: bool) -> _Pa
 
 
 def _checked_modules(modules: Sequence[_Checked], first: _Parts, second: _Parts, settings: Settings) -> dict[str, str]:
-    files = {}
-    for union, views in modules if "python" in settings.emit else ():
+    if not (modules and "python" in settings.emit):
+        return {}
+    files = {"checked/__init__.py": _CHECKED_PACKAGE}
+    if any(is_for_libraries(view.unit, view.checked) for module in modules for view in module.views.values()):
+        files |= library_support_files()
+    for union, views in modules:
         name = union.module.name
-        files["checked/__init__.py"] = _CHECKED_PACKAGE
         codes = {release: first[name, release] + second[name, release] for release in views}
         if len(views) == 1:
             (files[f"checked/{name}.py"],) = codes.values()
@@ -210,6 +213,4 @@ def render_package(units_of_releases: Sequence[Sequence[Unit]], settings: Settin
             first = _parts(checked, settings, second=False)
             files, second = rest()
         files = raw_files() | files | _checked_modules(checked, first, second, settings)
-    if any(is_for_libraries(view.unit, view.checked) for module in checked for view in module.views.values()):
-        files |= library_support_files() if "python" in settings.emit else {}
     return Rendered(views, api, files)
